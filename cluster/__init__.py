@@ -1,0 +1,1 @@
+"""Where things run: settings, starting or joining Ray, fitting lanes to hardware."""

@@ -1,0 +1,157 @@
+"""`ray_config.yaml` as frozen, typed settings. The defaults stand in that file and nowhere else."""
+
+import difflib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+
+from cluster.errors import UsageError
+
+Lane = Literal["text", "ocr", "standard", "dense"]
+Quality = Literal["fast", "balanced", "best"]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+LANES: tuple[Lane, ...] = get_args(Lane)  # Cheapest first.
+VISION_LANES: tuple[Lane, ...] = ("standard", "dense")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class ClusterSettings(Section):
+    address: str | None
+    cpus: PositiveInt | None
+    dashboard_port: Port | None
+
+
+class ServeSettings(Section):
+    port: Port | None
+
+
+class ReadingSettings(Section):
+    quality: Quality
+    languages: tuple[str, ...]
+    low_confidence: Annotated[float, Field(ge=0, le=1)]
+    max_pixels: Annotated[int, Field(ge=100_000)]
+
+
+class OcrSettings(Section):
+    max_replicas: PositiveInt | None
+
+
+class VisionSettings(Section):
+    adapter: str
+    model: str | None
+    revision: str | None
+    max_replicas: PositiveInt | None
+    gpus: Annotated[float, Field(ge=0)] | None
+    pages_in_flight: PositiveInt
+    engine: dict[str, Any]
+    sampling: dict[str, Any]
+
+    @field_validator("engine")
+    @classmethod
+    def _whole_parallel_size(cls, engine: dict[str, Any]) -> dict[str, Any]:
+        size = engine.get("tensor_parallel_size")
+        if not isinstance(size, int) or size < 1:
+            raise ValueError("tensor_parallel_size should be a whole number from 1")
+        return engine
+
+    @property
+    def tensor_parallel_size(self) -> int:
+        return int(self.engine["tensor_parallel_size"])
+
+
+class LaneSettings(Section):
+    use: Annotated[tuple[Lane, ...], Field(min_length=1)] | None
+    ocr: OcrSettings
+    standard: VisionSettings
+    dense: VisionSettings
+
+    def vision(self, lane: Lane) -> VisionSettings:
+        return {"standard": self.standard, "dense": self.dense}[lane]
+
+
+class AutoscalingSettings(Section):
+    idle_s: PositiveFloat
+
+
+class EmbedderSettings(Section):
+    model: str
+    revision: str | None
+    query_prefix: str
+    passage_prefix: str
+
+
+class SearchSettings(Section):
+    embedder: EmbedderSettings
+    indexers: PositiveInt | None
+
+
+class LimitSettings(Section):
+    shard_pages: PositiveInt
+    page_timeout_s: PositiveFloat
+    lane_timeout_s: PositiveFloat
+    attempts: Annotated[int, Field(ge=1, le=10)]
+
+
+class Settings(Section):
+    cluster: ClusterSettings
+    serve: ServeSettings
+    reading: ReadingSettings
+    lanes: LaneSettings
+    autoscaling: AutoscalingSettings
+    search: SearchSettings
+    limits: LimitSettings
+
+
+def load_settings(file: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The defaults, then `file`, then `overrides`, which is nested like the file."""
+    defaults = yaml.safe_load(files("cluster").joinpath("ray_config.yaml").read_bytes())
+    tree = _merged(_merged(defaults, _read(file) if file else {}), overrides or {})
+    try:
+        return Settings.model_validate(tree)
+    except ValidationError as error:
+        raise UsageError(_explain(error, defaults)) from None
+
+
+def _read(file: Path) -> Mapping[str, Any]:
+    try:
+        tree = yaml.safe_load(file.read_bytes())
+    except OSError as error:
+        raise UsageError(f"cannot read the settings file {file}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UsageError(f"{file}{line} is not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise UsageError(f"{file} is not UTF-8 text; save it as UTF-8") from None
+    if not isinstance(tree, dict | None):
+        raise UsageError(f"{file} should hold sections such as `lanes:`, like ray_config.yaml")
+    return tree or {}
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        # A section whose keys are all commented out parses as None.
+        is_section = isinstance(base.get(key), dict) and isinstance(value, Mapping | None)
+        merged[key] = _merged(base[key], value or {}) if is_section else value
+    return merged
+
+
+def _explain(error: ValidationError, defaults: Mapping[str, Any]) -> str:
+    fault = error.errors()[0]
+    path = [part for part in fault["loc"] if isinstance(part, str)]
+    name = ".".join(path)
+    if fault["type"] != "extra_forbidden":
+        return f"setting {name} cannot be {fault['input']!r}: {fault['msg'].removeprefix('Value error, ')}"
+    for part in path[:-1]:
+        defaults = defaults[part]
+    close = difflib.get_close_matches(path[-1], list(defaults), n=1)
+    hint = f"did you mean {close[0]}?" if close else f"the keys there are {', '.join(defaults)}"
+    return f"unknown setting {name}; {hint}"

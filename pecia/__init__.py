@@ -1,0 +1,1 @@
+"""Pecia's public Python API."""

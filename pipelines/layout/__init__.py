@@ -1,0 +1,1 @@
+"""From positioned words, rules and pictures to typed blocks in reading order."""

@@ -1,0 +1,1 @@
+"""The lanes' ways of reading a page."""

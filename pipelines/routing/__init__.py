@@ -1,0 +1,1 @@
+"""Which lane a page deserves, and why."""

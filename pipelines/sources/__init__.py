@@ -1,0 +1,1 @@
+"""Finding the files that a job was asked to read."""

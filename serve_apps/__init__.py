@@ -1,0 +1,1 @@
+"""What stays up on Ray Serve: lane replicas and the question API."""
