@@ -1,0 +1,69 @@
+"""A page's blocks as Markdown and as plain text."""
+
+import re
+from collections.abc import Iterable
+
+from pipelines.page import Block
+
+DESCRIPTION_LABEL = "Figure, as described by a model"
+DEEPEST_HEADING = 6
+
+# Only what a renderer would act on is escaped, so that the Markdown stays easy to read as it is.
+_INLINE = re.compile(r"[\\`*$]|~(?=~)|(?<=~)~|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\](?=[(\[:])")
+_LINE_START = re.compile(r"^(?:[>|]|#(?=#*(?:\s|$))|[-+](?=\s|$)|[-=:](?=[-=:|\s]*$))")
+_NUMBER = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
+_BULLET = re.compile(r"^(?:[•●▪■◦○‣⁃∙·]\s*|[-*+]\s+)")
+
+
+def to_text(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(block.text for block in blocks if block.text.strip())
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(part for block in blocks for part in (_body(block), _description(block)) if part)
+
+
+def _body(block: Block) -> str:
+    text = block.text.strip()
+    if block.type == "table" and block.html:
+        return re.sub(r"\n\s*\n", "\n", block.html.strip())  # An empty line would end the HTML.
+    if not text:
+        return ""
+    match block.type:
+        case "heading":
+            title = re.sub(r"(?<!\S)#(?=#*$)", r"\\#", _escape_inline(" ".join(text.split())))
+            return f"{'#' * min(max(block.level or 1, 1), DEEPEST_HEADING)} {title}"
+        case "formula":
+            # `\lt` is the same sign to LaTeX, and cannot open a tag where formulas are not rendered.
+            latex = re.sub(r"<(?=[A-Za-z/!?])", r"\\lt ", " ".join(text.strip("$").split()))
+            return f"$${latex}$$"
+        case "code":
+            fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+            return f"{fence}\n{block.text.strip(chr(10))}\n{fence}"
+        case "list":
+            return "\n".join(map(_item, _lines(text)))
+        case _:
+            return "\n".join(map(_escape, _lines(text)))
+
+
+def _description(block: Block) -> str:
+    words = " ".join((block.description or "").split())
+    return f"> *{DESCRIPTION_LABEL}:* {_escape_inline(words)}" if words else ""
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _item(line: str) -> str:
+    if number := _NUMBER.match(line):
+        return f"{number[0]} {_escape(line[number.end() :].strip())}"
+    return f"- {_escape(_BULLET.sub('', line))}"
+
+
+def _escape(line: str) -> str:
+    return _NUMBER.sub(r"\1\\\2", _LINE_START.sub(r"\\\g<0>", _escape_inline(line)))
+
+
+def _escape_inline(text: str) -> str:
+    return _INLINE.sub(r"\\\g<0>", text)
