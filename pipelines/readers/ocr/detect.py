@@ -1,0 +1,88 @@
+"""Finds the lines of text in an image."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.readers.ocr.models import DETECTOR, model_path
+from pipelines.readers.ocr.network import Network
+from pipelines.routing.ink import Pixels, resized
+
+_STRIDE = 32  # The network takes only multiples of this.
+_TILE_PX = 1280  # Larger images go through the network in tiles, which bounds its memory.
+_OVERLAP_PX = 64
+_TEXT_PROBABILITY = 0.3
+_MIN_SCORE = 0.5
+_MIN_CORE_PX = 2
+_GROWTH = 1.6  # The network marks the core of a line, which grows back by this times its area over its perimeter.
+
+
+class Strip(NamedTuple):
+    """A rectangle around a line of text, in pixels. It runs along `angle`, in degrees clockwise from rightwards."""
+
+    x: float
+    y: float
+    length: float
+    height: float
+    angle: float = 0.0
+
+    def point(self, along: float, down: float) -> tuple[float, float]:
+        """The position in the image of a point given from the strip's centre."""
+        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
+        return self.x + along * cos - down * sin, self.y + along * sin + down * cos
+
+    def corners(self) -> list[tuple[float, float]]:
+        return [self.point(x * self.length / 2, y * self.height / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+
+    def turned(self, degrees: float) -> "Strip":
+        """The same rectangle, read in a direction that is a multiple of 90 degrees further clockwise."""
+        length, height = (self.height, self.length) if degrees % 180 else (self.length, self.height)
+        return Strip(self.x, self.y, length, height, self.angle + degrees)
+
+
+class Detector:
+    def __init__(self, use_gpu: bool) -> None:
+        self._network = Network(model_path(DETECTOR), use_gpu)
+
+    def find(self, pixels: Pixels, scale: float) -> list[Strip]:
+        """Looks at the image at `scale`. Angles lie within 45 degrees of level, so a vertical line is a tall strip."""
+        height, width = (max(1, round(side * scale)) for side in pixels.shape)
+        small = np.pad(resized(pixels, width, height), ((0, -height % _STRIDE), (0, -width % _STRIDE)), mode="edge")
+        probability = self._probability(small)[:height, :width]
+        cores = cv2.dilate((probability > _TEXT_PROBABILITY).view(np.uint8), np.ones((2, 2), np.uint8))
+        strips = []
+        for outline in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            (x, y), (across, down), angle = cv2.minAreaRect(outline)
+            if min(across, down) < _MIN_CORE_PX or _score(probability, np.asarray(outline)) < _MIN_SCORE:
+                continue
+            growth = _GROWTH * across * down / (across + down)
+            strip = Strip(x / scale, y / scale, (across + growth) / scale, (down + growth) / scale, angle)
+            strips.append(strip.turned(-90 * round(angle / 90)))
+        return sorted(strips, key=lambda strip: (strip.y, strip.x))
+
+    def _probability(self, pixels: Pixels) -> NDArray[np.float32]:
+        probability = np.zeros(pixels.shape, np.float32)
+        for rows, kept_rows in _spans(pixels.shape[0]):
+            for columns, kept_columns in _spans(pixels.shape[1]):
+                tile = self._network(pixels[rows, columns])[0]
+                probability[rows, columns][kept_rows, kept_columns] = tile[kept_rows, kept_columns]
+        return probability
+
+
+def _spans(side: int) -> Iterator[tuple[slice, slice]]:
+    """The extent of each tile along one side, and the part of the tile that is far enough from a cut to keep."""
+    step = _STRIDE * math.ceil(side / math.ceil(side / _TILE_PX) / _STRIDE)
+    for start in range(0, side, step):
+        lead = min(start, _OVERLAP_PX)
+        yield slice(start - lead, start + step + _OVERLAP_PX), slice(lead, lead + step)
+
+
+def _score(probability: NDArray[np.float32], outline: NDArray[np.int32]) -> float:
+    left, top, width, height = cv2.boundingRect(outline)
+    inside = np.zeros((height, width), np.uint8)
+    cv2.fillPoly(inside, [outline - (left, top)], 1)
+    return float(probability[top : top + height, left : left + width][inside > 0].mean())

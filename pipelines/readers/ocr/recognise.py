@@ -1,0 +1,76 @@
+"""Reads the characters of one line."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from cluster.errors import PeciaError
+from pipelines.readers.ocr.detect import Strip
+from pipelines.readers.ocr.models import model_path
+from pipelines.readers.ocr.network import Network
+from pipelines.routing.ink import Pixels, resized
+
+HEIGHT_PX = 48  # What the network takes.
+_STEP_PX = 8  # It gives one guess for every so many columns.
+_MIN_WIDTH_PX = 48
+_MAX_WIDTH_PX = 4800  # Each guess takes 75 kB, and attention grows with the square of the width.
+
+
+class Character(NamedTuple):
+    text: str
+    position: float  # Along the strip, from 0 to 1.
+    confidence: float
+
+
+class Transcript(NamedTuple):
+    """What a recogniser saw in a strip, from left to right."""
+
+    strip: Strip
+    characters: tuple[Character, ...]
+    model: str
+
+    @property
+    def text(self) -> str:
+        return "".join(character.text for character in self.characters).strip()
+
+    @property
+    def confidence(self) -> float:
+        scores = [character.confidence for character in self.characters if not character.text.isspace()]
+        return sum(scores) / len(scores) if scores else 0.0
+
+
+class Recogniser:
+    def __init__(self, name: str, use_gpu: bool) -> None:
+        self.network = Network(model_path(name), use_gpu)
+        if "character" not in self.network.metadata:
+            raise PeciaError(f"{model_path(name)} lists no characters; use RapidOCR's build of the model")
+        self._alphabet = ["", *self.network.metadata["character"].splitlines(), " "]
+
+    def read(self, pixels: Pixels, strip: Strip, squeeze: float = 1.0) -> Transcript:
+        """The cost is in proportion to `squeeze`, which narrows the line before the network sees it."""
+        steps = math.ceil(min(HEIGHT_PX * squeeze * strip.length / strip.height, _MAX_WIDTH_PX) / _STEP_PX)
+        line = resized(cut_out(pixels, strip), steps * _STEP_PX, HEIGHT_PX)
+        line = np.asarray(cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX), np.uint8)
+        guesses = self.network(np.pad(line, ((0, 0), (0, max(0, _MIN_WIDTH_PX - line.shape[1]))), constant_values=128))
+        best = guesses.argmax(axis=1)
+        # CTC: a run of equal guesses is one character, and 0 stands for none.
+        starts = np.flatnonzero(np.diff(best, prepend=-1))
+        characters = (
+            Character(self._alphabet[code], min(1, (start + end) / 2 / steps), float(guesses[start:end, code].max()))
+            for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(best)], strict=True)
+            if (code := best[start])
+        )
+        return Transcript(strip, tuple(characters), self.network.name)
+
+
+def cut_out(pixels: Pixels, strip: Strip) -> Pixels:
+    """The strip's pixels, level and at their own scale."""
+    width, height = max(1, round(strip.length)), max(1, round(strip.height))
+    x, y = strip.point(-(width - 1) / 2, -(height - 1) / 2)
+    cos, sin = math.cos(math.radians(strip.angle)), math.sin(math.radians(strip.angle))
+    to_page = np.array([[cos, -sin, x - 0.5], [sin, cos, y - 0.5]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    line = cv2.warpAffine(pixels, to_page, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(line, np.uint8)

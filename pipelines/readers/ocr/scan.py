@@ -1,0 +1,13 @@
+"""What travels to an OCR replica."""
+
+from msgspec import Struct
+
+from pipelines.documents.layer import Layer
+from pipelines.routing.ink import Pixels
+
+
+class Scan(Struct, frozen=True, eq=False):
+    pixels: Pixels  # The page as a viewer shows it. May be read-only, as Ray shares it.
+    glyph_px: float  # The size of a typical letter; 0 if unknown.
+    layer: Layer | None = None  # The page's own text, unless it is unusable.
+    truncated: bool = False  # Part of the image's file is missing.

@@ -1,0 +1,146 @@
+"""Turns a line's characters into words, with boxes that fit their ink."""
+
+import statistics
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from pipelines.layout.sheet import Rect, Token
+from pipelines.readers.ocr.detect import Strip
+from pipelines.readers.ocr.recognise import Character, Transcript, cut_out
+from pipelines.routing.ink import Pixels
+
+# The proportions of common typefaces, in ems.
+_X_HEIGHT, _ASCENT, _DESCENT, _IDEOGRAPH = 0.47, 0.71, 0.21, 0.92
+_BOX_ASCENT, _BOX_DESCENT = 0.8, 0.2
+_SHORT = regex.compile(r"[acegmnopqrsuvwxyz.,:;-]+")
+_DESCENDING = regex.compile(r"[gjpqyQç()\[\]{}/|@]")
+_WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\p{Nd}]+(?:[.,:/-][\p{Bidi_Class=L}\p{Nd}]+)*")
+
+# In heights of the strip.
+_CORE = 0.2  # Ink belongs to this line, not to the one above or below, if it comes this near the middle.
+_CERTAIN_GAP = 0.9  # So wide a gap parts words even where the recogniser gave no space.
+_STRIP_EMS = 1.25
+
+
+class Run(NamedTuple):
+    tokens: tuple[Token, ...]  # In logical order.
+    stroke: float  # The width of the pen, in ems.
+
+
+class _Word(NamedTuple):
+    characters: list[Character]
+    left: int  # Columns of the strip.
+    right: int
+
+    @property
+    def text(self) -> str:
+        return "".join(character.text for character in self.characters)
+
+
+def find_words(pixels: Pixels, transcript: Transcript) -> Run:
+    strip = transcript.strip
+    ink = _own_ink(cut_out(pixels, strip))
+    words = _split(transcript.characters, ink)
+    size, baseline = _type_size(words, ink)
+    top, bottom = baseline - _BOX_ASCENT * size, baseline + _BOX_DESCENT * size
+    tokens = [
+        Token(
+            word.text,
+            _on_page(strip, (word.left, top, word.right, bottom)),
+            size,
+            confidence=round(statistics.fmean(character.confidence for character in word.characters), 3),
+        )
+        for word in words
+    ]
+    edges = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
+    return Run(logical_order(tokens), float(2 * ink.sum() / max(1, edges) / size))
+
+
+def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
+    """Recognisers read from left to right in every script. Numbers and Latin phrases keep that direction."""
+    if not any(_RIGHT_TO_LEFT.search(token.text) for token in tokens):
+        return tuple(tokens)
+    ordered: list[Token] = []
+    phrase_start = 0
+    for token in reversed(tokens):
+        if _RIGHT_TO_LEFT.search(token.text):
+            text = _LEFT_TO_RIGHT.sub(lambda match: match[0][::-1], token.text[::-1])
+            ordered.append(Token(text, token.rect, token.size, token.bold, token.confidence))
+            phrase_start = len(ordered)
+        else:
+            ordered.insert(phrase_start, token)
+    return tuple(ordered)
+
+
+def _own_ink(line: Pixels) -> NDArray[np.bool_]:
+    """The line's ink, without rules and the tails of its neighbours. It may be lighter than the paper."""
+    height = line.shape[0]
+    _, dark = cv2.threshold(line, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(dark if dark.mean() < 0.55 else 1 - dark)
+    _, top, wide, tall, _ = stats.T
+    own = (top < height * (0.5 + _CORE + 0.1)) & (top + tall > height * (0.5 - _CORE))
+    own &= ~((tall == height) & (wide < height / 4)) & ~((wide > 3 * height) & (tall < height / 5))
+    own[0] = False
+    return np.asarray(own[labels], np.bool_)
+
+
+def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_Word]:
+    height, width = ink.shape
+    inked = np.flatnonzero(ink.any(axis=0))
+    printed = [(index, character) for index, character in enumerate(characters) if not character.text.isspace()]
+    if not printed:
+        return []
+    # Ink far outside the first and last characters is something else.
+    near = inked[(inked > printed[0][1].position * width - height) & (inked < printed[-1][1].position * width + height)]
+    left, right = (int(near[0]), int(near[-1]) + 1) if near.size else (0, width)
+    gaps = [(int(near[at]) + 1, int(near[at + 1])) for at in np.flatnonzero(np.diff(near) > 1)]
+    words, pending = [], [printed[0][1]]
+    for (index, before), (next_index, after) in pairwise(printed):
+        start, end = before.position * width, after.position * width
+        between = [gap for gap in gaps if start <= (gap[0] + gap[1]) / 2 < end]
+        middle = round((start + end) / 2)
+        gap = max(between, key=lambda gap: gap[1] - gap[0], default=(middle, middle))
+        if next_index > index + 1 or gap[1] - gap[0] > _CERTAIN_GAP * height:
+            words.append(_Word(pending, left, max(gap[0], left + 1)))
+            pending, left = [], gap[1]
+        pending.append(after)
+    return [*words, _Word(pending, left, max(right, left + 1))]
+
+
+def _type_size(words: list[_Word], ink: NDArray[np.bool_]) -> tuple[float, float]:
+    """The em and the row of the baseline, from how tall each word is and how tall its letters should be."""
+    sizes, baselines = [], []
+    for word in words:
+        text = word.text
+        rows = np.flatnonzero(ink[:, word.left : word.right].any(axis=1))
+        if not rows.size or not any(map(str.isalnum, text)):
+            continue
+        if _WIDE.search(text):
+            ascent, descent = _BOX_ASCENT, _IDEOGRAPH - _BOX_ASCENT
+        else:
+            ascent = _X_HEIGHT if _SHORT.fullmatch(text) else _ASCENT
+            descent = _DESCENT if _DESCENDING.search(text) else 0
+        size = float(rows[-1] + 1 - rows[0]) / (ascent + descent)
+        sizes += [size] * len(text)
+        baselines += [float(rows[-1] + 1) - descent * size] * len(text)
+    if not sizes:
+        size = ink.shape[0] / _STRIP_EMS
+        return size, (ink.shape[0] - size) / 2 + _BOX_ASCENT * size
+    return statistics.median(sizes), statistics.median(baselines)
+
+
+def _on_page(strip: Strip, rect: Rect) -> Rect:
+    left, top, right, bottom = rect
+    along, down = (left + right - strip.length) / 2, (top + bottom - strip.height) / 2
+    x, y = strip.point(along, down)
+    width, height = right - left, bottom - top
+    if round(strip.angle / 90) % 2:
+        width, height = height, width
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2

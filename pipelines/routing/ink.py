@@ -1,0 +1,89 @@
+"""Separates ink from paper, and finds the marks that may be letters."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]  # Rows of grey, from 0 for black. In a mask, 1 is ink.
+
+_PAPER_CELL_PX = 8
+_PAPER_SPAN = 1 / 50  # Of the page. A dark area wider than this is tinted paper or a picture, not a stroke.
+_MIN_CONTRAST = 20  # Of 255. Ink takes more than this from the paper's brightness.
+_MIN_GLYPH_PX = 4
+_MAX_GLYPH_ASPECT = 12  # At low resolution a whole word runs together into one mark.
+
+cv2.setNumThreads(1)  # Ray gives each task and replica one core.
+
+
+class Marks(NamedTuple):
+    """Connected patches of ink, as parallel arrays."""
+
+    left: NDArray[np.int32]
+    top: NDArray[np.int32]
+    width: NDArray[np.int32]
+    height: NDArray[np.int32]
+    area: NDArray[np.int32]
+
+    def where(self, keep: NDArray[np.bool_]) -> "Marks":
+        return Marks(*(column[keep] for column in self))
+
+
+class Ink(NamedTuple):
+    contrast: Pixels  # How much darker than the paper around it each pixel is, from 0 to 255.
+    mask: Pixels
+    marks: Marks
+    glyph_px: float  # The size of a typical letter, whichever way the page is turned; 0 if there is none.
+
+    @property
+    def glyphs(self) -> Marks:
+        """The marks of about the size of a letter or a short word."""
+        short, long = np.sort([self.marks.width, self.marks.height], axis=0)
+        return self.marks.where((long >= self.glyph_px * 0.6) & (short <= self.glyph_px * 3) & _is_compact(self.marks))
+
+
+def find_ink(pixels: Pixels) -> Ink:
+    contrast = contrast_with_paper(pixels)
+    threshold, _ = cv2.threshold(contrast[::2, ::2], 0, 1, cv2.THRESH_OTSU)
+    mask = (contrast > max(threshold, _MIN_CONTRAST)).view(np.uint8)
+    marks = find_marks(mask)
+    return Ink(contrast, mask, marks, _glyph_px(marks))
+
+
+def contrast_with_paper(pixels: Pixels) -> Pixels:
+    cells = scaled(pixels, 1 / _PAPER_CELL_PX)
+    span = max(3, round(math.sqrt(cells.size) * _PAPER_SPAN) | 1)
+    brightest = cv2.morphologyEx(cells, cv2.MORPH_CLOSE, np.ones((span, span), np.uint8))
+    paper = cv2.resize(brightest, pixels.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    # The floor keeps the noise of a black border from counting as strong contrast.
+    return np.asarray(cv2.divide(cv2.subtract(paper, pixels), np.maximum(paper, 96), scale=255), np.uint8)
+
+
+def find_marks(mask: Pixels) -> Marks:
+    _, _, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=8)
+    return Marks(*np.asarray(stats[1:].T, np.int32))
+
+
+def scaled(pixels: Pixels, scale: float) -> Pixels:
+    return resized(pixels, round(pixels.shape[1] * scale), round(pixels.shape[0] * scale))
+
+
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    method = cv2.INTER_AREA if height < pixels.shape[0] else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method), np.uint8)
+
+
+def _is_compact(marks: Marks) -> NDArray[np.bool_]:
+    return (marks.width <= _MAX_GLYPH_ASPECT * marks.height) & (marks.height <= _MAX_GLYPH_ASPECT * marks.width)
+
+
+def _glyph_px(marks: Marks) -> float:
+    sides = np.minimum(marks.width, marks.height)[_is_compact(marks)]
+    sides = np.sort(sides[sides >= _MIN_GLYPH_PX])
+    if not sides.size:
+        return 0.0
+    # A median weighted by size, so that neither a thousand specks nor one picture decides it.
+    weights = np.cumsum(np.minimum(sides, 4 * np.median(sides)))
+    return float(sides[np.searchsorted(weights, weights[-1] / 2)])
