@@ -12,6 +12,9 @@ from pipelines.readers.ocr.models import DETECTOR, model_path
 from pipelines.readers.ocr.network import Network
 from pipelines.routing.ink import Pixels, resized
 
+_GLYPH_PX = 5.5  # Lines are found reliably with letters this large, and the cost grows with the area.
+_MIN_PIXELS = 450_000  # A page of large type may still have a small footnote.
+
 _STRIDE = 32  # The network takes only multiples of this.
 _TILE_PX = 1280  # Larger images go through the network in tiles, which bounds its memory.
 _OVERLAP_PX = 64
@@ -71,6 +74,10 @@ class Detector:
                 tile = self._network(pixels[rows, columns])[0]
                 probability[rows, columns][kept_rows, kept_columns] = tile[kept_rows, kept_columns]
         return probability
+
+
+def detection_scale(pixels: Pixels, glyph_px: float) -> float:
+    return min(1.0, max(math.sqrt(_MIN_PIXELS / pixels.size), _GLYPH_PX / glyph_px if glyph_px else 0))
 
 
 def _spans(side: int) -> Iterator[tuple[slice, slice]]:

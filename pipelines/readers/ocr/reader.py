@@ -1,33 +1,89 @@
-"""The `ocr` lane: a page read from its pixels."""
+"""The `ocr` lane: a page read from its pixels, or from its text layer where the pixels bear it out."""
 
-import math
+from msgspec.structs import replace
 
 from cluster.settings import ReadingSettings
+from pipelines.checks.layer import judge_layer
+from pipelines.documents.layer import Layer
 from pipelines.layout.analyse import analyse
 from pipelines.layout.boxes import map_boxes
 from pipelines.layout.sheet import Sheet
 from pipelines.page import Content
-from pipelines.readers.ocr.detect import Detector
-from pipelines.readers.ocr.models import RECOGNISER
-from pipelines.readers.ocr.recognise import Recogniser
+from pipelines.readers.ocr.confidence import assess
+from pipelines.readers.ocr.detect import Detector, detection_scale
+from pipelines.readers.ocr.drawing import find_drawing
+from pipelines.readers.ocr.layers import layer_agreement, read_pictures
+from pipelines.readers.ocr.lines import LineReader
+from pipelines.readers.ocr.models import RECOGNISER, extra_models
+from pipelines.readers.ocr.orient import find_rotation, find_skew
+from pipelines.readers.ocr.recognise import Recogniser, Transcript
 from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.ocr.view import View
-from pipelines.readers.ocr.words import find_words
+from pipelines.readers.ocr.words import find_runs
+from pipelines.readers.text import read_layer
+from pipelines.routing.ink import find_ink
 
-_DETECTED_PIXELS = 800_000
+_MIN_AGREEMENT = {"fast": 0.93, "balanced": 0.96, "best": 0.98}  # Of a doubtful layer with OCR, to keep it.
+_UNCHECKED_CONFIDENCE = 0.6
+_UNCHECKED = "the text layer is doubtful, and OCR cannot check it; its script may need --language"
+_REVISION_DIGITS = 12
 
 
 class OcrReader:
+    """Reads one page at a time, on one thread. The models of `settings.languages` must have been pulled."""
+
     def __init__(self, settings: ReadingSettings, use_gpu: bool = False) -> None:
+        self._min_agreement = _MIN_AGREEMENT[settings.quality]
         self._detector = Detector(use_gpu)
-        self._recogniser = Recogniser(RECOGNISER, use_gpu)
+        # The scripts that were asked for are the likelier ones, so they are tried first.
+        self._recognisers = [Recogniser(name, use_gpu) for name in (*extra_models(settings.languages), RECOGNISER)]
 
     def read(self, scan: Scan) -> Content:
-        view = View(scan.pixels, 0)
-        strips = self._detector.find(view.pixels, math.sqrt(_DETECTED_PIXELS / view.pixels.size))
-        lines = [line for strip in strips if (line := self._recogniser.read(view.pixels, strip)).text]
-        runs = tuple(find_words(view.pixels, line).tokens for line in lines)
+        content = self._read_layer(scan, scan.layer) if scan.layer else None
+        return content or self._read_pixels(scan)
+
+    def _read_layer(self, scan: Scan, layer: Layer) -> Content | None:
+        """The layer's reading with the text of its pictures, or None if the pixels contradict the layer."""
+        verdict = judge_layer(layer)
+        pixels = View(scan.pixels, layer.rotation).pixels
+        lines = LineReader(self._recognisers, pixels)
+        agreement = 1.0 if verdict.trust == "sound" else layer_agreement(layer.sheet, pixels, lines)
+        if agreement is not None and agreement < self._min_agreement:
+            return None
+        runs, read = read_pictures(layer.sheet, verdict.pictures, pixels, self._detector, lines)
+        content = read_layer(replace(layer, sheet=replace(layer.sheet, runs=layer.sheet.runs + runs)))
+        if runs:
+            model, revision = self._credit(read)
+            content = replace(content, model=f"{content.model}+{model}", revision=f"{content.revision}+{revision}")
+        if agreement is None:
+            confidence = min(content.confidence, _UNCHECKED_CONFIDENCE)
+            return replace(content, confidence=confidence, doubts=(_UNCHECKED, *content.doubts))
+        return content
+
+    def _read_pixels(self, scan: Scan) -> Content:
+        view, lines = self._read_upright(scan)
+        ink = find_ink(view.pixels)
+        rules, pictures = find_drawing(view.pixels, ink, [line.strip for line in lines])
         height, width = view.pixels.shape
-        blocks = map_boxes(analyse(Sheet(width, height, runs, scanned=True)), view.as_shown)
-        confidence = sum(line.confidence for line in lines) / len(lines) if lines else 1.0
-        return Content(blocks, confidence, model=RECOGNISER, revision=self._recogniser.network.checksum[:12])
+        sheet = Sheet(width, height, find_runs(view.pixels, lines), rules, pictures, scanned=True)
+        confidence, doubts = assess(lines, sheet, ink, scan.truncated)
+        model, revision = self._credit(lines)
+        blocks = map_boxes(analyse(sheet), view.as_shown)
+        return Content(blocks, confidence, doubts, model, revision, rotation=view.rotation)
+
+    def _read_upright(self, scan: Scan) -> tuple[View, list[Transcript]]:
+        scale = detection_scale(scan.pixels, scan.glyph_px)
+        pixels, strips = scan.pixels, self._detector.find(scan.pixels, scale)
+        lines = LineReader(self._recognisers, pixels)
+        if rotation := find_rotation(strips, lines):
+            pixels = View(pixels, rotation).pixels
+            strips, lines = self._detector.find(pixels, scale), LineReader(self._recognisers, pixels)
+        # Each line is cut out along its own slope, so only the layout needs the page to be level.
+        view = View(scan.pixels, rotation, find_skew(strips))
+        return view, [line._replace(strip=view.levelled(line.strip)) for line in lines.read_all(strips)]
+
+    def _credit(self, lines: list[Transcript]) -> tuple[str, str]:
+        """The names and the checksums of the recognisers behind these lines."""
+        names = {line.model for line in lines} or {RECOGNISER}
+        used = [recogniser.network for recogniser in self._recognisers if recogniser.network.name in names]
+        return "+".join(net.name for net in used), "+".join(net.checksum[:_REVISION_DIGITS] for net in used)

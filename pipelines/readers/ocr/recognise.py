@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import regex
 
 from cluster.errors import PeciaError
 from pipelines.readers.ocr.detect import Strip
@@ -12,10 +13,13 @@ from pipelines.readers.ocr.models import model_path
 from pipelines.readers.ocr.network import Network
 from pipelines.routing.ink import Pixels, resized
 
-HEIGHT_PX = 48  # What the network takes.
+WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")  # Characters as wide as they are tall.
+
+_HEIGHT_PX = 48  # What the network takes.
 _STEP_PX = 8  # It gives one guess for every so many columns.
 _MIN_WIDTH_PX = 48
 _MAX_WIDTH_PX = 4800  # Each guess takes 75 kB, and attention grows with the square of the width.
+_LETTERS_A_WIDE_CHARACTER = 1.7
 
 
 class Character(NamedTuple):
@@ -40,6 +44,22 @@ class Transcript(NamedTuple):
         scores = [character.confidence for character in self.characters if not character.text.isspace()]
         return sum(scores) / len(scores) if scores else 0.0
 
+    @property
+    def letters(self) -> float:
+        """The length of the text, comparable between scripts."""
+        text = self.text
+        return len(text) + (_LETTERS_A_WIDE_CHARACTER - 1) * len(WIDE.findall(text))
+
+    @property
+    def evidence(self) -> float:
+        """Ranks readings of one strip. Confidence alone would favour a model that skips what it cannot read."""
+        return self.letters * self.confidence**4
+
+    @property
+    def steps_a_letter(self) -> float:
+        """How many guesses the network has for each letter when the line is not squeezed."""
+        return _HEIGHT_PX / _STEP_PX * self.strip.length / self.strip.height / max(1, self.letters)
+
 
 class Recogniser:
     def __init__(self, name: str, use_gpu: bool) -> None:
@@ -50,8 +70,8 @@ class Recogniser:
 
     def read(self, pixels: Pixels, strip: Strip, squeeze: float = 1.0) -> Transcript:
         """The cost is in proportion to `squeeze`, which narrows the line before the network sees it."""
-        steps = math.ceil(min(HEIGHT_PX * squeeze * strip.length / strip.height, _MAX_WIDTH_PX) / _STEP_PX)
-        line = resized(cut_out(pixels, strip), steps * _STEP_PX, HEIGHT_PX)
+        steps = math.ceil(min(_HEIGHT_PX * squeeze * strip.length / strip.height, _MAX_WIDTH_PX) / _STEP_PX)
+        line = resized(cut_out(pixels, strip), steps * _STEP_PX, _HEIGHT_PX)
         line = np.asarray(cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX), np.uint8)
         guesses = self.network(np.pad(line, ((0, 0), (0, max(0, _MIN_WIDTH_PX - line.shape[1]))), constant_values=128))
         best = guesses.argmax(axis=1)

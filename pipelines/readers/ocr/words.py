@@ -1,25 +1,33 @@
 """Turns a line's characters into words, with boxes that fit their ink."""
 
 import statistics
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 import regex
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pipelines.layout.sheet import Rect, Token
 from pipelines.readers.ocr.detect import Strip
-from pipelines.readers.ocr.recognise import Character, Transcript, cut_out
+from pipelines.readers.ocr.recognise import WIDE, Character, Transcript, cut_out
 from pipelines.routing.ink import Pixels
+
+Runs = tuple[tuple[Token, ...], ...]
+
+_MIN_CONFIDENCE = 0.5  # A line below this is noise.
+_MIN_STRAY_CONFIDENCE = 0.8  # Dirt and ornaments are read as one or two characters, seldom as surely as this.
+_STRAY_CHARACTERS = 2
+_BOLD = 1.3  # Times the page's usual stroke.
 
 # The proportions of common typefaces, in ems.
 _X_HEIGHT, _ASCENT, _DESCENT, _IDEOGRAPH = 0.47, 0.71, 0.21, 0.92
 _BOX_ASCENT, _BOX_DESCENT = 0.8, 0.2
 _SHORT = regex.compile(r"[acegmnopqrsuvwxyz.,:;-]+")
 _DESCENDING = regex.compile(r"[gjpqyQç()\[\]{}/|@]")
-_WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\p{Nd}]+(?:[.,:/-][\p{Bidi_Class=L}\p{Nd}]+)*")
 
@@ -29,7 +37,7 @@ _CERTAIN_GAP = 0.9  # So wide a gap parts words even where the recogniser gave n
 _STRIP_EMS = 1.25
 
 
-class Run(NamedTuple):
+class _Run(NamedTuple):
     tokens: tuple[Token, ...]  # In logical order.
     stroke: float  # The width of the pen, in ems.
 
@@ -44,7 +52,20 @@ class _Word(NamedTuple):
         return "".join(character.text for character in self.characters)
 
 
-def find_words(pixels: Pixels, transcript: Transcript) -> Run:
+def find_runs(pixels: Pixels, lines: Sequence[Transcript]) -> Runs:
+    """The words of each line that is worth keeping."""
+    runs = [_find_words(pixels, line) for line in lines if _is_text(line)]
+    if not runs:
+        return ()
+    bold = _BOLD * statistics.median(run.stroke for run in runs for _ in run.tokens)
+    return tuple(tuple(replace(token, bold=run.stroke > bold) for token in run.tokens) for run in runs)
+
+
+def _is_text(line: Transcript) -> bool:
+    return line.confidence >= (_MIN_STRAY_CONFIDENCE if len(line.text) <= _STRAY_CHARACTERS else _MIN_CONFIDENCE)
+
+
+def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
     strip = transcript.strip
     ink = _own_ink(cut_out(pixels, strip))
     words = _split(transcript.characters, ink)
@@ -60,7 +81,7 @@ def find_words(pixels: Pixels, transcript: Transcript) -> Run:
         for word in words
     ]
     edges = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
-    return Run(logical_order(tokens), float(2 * ink.sum() / max(1, edges) / size))
+    return _Run(logical_order(tokens), float(2 * ink.sum() / max(1, edges) / size))
 
 
 def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
@@ -72,7 +93,7 @@ def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
     for token in reversed(tokens):
         if _RIGHT_TO_LEFT.search(token.text):
             text = _LEFT_TO_RIGHT.sub(lambda match: match[0][::-1], token.text[::-1])
-            ordered.append(Token(text, token.rect, token.size, token.bold, token.confidence))
+            ordered.append(replace(token, text=text))
             phrase_start = len(ordered)
         else:
             ordered.insert(phrase_start, token)
@@ -122,7 +143,7 @@ def _type_size(words: list[_Word], ink: NDArray[np.bool_]) -> tuple[float, float
         rows = np.flatnonzero(ink[:, word.left : word.right].any(axis=1))
         if not rows.size or not any(map(str.isalnum, text)):
             continue
-        if _WIDE.search(text):
+        if WIDE.search(text):
             ascent, descent = _BOX_ASCENT, _IDEOGRAPH - _BOX_ASCENT
         else:
             ascent = _X_HEIGHT if _SHORT.fullmatch(text) else _ASCENT
