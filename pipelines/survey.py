@@ -7,6 +7,7 @@ from pipelines.checks.layer import judge_layer
 from pipelines.documents.base import Document
 from pipelines.page import Content, PageFacts, Route
 from pipelines.readers.text import read_layer
+from pipelines.routing.layer import route_layer, route_scan
 
 
 class Survey(Struct, frozen=True):
@@ -16,7 +17,13 @@ class Survey(Struct, frozen=True):
 
 
 def survey_page(document: Document, page: int, settings: ReadingSettings) -> Survey:
-    layer, facts = document.layer(page), document.facts(page)
-    if layer is None or judge_layer(layer).trust == "unusable":
-        return Survey(facts, Route("ocr" if settings.quality == "fast" else "standard", "ocr", ("scan",)), None)
-    return Survey(facts, Route("text", "text", ("sound text layer",)), read_layer(layer))
+    facts, layer = document.facts(page), document.layer(page)
+    if layer is None:
+        return Survey(facts, route_scan(("no text layer",), settings.quality), None)
+    verdict = judge_layer(layer)
+    if not layer.marked:
+        return Survey(facts, Route("text", "text", verdict.reasons), Content())
+    if verdict.trust == "unusable":
+        return Survey(facts, route_scan(verdict.reasons, settings.quality), None)
+    content = read_layer(layer, verdict)
+    return Survey(facts, route_layer(layer, verdict, content.blocks, settings.quality), content)

@@ -1,8 +1,12 @@
-"""A page's blocks as Markdown and as plain text."""
+"""A page's blocks as Markdown and as plain text.
+
+Markdown is a transcription, and keeps a paragraph's printed lines. Plain text is for search, and mends them.
+"""
 
 import re
 from collections.abc import Iterable
 
+from pipelines.layout.writing import join_lines
 from pipelines.page import Block
 
 DESCRIPTION_LABEL = "Figure, as described by a model"
@@ -43,12 +47,18 @@ def _body(block: Block) -> str:
         case "list":
             return "\n".join(map(_item, _lines(text)))
         case _:
-            return "\n".join(map(_escape, _lines(text)))
+            return "\n".join(map(_escape, _as_printed(block) or _lines(text)))
 
 
 def _description(block: Block) -> str:
     words = " ".join((block.description or "").split())
     return f"> *{DESCRIPTION_LABEL}:* {_escape_inline(words)}" if words else ""
+
+
+def _as_printed(block: Block) -> list[str]:
+    """The lines with their own breaks and hyphens, unless the text has been changed since they were read."""
+    lines = [line.text.strip() for line in block.lines]
+    return lines if lines and join_lines(lines) == block.text else []
 
 
 def _lines(text: str) -> list[str]:

@@ -1,9 +1,13 @@
 """The input of layout analysis, the same whether it came from a text layer or from OCR."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 # Left, top, right, bottom in the sheet's own units (points or pixels), with the text upright.
 Rect = tuple[float, float, float, float]
+
+TokenKind = Literal["text", "math", "code", "field"]
 
 
 class Token(Struct, frozen=True, gc=False):
@@ -14,12 +18,21 @@ class Token(Struct, frozen=True, gc=False):
     size: float  # Type size in the sheet's units; OCR estimates it from the height of the line.
     bold: bool = False
     confidence: float = 1.0
+    italic: bool = False
+    font: str = ""
+    colour: int = 0  # 0xRRGGBB
+    kind: TokenKind = "text"  # Set in a mathematical or a fixed-width font, or entered in a form.
+
+
+Run = tuple[Token, ...]  # Words that the source put on one line, in logical order.
 
 
 class Sheet(Struct, frozen=True):
     width: float
     height: float
-    runs: tuple[tuple[Token, ...], ...]  # Words that the source put on one line, in logical order.
+    runs: tuple[Run, ...]
     rules: tuple[Rect, ...] = ()  # Thin horizontal and vertical lines.
     pictures: tuple[Rect, ...] = ()
     scanned: bool = False  # Sizes and positions are estimates, and the order of the runs means nothing.
+    sideways: tuple[Run, ...] = ()  # Lines that run in another direction than the rest.
+    shades: tuple[Rect, ...] = ()  # Filled rectangles: table cells, sidebars, the bars of a chart.

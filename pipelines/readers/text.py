@@ -1,11 +1,50 @@
 """The `text` lane: a page read from its own text layer."""
 
+from collections.abc import Sequence
+
+from pipelines.checks.layer import Verdict, judge_layer
 from pipelines.documents.layer import Layer
 from pipelines.layout.analyse import analyse
 from pipelines.layout.boxes import map_boxes, turn_back
-from pipelines.page import Content
+from pipelines.page import Block, Content
+
+MODEL = "text-layer"
+REVISION = "1"  # Raised when a change to extraction or layout alters readings.
+
+TRUST = {"sound": 1.0, "doubtful": 0.8, "unusable": 0.2}
+MISSED_PICTURES = 0.88
+FORMULA_LOSS = 0.5  # Of a formula's characters, in effect: their arrangement is lost.
+FIGURE_LOSS = 0.15  # The labels of a figure have no sure order.
+TABLE_LOSS = 0.03
+NOTABLE_LOSS = 0.03
 
 
-def read_layer(layer: Layer) -> Content:
-    blocks = map_boxes(analyse(layer.sheet), lambda box: turn_back(box, layer.rotation))
-    return Content(blocks, model="pymupdf", rotation=layer.rotation)
+def read_layer(layer: Layer, verdict: Verdict | None = None) -> Content:
+    """`verdict` is `judge_layer`'s unless given: a caller that has checked the pixels knows better."""
+    blocks = analyse(layer.sheet)
+    confidence, doubts = _confidence(layer, verdict or judge_layer(layer), blocks)
+    if layer.rotation:
+        blocks = map_boxes(blocks, lambda box: turn_back(box, layer.rotation))
+    return Content(blocks, confidence, doubts, MODEL, REVISION, rotation=layer.rotation)
+
+
+def _confidence(layer: Layer, verdict: Verdict, blocks: Sequence[Block]) -> tuple[float, tuple[str, ...]]:
+    """An estimate of the share of the page that was read right."""
+    total = max(sum(len(block.text) for block in blocks), 1)
+    tokens = [token for run in layer.sheet.runs for token in run]
+
+    def share(kind: str) -> float:
+        return sum(len(block.text) for block in blocks if block.type == kind) / total
+
+    mathematics = max(share("formula"), sum(len(token.text) for token in tokens if token.kind == "math") / total)
+    losses = {
+        "formulas are flattened": FORMULA_LOSS * min(mathematics, 1),
+        "the order of a figure's labels is a guess": FIGURE_LOSS * share("figure"),
+        "the cells of a table are inferred": TABLE_LOSS * share("table"),
+        "some words are uncertain": sum((1 - block.confidence) * len(block.text) for block in blocks) / total,
+        "some characters have no meaning in their font": sum(block.text.count("\ufffd") for block in blocks) / total,
+    }
+    confidence = TRUST[verdict.trust] * (MISSED_PICTURES if verdict.pictures else 1)
+    for loss in losses.values():
+        confidence *= 1 - loss
+    return confidence, (*verdict.reasons, *(doubt for doubt, loss in losses.items() if loss > NOTABLE_LOSS))

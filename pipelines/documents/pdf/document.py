@@ -1,7 +1,8 @@
-"""Opening a PDF, and its pages as facts, text layers and pixels."""
+"""A PDF's pages as facts, text layers and pixels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pymupdf
@@ -10,38 +11,78 @@ from PIL import Image
 from pipelines.documents.base import DocumentError
 from pipelines.documents.layer import Layer
 from pipelines.documents.pdf.extract import extract_layer
+from pipelines.documents.pdf.images import find_scan
+from pipelines.documents.pdf.opening import FAULTS, open_pdf
 from pipelines.page import PageFacts
 
 POINTS_PER_INCH = 72
-MAX_SIDE_PX = 30_000  # OpenCV and JPEG both stop a little above this.
+MAX_SIDE_PX = 30_000  # OpenCV's warps stop at 32,767.
 METADATA_KEYS = ("title", "author", "subject", "keywords", "creator", "producer", "creationDate", "modDate", "format")
-# PyMuPDF reports a broken file through all of these.
-FAULTS = (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase)
-
-pymupdf.TOOLS.mupdf_display_errors(False)
-pymupdf.TOOLS.mupdf_display_warnings(False)
 
 
 class PdfDocument:
     def __init__(self, path: Path, passwords: Sequence[str] = ()) -> None:
-        self._pdf = pymupdf.open(stream=path.read_bytes(), filetype="pdf")
-        if self._pdf.needs_pass and not any(self._pdf.authenticate(word) for word in passwords):
-            raise DocumentError("password", "the file needs a password; give it with --password")
-        self.page_count = self._pdf.page_count
-        self.metadata = {}
+        self._pdf = open_pdf(path, passwords)
+        self._last: tuple[int, pymupdf.Page, pymupdf.DisplayList] | None = None
+        self.page_count: int = self._pdf.page_count
+        found = self._pdf.metadata or {}
+        self.metadata = {key: text for key in METADATA_KEYS if (text := _storable(found.get(key)))}
 
     def facts(self, page: int) -> PageFacts:
-        rect = self._pdf[page - 1].rect
-        return PageFacts(rect.width, rect.height)
+        with self._page(page) as (source, drawing):
+            rect = source.rect
+            return PageFacts(rect.width, rect.height, _label(source), find_scan(source, drawing))
 
     def layer(self, page: int) -> Layer:
-        return extract_layer(self._pdf[page - 1])
+        with self._page(page) as (source, drawing):
+            return extract_layer(source, drawing)
 
     def render(self, page: int, dpi: float, max_pixels: int) -> Image.Image:
-        source = self._pdf[page - 1]
-        scale = min(dpi / 72, 0.99 * math.sqrt(max_pixels / abs(source.rect)))
-        pixmap = source.get_pixmap(matrix=pymupdf.Matrix(scale, scale))
-        return Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
+        with self._page(page) as (source, drawing):
+            rect = source.rect
+            width, height = _fit(rect.width, rect.height, dpi / POINTS_PER_INCH, max_pixels)
+            matrix = pymupdf.Matrix(width / rect.width, height / rect.height)
+            pixmap = drawing.get_pixmap(matrix=matrix, colorspace=pymupdf.csRGB, alpha=False)
+            image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
+            return image if image.size == (width, height) else image.crop((0, 0, width, height))
 
     def close(self) -> None:
-        self._pdf.close()
+        self._last = None
+        if not self._pdf.is_closed:
+            self._pdf.close()
+            pymupdf.TOOLS.store_shrink(100)  # MuPDF keeps decoded images and fonts for the whole process.
+
+    @contextmanager
+    def _page(self, page: int) -> Iterator[tuple[pymupdf.Page, pymupdf.DisplayList]]:
+        """A page and what it draws. The last one is kept, as its facts, layer and pixels are asked for in turn."""
+        if not 1 <= page <= self.page_count:
+            raise IndexError(f"page {page} is not among the {self.page_count} of this file")
+        try:
+            if self._last is None or self._last[0] != page:
+                source = self._pdf.load_page(page - 1)
+                self._last = page, source, source.get_displaylist()
+            yield self._last[1:]
+        except FAULTS as fault:
+            raise DocumentError("damaged", f"page {page} is damaged ({fault}); try another copy of the file") from fault
+        finally:
+            pymupdf.TOOLS.reset_mupdf_warnings()  # They pile up in a list otherwise.
+
+
+def _fit(width: float, height: float, scale: float, max_pixels: int) -> tuple[int, int]:
+    scale = min(scale, MAX_SIDE_PX / max(width, height))
+    across, down = max(round(width * scale), 1), max(round(height * scale), 1)
+    if across * down > max_pixels:
+        scale = math.sqrt(max_pixels / (width * height))
+        across, down = max(int(width * scale), 1), max(int(height * scale), 1)
+    return min(across, max_pixels), min(down, max_pixels)
+
+
+def _label(page: pymupdf.Page) -> str | None:
+    with suppress(*FAULTS, KeyError, TypeError):  # A broken list of labels is no reason to lose the page.
+        return _storable(page.get_label()) or None
+    return None
+
+
+def _storable(text: str | None) -> str:
+    """Without the lone surrogates and NULs that badly encoded strings leave, which Parquet and JSON refuse."""
+    return (text or "").encode(errors="ignore").decode().replace("\0", "").strip()

@@ -1,16 +1,80 @@
-"""A page's own text and drawing."""
+"""A page's own text and drawing, turned so that most of the text is upright."""
 
-from itertools import groupby
+from collections import Counter
+from typing import Any
 
 import pymupdf
+from pymupdf import mupdf
 
 from pipelines.documents.layer import Layer
-from pipelines.layout.sheet import Sheet, Token
+from pipelines.documents.pdf.drawing import sort_paths
+from pipelines.documents.pdf.forms import with_fields
+from pipelines.documents.pdf.images import cover, measure, placements
+from pipelines.documents.pdf.stext import TEXT_BLOCK, VECTOR_BLOCK, structured_text
+from pipelines.documents.pdf.words import quarter_turn, read_words
+from pipelines.layout.sheet import Sheet
+
+TEXT_FLAGS = mupdf.FZ_STEXT_COLLECT_STYLES | mupdf.FZ_STEXT_USE_CID_FOR_UNKNOWN_UNICODE
+PATH_POOL_BYTES = 6_000_000  # Of MuPDF's memory for one page: about 50,000 paths or characters.
+SPARSE_CHARS = 400
+SCAN_COVER = 0.7
 
 
-def extract_layer(page: pymupdf.Page) -> Layer:
-    words = pymupdf.TextPage(page.get_displaylist().get_textpage(0)).extractWORDS()
-    runs = tuple(
-        tuple(Token(w[4], w[:4], w[3] - w[1]) for w in line) for _, line in groupby(words, key=lambda w: w[5:7])
+def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
+    matrix = pymupdf.Matrix(1, 1)
+    blocks, intricate = _blocks(drawing, matrix)
+    if rotation := _rotation(blocks):
+        turned = page.rect * pymupdf.Matrix(rotation)
+        matrix = pymupdf.Matrix(rotation) * pymupdf.Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
+        blocks, intricate = _blocks(drawing, matrix)
+    bounds = page.rect * matrix
+    words = read_words([line for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"]])
+    runs = with_fields(words.runs, page, matrix)
+    paths = sort_paths([block for block in blocks if block["type"] == VECTOR_BLOCK], runs, bounds.width, bounds.height)
+
+    # Listing images rasterises every gradient too, so it is skipped on a page of text that names no image.
+    may_have_images = words.characters < SPARSE_CHARS or words.invisible or page.get_images()
+    images, buried = placements(drawing, matrix) if may_have_images else ([], 0)
+    rects = [image.rect for image in images]
+    total, image_cover = max(words.characters, 1), cover(rects, bounds.width, bounds.height)
+    hidden = min(max(words.invisible, buried) / total, 1.0)
+    scan = image_cover > SCAN_COVER and (hidden > 0.5 or not runs)
+    sheet = Sheet(
+        bounds.width,
+        bounds.height,
+        runs,
+        rules=paths.rules,
+        pictures=() if scan else (*rects, *paths.drawings),
+        scanned=scan,
+        sideways=words.sideways,
+        shades=paths.shades,
     )
-    return Layer(Sheet(page.rect.width, page.rect.height, runs))
+    return Layer(
+        sheet,
+        rotation,
+        unmapped=words.unmapped / total,
+        hidden=hidden,
+        image_cover=image_cover,
+        images=measure(rects, drawing, matrix, sheet) if runs and not scan else (),
+        outlines=paths.outlines,
+        marked=bool(runs or words.sideways or words.unmapped or images or paths.marked or intricate),
+        intricate=intricate,
+    )
+
+
+def _blocks(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[list[dict[str, Any]], bool]:
+    """Text and paths, or only the text and True where the paths are too many to bring into Python."""
+    found = structured_text(drawing, matrix, TEXT_FLAGS | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS)
+    intricate = mupdf.ll_fz_pool_size(found.this.m_internal.pool) > PATH_POOL_BYTES
+    if intricate:
+        found = structured_text(drawing, matrix, TEXT_FLAGS)
+    return found.extractRAWDICT()["blocks"], intricate
+
+
+def _rotation(blocks: list[dict[str, Any]]) -> int:
+    """The clockwise turn that sets most characters upright."""
+    counts = Counter({0: 0})
+    for line in (line for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"]):
+        if (turn := quarter_turn(line)) is not None:
+            counts[turn] += sum(len(span["chars"]) for span in line["spans"])
+    return counts.most_common(1)[0][0]

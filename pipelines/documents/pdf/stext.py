@@ -1,0 +1,20 @@
+"""MuPDF's structured text, in the coordinates that the caller wants."""
+
+import pymupdf
+from pymupdf import mupdf
+
+TEXT_BLOCK, IMAGE_BLOCK, VECTOR_BLOCK = (
+    mupdf.FZ_STEXT_BLOCK_TEXT,
+    mupdf.FZ_STEXT_BLOCK_IMAGE,
+    mupdf.FZ_STEXT_BLOCK_VECTOR,
+)
+
+
+def structured_text(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix, flags: int) -> pymupdf.TextPage:
+    """`Page.get_textpage` ignores /Rotate, and `DisplayList.get_textpage` takes no matrix."""
+    bounds = mupdf.FzRect(*(drawing.rect * matrix))
+    page = mupdf.FzStextPage(bounds)
+    device = mupdf.fz_new_stext_device(page, mupdf.FzStextOptions(flags | mupdf.FZ_STEXT_CLIP))
+    mupdf.fz_run_display_list(drawing.this, device, mupdf.FzMatrix(*matrix), bounds, mupdf.FzCookie())
+    mupdf.fz_close_device(device)
+    return pymupdf.TextPage(page)

@@ -1,0 +1,173 @@
+"""Reading order: a region is cut along its best gutter, again and again, until single columns remain."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from math import inf
+
+from pipelines.layout.geometry import Interval, merged, overlap
+from pipelines.layout.patterns import EQUATION_NUMBER, PAGE_NUMBER
+from pipelines.layout.pieces import Island, Part, Piece, body_size, rows_of
+
+GUTTER_EM = 0.5
+SECTION_GAP_EM = 3.5  # This much space across all columns ends them.
+NARROWEST_COLUMN_EM = 4.5
+PROSE_LINES = 3
+DEEPEST_CUT = 40
+
+GutterTest = Callable[[Sequence[Part], Sequence[Part], float], bool]
+
+
+class Band:
+    """Parts that no horizontal line can separate."""
+
+    def __init__(self, parts: list[Part]) -> None:
+        self.parts = parts
+        self.top, self.bottom = min(part.top for part in parts), max(part.bottom for part in parts)
+        edges = [(-inf, -inf), *merged((part.left, part.right) for part in parts), (inf, inf)]
+        self.free = [(before[1], after[0]) for before, after in pairwise(edges)]
+
+    def narrow(self, gutter: Interval, least: float) -> list[Interval]:
+        """What is left of `gutter` after it has passed this band."""
+        return [(max(gutter[0], f[0]), min(gutter[1], f[1])) for f in self.free if overlap(gutter, f) >= least]
+
+
+def split_columns(parts: Sequence[Part], accept: GutterTest, backwards: bool, depth: int = 0) -> list[list[Part]]:
+    """Regions in reading order. `accept` decides from what lies left and right of a gutter, and the type size."""
+    pieces = [part for part in parts if isinstance(part, Piece)]
+    if not pieces or depth > DEEPEST_CUT:
+        return [list(parts)] if parts else []
+    em, bands = body_size(pieces), bands_of(parts)
+    cuts = []
+    for x, start, end in _gutters(bands, em):
+        inside = [part for band in bands[start:end] for part in band.parts]
+        left, right = [part for part in inside if part.centre < x], [part for part in inside if part.centre >= x]
+        if left and right:
+            cuts.append((min(_height(left), _height(right)), start, end, left, right))
+    for _, start, end, left, right in sorted(cuts, key=lambda cut: -cut[0]):
+        if accept(left, right, em):
+            above = [part for band in bands[:start] for part in band.parts]
+            below = [part for band in bands[end:] for part in band.parts]
+            regions = (above, right, left, below) if backwards else (above, left, right, below)
+            return [column for region in regions for column in split_columns(region, accept, backwards, depth + 1)]
+    return [list(parts)]
+
+
+def parts_prose(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
+    """Accept a gutter that cannot be a table's: running text on both sides, or on one and out of step with the other."""
+    sides = _facing(left, -1), _facing(right, 0)
+    prose = [_is_running_text(side) for side in sides]
+    if all(prose):
+        return not _in_step(_openings(sides[0]), _openings(sides[1]), em, least=3)
+    if not any(prose) or not parts_columns(left, right, em):
+        return False
+    text, other = sides if prose[0] else sides[::-1]
+    return not _in_step(other, text, em) and not _in_step(_openings(other), _openings(text), em)
+
+
+def parts_columns(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
+    """Accept any gutter but those of lists, numbered equations and labelled values, which are read across."""
+    if any(all(isinstance(part, Island) for part in side) for side in (left, right)):
+        return True
+    if any(max(p.right for p in side) - min(p.left for p in side) < NARROWEST_COLUMN_EM * em for side in (left, right)):
+        return False
+    before, after = _facing(left, -1), _facing(right, 0)
+    if min(len(before), len(after)) < 2:
+        return max(len(before), len(after)) > 1 and not _in_step(*sorted((before, after), key=len), em, least=1)
+    if 2 * sum(bool(PAGE_NUMBER.fullmatch(p.text) or EQUATION_NUMBER.fullmatch(p.text)) for p in after) > len(after):
+        return False
+    if 2 * sum(p.text.endswith(":") for p in before) > len(before) or any(
+        t.kind == "field" for p in after for t in p.tokens
+    ):
+        return False
+    return not _in_step(_openings(before), _openings(after), em, least=3)
+
+
+def bands_of(parts: Sequence[Part]) -> list[Band]:
+    groups: list[list[Part]] = []
+    reach = -inf
+    for top, bottom, part in sorted(((*_core(part), part) for part in parts), key=lambda core: core[0]):
+        if top > reach:
+            groups.append([])
+        groups[-1].append(part)
+        reach = max(reach, bottom)
+    return [Band(group) for group in groups]
+
+
+def _core(part: Part) -> Interval:
+    """The boxes of neighbouring lines may overlap; their middles do not."""
+    margin = 0.25 * min(part.height, part.size if isinstance(part, Piece) else 0)
+    return part.top + margin, part.bottom - margin
+
+
+def _gutters(bands: Sequence[Band], em: float) -> Iterator[tuple[float, int, int]]:
+    """Each white strip: where it is, its first band and the band after its last."""
+    least = GUTTER_EM * em
+    seen: set[tuple[int, Interval]] = set()
+    active: list[tuple[Interval, int]] = []
+    for index in range(len(bands) + 1):
+        band = bands[index] if index < len(bands) else None
+        carried: list[tuple[Interval, int]] = []
+        for gutter, start in active:
+            rest = band.narrow(gutter, least) if band and not _parted(bands, index, em) else []
+            carried += [(strip, start) for strip in rest]
+            if not any(strip[0] > -inf and strip[1] < inf for strip in rest) and gutter[0] > -inf and gutter[1] < inf:
+                while start and not _parted(bands, start, em) and (above := bands[start - 1].narrow(gutter, least)):
+                    gutter, start = max(above, key=lambda strip: strip[1] - strip[0]), start - 1
+                if (start, gutter) not in seen:
+                    seen.add((start, gutter))
+                    x = (gutter[0] + gutter[1]) / 2
+                    yield x, *_trimmed(bands, start, index, x, em)
+        if band:
+            fresh = [free for free in band.free if free[1] - free[0] >= least]
+            active = carried + [(free, index) for free in fresh if not any(overlap(free, c) > 0 for c, _ in carried)]
+
+
+def _parted(bands: Sequence[Band], index: int, em: float) -> bool:
+    return bands[index].top - bands[index - 1].bottom > SECTION_GAP_EM * em
+
+
+def _trimmed(bands: Sequence[Band], start: int, end: int, x: float, em: float) -> tuple[int, int]:
+    """Leave out a short line above or below the columns, such as a date or the next section's heading."""
+
+    def gap_above(index: int) -> float:
+        return bands[index].top - bands[index - 1].bottom
+
+    for last in range(end - 1, max(start, end - 4), -1):
+        if end == len(bands) or any(part.centre >= x for part in bands[last].parts):
+            break
+        if gap_above(last) > max(gap_above(end), em):
+            end = last
+            break
+    while end - start > 1 and all(p.centre >= x for p in bands[start].parts) and gap_above(start + 1) > 2 * em:
+        start += 1
+    return start, end
+
+
+def _height(parts: Sequence[Part]) -> float:
+    return sum(bottom - top for top, bottom in merged((part.top, part.bottom) for part in parts))
+
+
+def _facing(side: Sequence[Part], end: int) -> list[Piece]:
+    """The piece of each row that is next to the gutter."""
+    return [row[end] for row in rows_of(part for part in side if isinstance(part, Piece) and not part.sideways)]
+
+
+def _is_running_text(lines: Sequence[Piece]) -> bool:
+    prose = [line for line in lines if line.is_prose]
+    if len(prose) < PROSE_LINES or 2 * len(prose) < len(lines):
+        return False
+    # The labels of a table are as long, but ragged.
+    measure = sorted(line.width for line in prose)[len(prose) * 3 // 4]
+    full = sum(abs(line.width - measure) < 0.15 * measure for line in prose)
+    return full >= max(PROSE_LINES, 0.4 * len(lines))
+
+
+def _openings(lines: Sequence[Piece]) -> list[Piece]:
+    """The lines that have space above them."""
+    return [*lines[:1], *(line for above, line in pairwise(lines) if line.top - above.bottom > 0.7 * line.size)]
+
+
+def _in_step(lines: Sequence[Piece], others: Sequence[Piece], em: float, least: int = 2) -> bool:
+    """Whether nearly all of `lines` stand level with one of `others`."""
+    level = sum(any(abs(line.middle - other.middle) < 0.3 * em for other in others) for line in lines)
+    return level >= max(least, 0.8 * len(lines))

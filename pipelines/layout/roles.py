@@ -1,0 +1,91 @@
+"""What each paragraph is: heading, caption, footnote, list item, formula, code or form field."""
+
+from collections.abc import Sequence
+
+from pipelines.layout.geometry import overlap
+from pipelines.layout.headings import BodyStyle, heading_level, is_heading
+from pipelines.layout.paragraphs import Paragraph, is_entry
+from pipelines.layout.patterns import CAPTION, EQUATION_NUMBER, LIST_MARKER, NOTE_MARKER
+from pipelines.layout.pieces import Island, Part
+from pipelines.layout.sheet import Sheet
+from pipelines.layout.tables.table import Table
+from pipelines.page import BlockType
+
+NOTE_SCALE = 0.94
+NOTE_ZONE = 0.45  # Footnotes begin below this fraction of the page.
+CAPTION_REACH_EM = 5.0
+RELATIONS = frozenset("=≤≥≈≡∑∫∏→∈⊂<>")
+
+
+def assign_roles(parts: Sequence[Part], sheet: Sheet, em: float) -> None:
+    """`parts` are in reading order."""
+    paragraphs = [part for part in parts if isinstance(part, Paragraph)]
+    body = BodyStyle(paragraphs, em, sheet.scanned)
+    typed = 2 * sum(_share(p, "code") > 0.5 and len(p.text) for p in paragraphs) > sum(len(p.text) for p in paragraphs)
+    _mark_footnotes(paragraphs, sheet, em)
+    for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
+        if isinstance(part, Paragraph) and part.role == "paragraph":
+            part.role = _role(part, before, after, body, typed)
+            part.level = heading_level(part, body) if part.role == "heading" else None
+
+
+def caption_target(caption: Paragraph, parts: Sequence[Part]) -> int | None:
+    """The position in `parts` of the nearest table or figure, preferring the kind that the caption names."""
+    label = CAPTION.match(caption.text)
+    names_table = bool(label and label["table"])
+    choices = []
+    for position, part in enumerate(parts):
+        if isinstance(part, Island):
+            apart_x = -overlap((part.left, part.right), (caption.left, caption.right))
+            apart_y = -overlap((part.top, part.bottom), (caption.top, caption.bottom))
+            if (distance := max(apart_x, apart_y)) < CAPTION_REACH_EM * caption.size:
+                choices.append((isinstance(part, Table) != names_table, distance, position))
+    return min(choices)[2] if choices else None
+
+
+def _role(paragraph: Paragraph, before: Part | None, after: Part | None, body: BodyStyle, typed: bool) -> BlockType:
+    if _share(paragraph, "field"):
+        return "form_field"
+    if is_entry(paragraph.lines[-1]):
+        return "list"
+    if CAPTION.match(paragraph.text):
+        return "caption"
+    if _is_formula(paragraph):
+        return "formula"
+    if not typed and _share(paragraph, "code") > 0.9 and len(paragraph.lines) > 1:
+        return "code"
+    if is_heading(paragraph, before, after, body):
+        return "heading"
+    return "list" if LIST_MARKER.match(paragraph.text) else "paragraph"
+
+
+def _share(paragraph: Paragraph, kind: str) -> float:
+    return sum(token.kind == kind for token in paragraph.tokens) / len(paragraph.tokens)
+
+
+def _is_formula(paragraph: Paragraph) -> bool:
+    tokens = paragraph.tokens
+    words = sum(token.kind != "math" and len(token.text) > 3 and token.text.isalpha() for token in tokens)
+    marked = _share(paragraph, "math") > 0.3 or EQUATION_NUMBER.fullmatch(tokens[-1].text)
+    return bool(marked) and words <= 0.1 * len(tokens) and not RELATIONS.isdisjoint(paragraph.text)
+
+
+def _mark_footnotes(paragraphs: Sequence[Paragraph], sheet: Sheet, em: float) -> None:
+    """Small type that opens with a marker, and has only small type below it."""
+
+    def below(a: Paragraph, b: Paragraph) -> bool:
+        return a.middle > b.middle and overlap((a.left, a.right), (b.left, b.right)) > 0
+
+    # Notes can outweigh the text they annotate, so the text's size is taken from above them.
+    upper = [p for p in paragraphs if p.top < NOTE_ZONE * sheet.height and len(p.lines) > 2]
+    em = max(em, max(upper, key=lambda p: len(p.lines)).size) if upper else em
+    low = [p for p in paragraphs if p.top > NOTE_ZONE * sheet.height]
+    large = [p for p in low if p.size > (0.85 if sheet.scanned else NOTE_SCALE) * em]
+    notes: list[Paragraph] = []
+    for paragraph in low:
+        if paragraph in large or any(below(other, paragraph) for other in large) or CAPTION.match(paragraph.text):
+            continue
+        marked = NOTE_MARKER.match(paragraph.text) and any(map(str.isalpha, paragraph.text))
+        if marked or any(below(paragraph, note) and paragraph.top - note.bottom < em for note in notes):
+            paragraph.role = "footnote"
+            notes.append(paragraph)

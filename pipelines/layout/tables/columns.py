@@ -1,0 +1,119 @@
+"""Where a table's columns part: at its vertical rules, and in the white channels of its text."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pipelines.layout.geometry import Interval, overlap
+from pipelines.layout.patterns import LIST_MARKER, NUMBER
+from pipelines.layout.pieces import Piece
+from pipelines.layout.sheet import Rect
+from pipelines.layout.tables.rules import Rule, covered, lines_of
+
+OVERHANG_EM = 0.4  # Text may cross a border by this much and still be in one cell.
+NARROWEST_GAP_EM = 0.45
+
+
+class Border(NamedTuple):
+    at: float
+    drawn: Sequence[Interval] = ()
+
+
+def column_borders(rows: Sequence[Sequence[Piece]], down: Sequence[Rule], rect: Rect, em: float) -> list[Border]:
+    ruled = [
+        Border(at, drawn)
+        for at, drawn in lines_of(down, 0.5 * em)
+        if rect[0] + em < at < rect[2] - em and any(covered(drawn, (row[0].top, row[0].bottom)) > 0.7 for row in rows)
+    ]
+    rows = [[part for piece in row for part in split_at(piece, ruled)] for row in rows]
+    borders = list(ruled)
+    for before, after in pairwise(_text_columns(rows)):
+        if any(before[1] - em <= border.at <= after[0] + em for border in ruled):
+            continue
+        at = (before[1] + after[0]) / 2
+        if _is_channel(at, rows, [border.at for border in ruled], em):
+            borders.append(Border(at))
+    return _without_slivers(sorted(borders), rows, rect, em)
+
+
+def split_at(piece: Piece, borders: Sequence[Border]) -> list[Piece]:
+    """Cut a piece at each space that a border runs through, if the border is drawn there or the space is telling."""
+    crossing = [border for border in borders if piece.left < border.at < piece.right]
+    if not crossing or piece.sideways:
+        return [piece]
+    groups = [[piece.tokens[0]]]
+    for before, token in pairwise(piece.tokens):
+        low, high = before.rect[2], token.rect[0]
+        wide = high - low > NARROWEST_GAP_EM * piece.size and token.kind != "code"
+        apart = wide or bool(NUMBER.fullmatch(before.text) and NUMBER.fullmatch(token.text))
+        slack = (1 if apart else 0.2) * piece.size
+        if any(
+            low - slack <= border.at <= high + slack
+            and (apart or covered(border.drawn, (piece.top, piece.bottom)) > 0.7)
+            for border in crossing
+        ):
+            groups.append([])
+        groups[-1].append(token)
+    return [piece] if len(groups) == 1 else [Piece(tokens) for tokens in groups]
+
+
+def columns_of(piece: Piece, edges: Sequence[float]) -> tuple[int, int]:
+    """The first and the last column that a piece lies in."""
+    overhang = min(OVERHANG_EM * piece.size, piece.width / 2)
+    return bisect(edges, piece.left + overhang), bisect(edges, piece.right - overhang)
+
+
+def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
+    """The fullest rows set the columns; a piece that reaches into two of them spans, and changes neither."""
+    columns: list[Interval] = []
+    for row in sorted(rows, key=len, reverse=True):
+        for piece in row:
+            span = piece.left, piece.right
+            hits = [index for index, column in enumerate(columns) if overlap(column, span) > 0]
+            if len(hits) == 1:
+                low, high = columns[hits[0]]
+                columns[hits[0]] = min(low, piece.left), max(high, piece.right)
+            elif not hits and len(row) > 1:
+                columns.append(span)
+    # A centred heading and the figures flush right below it are one column, as no row has text in both.
+    result: list[Interval] = []
+    for column in sorted(columns):
+        if result and not any(_fills_both(row, result[-1], column) for row in rows):
+            result[-1] = result[-1][0], column[1]
+        else:
+            result.append(column)
+    return result
+
+
+def _fills_both(row: Sequence[Piece], first: Interval, second: Interval) -> bool:
+    return any(
+        overlap((a.left, a.right), first) > 0 and overlap((b.left, b.right), second) > 0 for a, b in pairwise(row)
+    )
+
+
+def _is_channel(at: float, rows: Sequence[Sequence[Piece]], ruled: Sequence[float], em: float) -> bool:
+    crossed = sum(any(piece.left + em < at < piece.right - em for piece in row) for row in rows)
+    cell = bisect(ruled, at)
+    pairs = [(a, b) for row in rows for a, b in pairwise(row) if a.centre < at < b.centre]
+    if not ruled:
+        return len(pairs) >= crossed
+    # Between vertical rules, a gap is more often a list or a justified line than a column left unruled.
+    pairs = [(a, b) for a, b in pairs if bisect(ruled, a.centre) == cell == bisect(ruled, b.centre)]
+    parted = sum(not LIST_MARKER.fullmatch(a.text) for a, _ in pairs)
+    return parted >= max(3, 0.4 * len(rows), 3 * crossed)
+
+
+def _without_slivers(borders: list[Border], rows: Sequence[Sequence[Piece]], rect: Rect, em: float) -> list[Border]:
+    """Drop the empty columns that only pad their neighbours."""
+    edges = [border.at for border in borders]
+    used = {bisect(edges, piece.centre) for row in rows for piece in row}
+    kept: list[Border] = []
+    for index, border in enumerate(borders):
+        if index in used or border.at - (edges[index - 1] if index else rect[0]) > 2 * em:
+            kept.append(border)
+        elif kept:
+            kept[-1] = Border(kept[-1].at, max(kept[-1].drawn, border.drawn, key=lambda d: covered(d, rect[1::2])))
+    if kept and len(borders) not in used and rect[2] - kept[-1].at <= 2 * em:
+        kept.pop()
+    return kept

@@ -1,0 +1,67 @@
+"""A sheet's lines, joined up from the short strokes and the edges of shaded cells that draw them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pipelines.layout.geometry import Interval, merged, overlap
+from pipelines.layout.sheet import Rect, Sheet
+
+SAME_LINE_EM = 0.3  # Parallel strokes this close are one rule, such as a double underline.
+BREAK_EM = 0.4  # A rule may be broken for this long.
+
+
+class Rule(NamedTuple):
+    at: float
+    low: float
+    high: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule]
+    down: Sequence[Rule]
+
+    def within(self, rect: Rect, slack: float) -> "Rules":
+        left, top, right, bottom = rect
+        return Rules(
+            [r for r in self.across if top - slack <= r.at <= bottom + slack and overlap(r[1:], (left, right)) > slack],
+            [r for r in self.down if left - slack <= r.at <= right + slack and overlap(r[1:], (top, bottom)) > slack],
+        )
+
+
+def collect_rules(sheet: Sheet, em: float) -> Rules:
+    across, down = [], []
+    for left, top, right, bottom in sheet.rules:
+        if right - left >= bottom - top:
+            across.append(Rule((top + bottom) / 2, left, right))
+        else:
+            down.append(Rule((left + right) / 2, top, bottom))
+    for left, top, right, bottom in sheet.shades:
+        if bottom - top < 0.6 * sheet.height or right - left < 0.6 * sheet.width:
+            across += Rule(top, left, right), Rule(bottom, left, right)
+            down += Rule(left, top, bottom), Rule(right, top, bottom)
+    return Rules(_join(across, em), _join(down, em))
+
+
+def lines_of(rules: Iterable[Rule], tolerance: float) -> list[tuple[float, list[Interval]]]:
+    """Rules that lie on one line: its position, and the stretches of it that are drawn."""
+    groups: list[list[Rule]] = []
+    for rule in sorted(rules):
+        if groups and rule.at - groups[-1][-1].at <= tolerance and rule.at - groups[-1][0].at <= 2 * tolerance:
+            groups[-1].append(rule)
+        else:
+            groups.append([rule])
+    return [(max(g, key=lambda r: r.high - r.low).at, merged((r.low, r.high) for r in g)) for g in groups]
+
+
+def covered(stretches: Iterable[Interval], span: Interval) -> float:
+    """The share of `span` that is drawn."""
+    return sum(max(overlap(stretch, span), 0) for stretch in stretches) / max(span[1] - span[0], 1e-6)
+
+
+def _join(rules: Iterable[Rule], em: float) -> list[Rule]:
+    return [
+        Rule(at, low, high)
+        for at, stretches in lines_of(rules, SAME_LINE_EM * em)
+        for low, high in merged(stretches, BREAK_EM * em)
+        if high - low >= 0.8 * em
+    ]
