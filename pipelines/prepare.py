@@ -1,20 +1,26 @@
-"""The second look at a page, for those that need their pixels read: render it, and see what is on it."""
+"""The second look at a page, for those whose pixels must be read: render it, and see what is on it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cluster.settings import ReadingSettings
+from pipelines.checks.blank import is_blank
 from pipelines.checks.layer import judge_layer
-from pipelines.documents.base import Document
+from pipelines.documents.base import Document, DocumentError
 from pipelines.documents.images import TRUNCATED
 from pipelines.page import PageFacts, Route
 from pipelines.readers.ocr.scan import Scan
-from pipelines.routing.ink import Pixels, find_ink
+from pipelines.routing.ink import find_ink
+from pipelines.routing.pixels import dense_reasons
 
+# Sizes on paper cannot be trusted, so a page is rendered to a number of pixels and then to the size of its letters.
 _USUAL_PIXELS = 3_700_000  # A letter page at 200 dpi.
+_MIN_GLYPH_PX = 9  # Smaller letters lose their shapes.
+_AMPLE_GLYPH_PX = 13
+_MIN_GAIN = 1.4  # In pixels, for a second rendering to be worth its cost.
 
 
 class Prepared(Struct, frozen=True):
@@ -22,23 +28,31 @@ class Prepared(Struct, frozen=True):
     scan: Scan | None  # None for a page with nothing on it.
 
 
-class _Render(NamedTuple):
-    pixels: Pixels
-    truncated: bool
-
-
 def prepare_page(document: Document, page: int, route: Route, settings: ReadingSettings) -> Prepared:
     facts, layer = document.facts(page), document.layer(page)
-    if layer is not None and judge_layer(layer).trust == "unusable":
-        layer = None
-    render = _render(document, page, facts, min(_USUAL_PIXELS, settings.max_pixels))
-    ink = find_ink(render.pixels)
-    if not ink.mask.any():
+    verdict = judge_layer(layer) if layer else None
+    scan = _render(document, page, facts, min(_USUAL_PIXELS, settings.max_pixels))
+    if verdict and verdict.trust == "sound" and verdict.pictures:  # The survey has routed it by its layer.
+        return Prepared(route, replace(scan, layer=layer))
+
+    ink = find_ink(scan.pixels)
+    if is_blank(scan.pixels, ink):
+        if scan.truncated:
+            raise DocumentError("damaged", "the image file is cut off, and the part that is left is empty")
         return Prepared(route, None)
-    return Prepared(route, Scan(render.pixels, ink.glyph_px, layer, render.truncated))
+    if 0 < ink.glyph_px < _MIN_GLYPH_PX:
+        source_pixels = facts.image.width_px * facts.image.height_px if facts.image else math.inf
+        pixels = min(scan.pixels.size * (_AMPLE_GLYPH_PX / ink.glyph_px) ** 2, source_pixels, settings.max_pixels)
+        if pixels >= _MIN_GAIN * scan.pixels.size:
+            scan = _render(document, page, facts, int(pixels))
+            ink = find_ink(scan.pixels)
+
+    if reasons := dense_reasons(ink, settings.quality):
+        route = Route("dense", route.fallback, tuple(dict.fromkeys(route.reasons + reasons)))
+    to_check = layer if verdict and verdict.trust == "doubtful" else None
+    return Prepared(route, replace(scan, glyph_px=ink.glyph_px, layer=to_check))
 
 
-def _render(document: Document, page: int, facts: PageFacts, pixels: int) -> _Render:
-    dpi = 72 * math.sqrt(pixels / (facts.width_pt * facts.height_pt))
-    image = document.render(page, dpi, pixels)
-    return _Render(np.asarray(image.convert("L")), TRUNCATED in image.info)
+def _render(document: Document, page: int, facts: PageFacts, pixels: int) -> Scan:
+    image = document.render(page, 72 * math.sqrt(pixels / (facts.width_pt * facts.height_pt)), pixels)
+    return Scan(np.asarray(image.convert("L")), truncated=TRUNCATED in image.info)

@@ -21,7 +21,7 @@ _OVERLAP_PX = 64
 _TEXT_PROBABILITY = 0.3
 _MIN_SCORE = 0.5
 _MIN_CORE_PX = 2
-_GROWTH = 1.6  # The network marks the core of a line, which grows back by this times its area over its perimeter.
+_GROWTH = 1.4  # The network marks the core of a line, which grows back by this times its area over its perimeter.
 
 
 class Strip(NamedTuple):
