@@ -26,6 +26,9 @@ lanes:
     adapter: granite-docling  # How pages are shown to the model, and how its replies are parsed.
     model: null         # A hub id or a local folder. null takes the adapter's own model.
     revision: null      # A hub branch, tag or commit. null takes the main branch.
+    endpoint: null      # An OpenAI-compatible server, such as http://host:8000/v1, in place of Pecia's own vLLM.
+    api_key_variable: null  # The environment variable that holds that server's key.
+    self_test: true     # At start, each replica reads a known page, and refuses to serve if it gets it wrong.
     max_replicas: null  # null shares the cluster's GPUs between the two lanes.
     gpus: null          # For each replica. null takes tensor_parallel_size, or half a card if there is only one.
     pages_in_flight: 32 # For each replica. vLLM batches them.
@@ -37,6 +40,9 @@ lanes:
     adapter: granite-docling
     model: null
     revision: null
+    endpoint: null
+    api_key_variable: null
+    self_test: true
     max_replicas: null
     gpus: null
     pages_in_flight: 16

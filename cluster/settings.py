@@ -48,6 +48,9 @@ class VisionSettings(Section):
     adapter: str
     model: str | None
     revision: str | None
+    endpoint: Annotated[str, Field(pattern=r"^https?://")] | None
+    api_key_variable: str | None
+    self_test: bool
     max_replicas: PositiveInt | None
     gpus: Annotated[float, Field(ge=0)] | None
     pages_in_flight: PositiveInt

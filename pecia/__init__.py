@@ -1,1 +1,20 @@
-"""Pecia's public Python API."""
+"""Pecia's public Python API. The packages behind it are internal.
+
+>>> import pecia
+>>> pecia.Corpus("corpus").ask("Who kept the light in 1911?").citations
+"""
+
+from importlib.util import find_spec as _find_spec
+from pathlib import Path as _Path
+
+for _name in ("cluster", "pipelines"):
+    _spec = _find_spec(_name)
+    if _spec and _spec.origin and _Path(_spec.origin).parent.parent != _Path(__file__).parent.parent:
+        raise ImportError(f"{_spec.origin} hides Pecia's own `{_name}` package; rename it, or run from another folder")
+
+from cluster.errors import PeciaError, UsageError  # noqa: E402
+from pipelines.search.corpus import Corpus  # noqa: E402
+from pipelines.search.results import Answer, Citation, Hit, Hits, Status  # noqa: E402
+from pipelines.store.coverage import Coverage  # noqa: E402
+
+__all__ = ["Answer", "Citation", "Corpus", "Coverage", "Hit", "Hits", "PeciaError", "Status", "UsageError"]

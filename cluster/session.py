@@ -1,0 +1,112 @@
+"""Starting Ray, or joining it, without its calls to other hosts and without leaving processes behind."""
+
+import contextlib
+import logging
+import os
+import secrets
+import socket
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from cluster.errors import PeciaError, UsageError
+from cluster.settings import ClusterSettings
+
+NAMESPACE = "pecia"
+
+# For Pecia's own process and for every worker.
+QUIET = {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "VLLM_NO_USAGE_STATS": "1",
+}
+
+
+@dataclass(frozen=True)
+class Session:
+    embedded: bool
+    dashboard_url: str | None
+    token_file: Path | None  # What the dashboard asks for.
+
+
+def check_address(address: str) -> None:
+    """Ray itself would retry a dead address for many minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.rpartition(":")
+    if "://" in address or not host or not port.isdigit() or int(port) > 65535:
+        raise UsageError(f"--address takes the head node's HOST:PORT, or auto, and not {address!r}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+    except OSError as error:
+        raise UsageError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
+
+
+@contextlib.contextmanager
+def ray_session(settings: ClusterSettings) -> Iterator[Session]:
+    """Ray reads some of these variables when it is imported, so import nothing of it before this."""
+    os.environ.update(QUIET, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0", RAY_DATA_DISABLE_PROGRESS_BARS="1")
+    # Ray puts the current folder on its workers' path, where a user's jobs.py would hide Pecia's package.
+    with tempfile.TemporaryDirectory(prefix="pecia-") as private, contextlib.chdir(private):
+        try:
+            yield _join(settings.address) if settings.address else _embed(settings, Path(private))
+        finally:
+            _shut_down()
+
+
+def _embed(settings: ClusterSettings, private: Path) -> Session:
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Listen on loopback, and probe for no other address.
+    token_file = private / "token"
+    token_file.write_text(secrets.token_hex(32))
+    os.environ.pop("RAY_AUTH_TOKEN", None)
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN_PATH=str(token_file))
+    import ray
+
+    # Ray 2.61 asks three clouds' metadata services unless this file is in the home folder. It has no other switch.
+    (private / "ray_bootstrap_config.yaml").write_text("{}")
+    home = str(Path.home())
+    os.environ["HOME"] = str(private)
+    try:
+        context = ray.init(
+            "local",
+            num_cpus=settings.cpus,
+            include_dashboard=True,
+            dashboard_port=settings.dashboard_port,
+            namespace=NAMESPACE,
+            runtime_env={"env_vars": {"HOME": home}},
+        )
+    finally:
+        os.environ["HOME"] = home
+    return Session(True, _url(context.dashboard_url), token_file)
+
+
+def _join(address: str) -> Session:
+    import ray
+
+    try:
+        context = ray.init(address, namespace=NAMESPACE, runtime_env={"env_vars": QUIET})
+    except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+        raise PeciaError(f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}") from error
+    return Session(False, _url(context.dashboard_url), None)
+
+
+def _url(host_and_port: str | None) -> str | None:
+    return f"http://{host_and_port}" if host_and_port else None
+
+
+def _shut_down() -> None:
+    import ray
+
+    started = psutil.Process().children(recursive=True)  # Now, while orphans can still be told from strangers.
+    try:
+        ray.shutdown()
+    except Exception:
+        logging.getLogger(__name__).exception("Ray did not shut down cleanly")
+    for process in started:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+    psutil.wait_procs(started, timeout=1)

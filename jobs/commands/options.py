@@ -1,0 +1,86 @@
+"""Options that several commands take."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from cluster.errors import UsageError
+
+if TYPE_CHECKING:
+    import msgspec
+
+    from cluster.settings import Settings
+    from jobs.terminal import Terminal
+
+
+def _corpus_folder(text: str) -> Path:
+    if "://" in text or not text:
+        raise UsageError(f"--corpus takes a folder on a local or shared disk, not {text!r}")
+    return Path(text).expanduser()
+
+
+CorpusFolder = Annotated[Path, Option("--corpus", parser=_corpus_folder, metavar="DIR", help="The folder of results.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Settings that differ from those in ray_config.yaml.")]
+Sources = Annotated[list[str] | None, Argument(metavar="SOURCE...", help="Files, folders and globs.")]
+Lanes = Annotated[
+    str | None, Option(metavar="LIST", help="Some of text,ocr,standard,dense. Default: all that can run.")
+]
+Quality = Annotated[
+    Literal["fast", "balanced", "best"] | None, Option(help="How readily a page goes to a costlier lane.")
+]
+Languages = Annotated[
+    list[str] | None, Option("--language", metavar="CODE", help="Add an OCR model, such as ru or ar. May be repeated.")
+]
+Passwords = Annotated[
+    list[str] | None, Option("--password", metavar="P", help="Tried on encrypted PDFs. May be repeated.")
+]
+PasswordFile = Annotated[Path | None, Option(metavar="FILE", help="Passwords, one a line.")]
+Manifest = Annotated[
+    Path | None, Option(metavar="FILE.csv", help="Sources, in columns path, identifier, language and any others.")
+]
+Group = Annotated[Literal["file", "folder"], Option(help="With `folder`, a folder's page images are one document.")]
+Sample = Annotated[int | None, Option(min=1, metavar="N", help="Take only N of the documents, chosen at random.")]
+Seed = Annotated[int, Option(help="Chooses the sample.")]
+
+
+def settings_from(
+    config: Path | None,
+    *,
+    lanes: str | None = None,
+    quality: str | None = None,
+    languages: list[str] | None = None,
+    port: int | None = None,
+    address: str | None = None,
+) -> "Settings":
+    """Flags outrank the file."""
+    from cluster.settings import load_settings
+
+    flags: dict[str, dict[str, Any]] = {
+        "lanes": {"use": None if lanes is None else _items([lanes])},
+        "reading": {"quality": quality, "languages": _items(languages) if languages else None},
+        "serve": {"port": port},
+        "cluster": {"address": address},
+    }
+    return load_settings(
+        config, {name: {k: v for k, v in keys.items() if v is not None} for name, keys in flags.items()}
+    )
+
+
+@cache
+def terminal() -> "Terminal":
+    from jobs.terminal import Terminal
+
+    return Terminal()
+
+
+def print_json(result: "msgspec.Struct | dict[str, Any]") -> None:
+    import msgspec
+
+    print(msgspec.json.encode(result).decode(), file=terminal().out.file)
+
+
+def _items(lists: list[str]) -> list[str]:
+    return [item.lower() for text in lists for item in text.replace(",", " ").split()]

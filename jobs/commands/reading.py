@@ -1,0 +1,45 @@
+"""Commands that take sources."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from jobs.commands import options
+from jobs.commands.options import settings_from, terminal
+
+
+def run(
+    corpus: options.CorpusFolder,
+    sources: options.Sources = None,
+    config: options.Config = None,
+    lanes: options.Lanes = None,
+    quality: options.Quality = None,
+    languages: options.Languages = None,
+    passwords: options.Passwords = None,
+    password_file: options.PasswordFile = None,
+    manifest: options.Manifest = None,
+    group: options.Group = "file",
+    sample: options.Sample = None,
+    seed: options.Seed = 0,
+    upgrade: Annotated[bool, Option("--upgrade", help="Reread pages that got less than the lane they wanted.")] = False,
+    address: Annotated[str | None, Option(metavar="HOST:PORT", help="Join this Ray cluster.")] = None,
+    port: Annotated[int | None, Option(metavar="N", help="The question API's port.")] = None,
+    stay: Annotated[bool, Option("--stay", help="Keep answering over HTTP when the job is done.")] = False,
+) -> None:
+    """Read sources into a corpus, and answer questions meanwhile. Run it again to resume."""
+    from jobs.request import make_request
+
+    request = make_request(
+        sources or (),
+        settings_from(config, lanes=lanes, quality=quality, languages=languages, port=port, address=address),
+        manifest=manifest,
+        volumes=group == "folder",
+        sample_size=sample,
+        seed=seed,
+        passwords=passwords or (),
+        password_file=password_file,
+    )
+    from jobs.run import run
+
+    raise typer.Exit(run(request, corpus, upgrade, stay, terminal()))

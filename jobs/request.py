@@ -1,0 +1,57 @@
+"""A job as it was asked for, checked as far as can be before anything heavy starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from cluster.errors import UsageError
+from cluster.settings import Settings
+from pipelines.readers.ocr.models import check_languages
+from pipelines.sources.discover import discover, sample
+from pipelines.sources.files import Found
+from pipelines.sources.manifest import read_manifest
+
+
+@dataclass(frozen=True)
+class Request:
+    arguments: tuple[str, ...]
+    found: tuple[Found, ...]
+    skipped: int
+    settings: Settings
+    passwords: tuple[SecretStr, ...]
+
+
+def make_request(
+    arguments: Sequence[str],
+    settings: Settings,
+    *,
+    manifest: Path | None = None,
+    volumes: bool = False,
+    sample_size: int | None = None,
+    seed: int = 0,
+    passwords: Sequence[str] = (),
+    password_file: Path | None = None,
+) -> Request:
+    if not arguments and manifest is None:
+        raise UsageError("name at least one file, folder or glob to read, or a --manifest")
+    check_languages(settings.reading.languages)
+    secrets = tuple(map(SecretStr, (*passwords, *_read_passwords(password_file))))
+    discovery = discover(arguments, read_manifest(manifest) if manifest else (), volumes)
+    found = sample(discovery.found, sample_size, seed) if sample_size else discovery.found
+    asked = (*arguments, str(manifest)) if manifest else tuple(arguments)
+    return Request(asked, tuple(found), discovery.skipped, settings, secrets)
+
+
+def _read_passwords(file: Path | None) -> list[str]:
+    """One a line. Spaces round one may be part of it or a slip, so both are tried."""
+    if file is None:
+        return []
+    try:
+        lines = file.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise UsageError(f"cannot read the password file {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8 text; save it as UTF-8") from None
+    return list(dict.fromkeys(password for line in lines for password in (line, line.strip()) if password))

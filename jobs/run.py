@@ -1,0 +1,134 @@
+"""`pecia run`, from the checks that cost nothing to the closing summary. `driver.py` has the part that needs Ray."""
+
+import logging
+import signal
+import time
+from pathlib import Path
+
+import setproctitle
+
+from cluster.errors import PeciaError, UsageError
+from cluster.hardware import local_hardware
+from cluster.plan import make_plan
+from cluster.ports import choose_port
+from cluster.session import check_address, ray_session
+from cluster.settings import VISION_LANES, Lane, Settings
+from jobs.models import pull
+from jobs.request import Request
+from jobs.summary import print_summary
+from jobs.terminal import Terminal, counted
+from pipelines.agenda import Agenda
+from pipelines.readers.vision.adapter import load_adapter
+from pipelines.sources.files import as_text
+from pipelines.store.follower import Follower
+from pipelines.store.header import check_vacant, corpus_embedder, has_header, write_header
+from pipelines.store.records import FOLDER, JobRecord
+from pipelines.store.storage import Storage
+from pipelines.store.writer import Writer
+
+USUAL_PORT, USUAL_DASHBOARD_PORT = 8000, 8265
+RESUME = "Everything read so far is kept. Run the same command again to resume."
+
+
+def run(request: Request, corpus: Path, upgrade: bool, stay: bool, terminal: Terminal) -> int:
+    """Returns the exit status."""
+    started, storage, settings = time.monotonic(), Storage(corpus), request.settings
+    embedded = settings.cluster.address is None
+    for lane in VISION_LANES:
+        load_adapter(settings.lanes.vision(lane).adapter)
+    if embedded:
+        lanes = make_plan(settings, local_hardware(settings.cluster)).lanes
+        settings = _with_ports(settings)
+    else:
+        lanes = settings.lanes.use or ("text", "ocr")  # Replicas fetch what the cluster turns out to need.
+        check_address(settings.cluster.address or "")
+    is_new = not has_header(storage)
+    _prepare_corpus(storage, settings, lanes, terminal)
+
+    skipped = f" Skipped {counted(request.skipped, 'other file')}." if request.skipped else ""
+    terminal.err.print(f"Reading {counted(len(request.found), 'file')} into {as_text(storage.root)}.{skipped}")
+    if embedded and not is_new:
+        with Writer(storage) as writer:  # Refuses now if another job is writing.
+            done = Agenda(lanes, upgrade, bool(request.passwords)).is_done(writer.catalogue, request.found)
+        if done and not stay:
+            terminal.err.print("Nothing is left to do.")
+            return print_summary(terminal.out, Follower(storage), request.found, time.monotonic() - started)
+
+    record = JobRecord([as_text(argument) for argument in request.arguments])
+    log = storage.root / FOLDER / f"{record.id}.log"
+    record.save(storage)
+    terminal.divert_noise(log)
+    if request.passwords:  # Ray shows a job's command line in its dashboard and logs.
+        setproctitle.setproctitle(f"pecia run --corpus {as_text(storage.root)}")
+    status = 1
+    try:
+        with ray_session(settings.cluster) as session:
+            _interrupt_once()
+            from jobs.driver import Driver
+
+            with Driver(request, settings, storage, record, session, terminal) as driver:
+                driver.digitise(upgrade)
+                status = print_summary(terminal.out, Follower(storage), request.found, time.monotonic() - started)
+                record.state = "done_with_failures" if status else "done"
+                record.save(storage)
+                if stay:
+                    driver.stay()
+    except (KeyboardInterrupt, SystemExit):  # Ray turns SIGTERM into the second.
+        if record.state == "running":
+            record.state = "interrupted"
+            record.save(storage)
+            terminal.err.print(f"Stopped. {RESUME}")
+    except Exception as error:
+        logging.getLogger(__name__).exception("the job failed")
+        raise _failure(error, record, storage, log) from error
+    return status
+
+
+def _with_ports(settings: Settings) -> Settings:
+    port = choose_port(settings.serve.port, USUAL_PORT, "--port")
+    dashboard_port = choose_port(settings.cluster.dashboard_port, USUAL_DASHBOARD_PORT, "cluster.dashboard_port")
+    if port == dashboard_port:
+        raise UsageError(f"port {port} is the Ray dashboard's; choose another with --port")
+    return settings.model_copy(
+        update={
+            "serve": settings.serve.model_copy(update={"port": port}),
+            "cluster": settings.cluster.model_copy(update={"dashboard_port": dashboard_port}),
+        }
+    )
+
+
+def _prepare_corpus(storage: Storage, settings: Settings, lanes: tuple[Lane, ...], terminal: Terminal) -> None:
+    if has_header(storage):
+        pull(settings, corpus_embedder(storage), lanes, terminal.err.print)
+        return
+    check_vacant(storage)
+    embedder = settings.search.embedder
+    local = pull(settings, embedder, lanes, terminal.err.print)[embedder.model]
+    # The exact weights, since vectors from two revisions of a model do not compare.
+    pinned = {"revision": local.revision} if local.revision else {"model": str(local.folder.resolve())}
+    write_header(storage, embedder.model_copy(update=pinned))
+
+
+def _interrupt_once() -> None:
+    """A second Ctrl-C would cut the clean-up short and leave processes behind."""
+
+    def interrupt(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    signals = (signal.SIGINT, signal.SIGTERM)
+    for number in signals:
+        signal.signal(number, interrupt)
+
+
+def _failure(error: Exception, record: JobRecord, storage: Storage, log: Path) -> PeciaError:
+    cause = getattr(error, "cause", error)  # Of an error that was raised in an actor.
+    if not isinstance(cause, PeciaError):
+        cause = PeciaError(f"{type(error).__name__}: {str(error).strip().rpartition(chr(10))[2]}")
+    record.state, record.error = "failed", str(cause)
+    try:
+        record.save(storage)
+    except PeciaError:  # As when the disk is full, which the cause says already.
+        logging.getLogger(__name__).exception("cannot save the job's record")
+    return cause if isinstance(cause, UsageError) else PeciaError(f"{cause}\nThe log is {as_text(log)}. {RESUME}")

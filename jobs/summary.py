@@ -1,0 +1,99 @@
+"""Results in words, for people. With --json, programs get the same facts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from rich.console import Console
+
+from jobs.terminal import counted, duration, printable
+from pipelines.search.results import Answer, Hits, Status
+from pipelines.sources.files import Found
+from pipelines.store.contents import Contents
+from pipelines.store.coverage import Coverage, coverage_of, lane_statuses
+from pipelines.store.failures import Failure, failures
+from pipelines.store.follower import Follower
+from pipelines.store.state import Tally
+
+FINISHED_WITH_FAILURES = 3
+FAILURES_LISTED = 50
+
+
+def print_summary(console: Console, follower: Follower, found: Sequence[Found], elapsed_s: float) -> int:
+    """Returns the job's exit status."""
+    catalogue, keys = follower.catalogue, [one.source.key for one in found]
+    doc_ids = {doc_id for key in keys if (doc_id := catalogue.sources[key].doc_id)}
+    tally: Tally = Counter(page.standing for doc_id in doc_ids for page in catalogue.documents[doc_id].pages)
+    coverage = coverage_of(tally)
+    read = Counter({page: n for page, n in tally.items() if page.status == "read"})
+    parts = [f"{lane.done:,} {name}" for name, lane in lane_statuses(read, {}).items() if lane.done]
+    blank = coverage.pages_searched - read.total()
+    parts += [f"{n:,} {word}" for n, word in ((blank, "blank"), (coverage.pages_failed, "failed")) if n]
+    pages = counted(coverage.pages_total, "page") + (f" ({', '.join(parts)})" if parts else "")
+    console.print(f"Done in {duration(elapsed_s)}: {counted(len(doc_ids), 'document')}, {pages}.")
+    if coverage.pages_low_confidence:
+        low = counted(coverage.pages_low_confidence, "page")
+        console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")
+    failed = _print_failures(console, failures(catalogue, Contents(follower.storage), keys))
+    return FINISHED_WITH_FAILURES if failed else 0
+
+
+def print_status(console: Console, status: Status) -> None:
+    coverage = status.coverage
+    console.print(f"{counted(status.documents, 'document')}, {status.documents_sealed:,} sealed.")
+    console.print(f"Searchable: {_extent(coverage)}; {coverage.pages_embedded:,} embedded.")
+    if coverage.pages_low_confidence:
+        console.print(f"Low confidence: {counted(coverage.pages_low_confidence, 'page')}.")
+    for name, lane in status.lanes.items():
+        if lane.done or lane.waiting:
+            replicas = f", {counted(lane.replicas, 'replica')}" if lane.replicas else ""
+            console.print(f"  {name:<9}{lane.done:,} done, {lane.waiting:,} waiting{replicas}")
+    if job := status.job:
+        detail = job.error or (job.api_url if job.state == "running" else None)
+        console.print(f"Latest job: {job.id}, {job.state.replace('_', ' ')}" + (f" ({detail})" if detail else ""))
+    _print_failures(console, status.failures)
+
+
+def print_hits(console: Console, result: Hits) -> None:
+    for hit in result.hits:
+        console.print(f"{printable(hit.document)}, page {hit.page} (score {hit.score:.2f})", style="bold")
+        console.print(f"  {printable(hit.text)}\n")
+    console.print(f"{'Searched' if result.hits else 'Not found in'} {_extent(result.coverage)}.", style="dim")
+
+
+def print_answer(console: Console, result: Answer) -> None:
+    if result.answer is None:
+        console.print(f"Not found in {_extent(result.coverage)}.")
+        return
+    for citation in result.citations:
+        console.print(f"“{printable(citation.quote)}”", style="bold")
+        console.print(f"  {printable(citation.document)}, page {citation.page}")
+    console.print(f"Searched {_extent(result.coverage)}.", style="dim")
+
+
+def _extent(coverage: Coverage) -> str:
+    pages = f"{coverage.pages_searched:,} of {counted(coverage.pages_total, 'page')}"
+    notes = [
+        f"{number:,} {words}"
+        for number, words in (
+            (coverage.pages_provisional, "provisional"),
+            (coverage.pages_failed, "failed"),
+            (coverage.documents_unopened - coverage.documents_failed, "of the files not opened yet"),
+            (coverage.documents_failed, "of the files would not open"),
+        )
+        if number
+    ]
+    unread = coverage.pages_searched + coverage.pages_failed < coverage.pages_total
+    return (f"the {pages} read so far" if unread else pages) + (f" ({', '.join(notes)})" if notes else "")
+
+
+def _print_failures(console: Console, found: Iterable[Failure]) -> bool:
+    shown = list(islice(found, FAILURES_LISTED + 1))
+    if shown:
+        console.print("Failed:")
+    for failure in shown[:FAILURES_LISTED]:
+        page = f", page {failure.page}" if failure.page else ""
+        console.print(f"  {printable(failure.document)}{page}: {printable(failure.error)}")
+    if len(shown) > FAILURES_LISTED:
+        console.print("  ... and more. The `error` columns of documents/ and pages/ have them all.")
+    return bool(shown)

@@ -1,0 +1,48 @@
+"""What a job still has to do. Starting, resuming and upgrading are all this one question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cluster.settings import Lane
+from pipelines.routing.lanes import due_lane
+from pipelines.sources.files import Found
+from pipelines.sources.listing import listing_entries
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.events import Entry, Listed, Routed
+from pipelines.store.state import DocumentState
+
+
+@dataclass(frozen=True)
+class Agenda:
+    lanes: tuple[Lane, ...]
+    upgrade: bool = False
+    has_passwords: bool = False
+
+    def needs_opening(self, catalogue: Catalogue, key: str) -> bool:
+        doc_id = catalogue.sources[key].doc_id
+        return doc_id is None or (
+            self.has_passwords and catalogue.documents[doc_id].inspection.error_code == "password"
+        )
+
+    def needs_work(self, catalogue: Catalogue, key: str) -> bool:
+        if self.needs_opening(catalogue, key):
+            return True
+        document = catalogue.documents[catalogue.sources[key].doc_id or ""]
+        return any(page.due or due_lane(page, self.lanes, self.upgrade) for page in document.pages)
+
+    def rerouting(self, document: DocumentState) -> list[Entry]:
+        """Sends pages to this job's lanes, where an earlier job left them otherwise."""
+        return [
+            Entry(Routed(document.doc_id, number, page.route, due, after=page.reading))
+            for number, page in enumerate(document.pages, 1)
+            if page.route and (due := due_lane(page, self.lanes, self.upgrade)) != page.due
+        ]
+
+    def is_done(self, catalogue: Catalogue, found: Sequence[Found]) -> bool:
+        for event, _ in listing_entries(catalogue, found):
+            known = catalogue.sources.get(event.source.key) if isinstance(event, Listed) else None
+            if not isinstance(event, Listed) or known is None or known.source != event.source:
+                return False
+        unsealed = any(document.ready_to_seal for document in catalogue.documents.values())
+        unembedded = any(page.status == "read" and not page.embedded for page in +catalogue.whole.tally)
+        return not (unsealed or unembedded or any(self.needs_work(catalogue, one.source.key) for one in found))

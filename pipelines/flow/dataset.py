@@ -1,0 +1,62 @@
+"""The pipeline. Embedding and sealing follow each commit, in `indexer.py`."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+import ray.data
+from ray.data import ActorPoolStrategy
+
+from pipelines.flow.job import Job
+from pipelines.flow.reader import Reader
+from pipelines.flow.surveyor import Surveyor
+from pipelines.sources.files import Found
+
+# A block for each document would make a large job slow to start, and one for all would make a small job serial.
+MOST_SOURCES_PER_BLOCK = 50
+LEAST_BLOCKS = 64
+CPUS_PER_SURVEYOR = 32
+SLOTS_PER_READER = 256
+BLOCKS_PER_READER = 32
+
+
+def digitise(job: Job, sources: Sequence[Found]) -> None:
+    """Returns when every page of the sources is committed."""
+    plan = job.plan
+    surveyors = math.ceil(plan.cpus / CPUS_PER_SURVEYOR)
+    slots = sum(lane.max_replicas * lane.pages_in_flight for lane in plan.served.values())
+    tasks = math.ceil(plan.cpus / surveyors) + 1
+    _configure()
+
+    dataset = ray.data.from_items(
+        [{"source": msgspec.msgpack.encode(found)} for found in sources],
+        override_num_blocks=max(min(len(sources), LEAST_BLOCKS), len(sources) // MOST_SOURCES_PER_BLOCK),
+    )
+    stages = [
+        (Surveyor, (job, tasks), _pool(surveyors, 2 * tasks)),
+        (Reader, (job,), _pool(max(1, math.ceil(slots / SLOTS_PER_READER)), max(BLOCKS_PER_READER, 2 * slots))),
+    ]
+    for stage, arguments, pool in stages:
+        dataset = dataset.map_batches(
+            stage,
+            fn_constructor_args=arguments,
+            compute=pool,
+            num_cpus=plan.actor_cpus,
+            batch_size=None,
+            batch_format="pyarrow",
+        )
+    dataset.set_name(f"pecia-{job.id}")
+    for _ in dataset.iter_internal_ref_bundles():
+        pass
+
+
+def _pool(actors: int, blocks: int) -> ActorPoolStrategy:
+    blocks = min(blocks, SLOTS_PER_READER)
+    return ActorPoolStrategy(size=actors, max_concurrent_calls_per_actor=blocks, max_tasks_in_flight_per_actor=blocks)
+
+
+def _configure() -> None:
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    # A long scan gives the dataset no row for hours, while its pages are being committed all along.
+    context.execution_no_progress_timeout_s = -1

@@ -1,0 +1,98 @@
+"""Embedding and sealing, kept out of the writer's process and behind the lanes."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.actor import ActorHandle
+
+from cluster.plan import Plan
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.events import Entry
+from pipelines.store.state import DocumentState
+from pipelines.store.storage import Storage
+
+PAGES_PER_CALL = 8
+NICENESS = 5  # Where cores are short, reading comes first: a page can be found by keyword without its vectors.
+IDLE_POLL_S = 0.1
+
+
+@ray.remote(max_restarts=-1, max_task_retries=3)
+class Indexer:
+    def __init__(self, corpus: Path) -> None:
+        os.nice(NICENESS)
+        from pipelines.search.indexing import Indexing
+
+        self._indexing = Indexing(Storage(corpus))
+
+    def embed(self, document: DocumentState, pages: Sequence[int]) -> list[Entry]:
+        return self._indexing.embed(document, pages)
+
+    def seal(self, document: DocumentState) -> list[Entry]:
+        return [self._indexing.seal(document)]
+
+
+class IndexerPool:
+    """Lives beside the writer and hands out the work, so that no two seal one document at once."""
+
+    def __init__(
+        self, corpus: Path, catalogue: Catalogue, commit: Callable[[list[Entry]], Awaitable[object]], plan: Plan
+    ) -> None:
+        self._corpus, self._catalogue, self._commit, self._plan = corpus, catalogue, commit, plan
+        self._embedding: set[tuple[str, int]] = set()
+        self._sealing: set[str] = set()
+
+    @property
+    def idle(self) -> bool:
+        return not (self._catalogue.changed or self._embedding or self._sealing)
+
+    async def run(self) -> None:
+        """Ends only by an error, or by being cancelled."""
+        workers = [asyncio.create_task(self._work()) for _ in range(self._plan.indexers)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+
+    async def _work(self) -> None:
+        actor: ActorHandle[Any] | None = None
+        try:
+            while True:
+                if not (work := self._claim()):
+                    await asyncio.sleep(IDLE_POLL_S)
+                    continue
+                actor = actor or Indexer.options(num_cpus=self._plan.actor_cpus).remote(self._corpus)  # type: ignore[attr-defined]
+                assert actor
+                document, pages = work
+                await self._commit(
+                    await (actor.embed.remote(document, pages) if pages else actor.seal.remote(document))
+                )
+                self._embedding -= {(document.doc_id, page) for page in pages}
+                if not pages:
+                    self._sealing.remove(document.doc_id)
+                self._catalogue.changed[document.doc_id] = None
+        finally:
+            if actor:
+                ray.kill(actor)
+
+    def _claim(self) -> tuple[DocumentState, list[int]] | None:
+        """A document with pages to embed or, with none, to seal."""
+        changed = self._catalogue.changed
+        while changed:
+            document = self._catalogue.documents[next(iter(changed))]
+            doc_id = document.doc_id
+            if not document.sealed and doc_id not in self._sealing:
+                numbered = enumerate(document.pages, 1)
+                pages = [n for n, page in numbered if page.unembedded and (doc_id, n) not in self._embedding]
+                if pages:
+                    self._embedding |= {(doc_id, page) for page in pages[:PAGES_PER_CALL]}
+                    return document, pages[:PAGES_PER_CALL]
+                if document.ready_to_seal:
+                    self._sealing.add(doc_id)
+                    return document, []
+            del changed[doc_id]
+        return None

@@ -1,0 +1,24 @@
+"""How the lanes' Serve applications are doing."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ray import serve
+
+from cluster.settings import Lane
+
+
+class Health(NamedTuple):
+    running: int
+    fault: str | None  # Why its replicas cannot start.
+
+
+def lane_health(apps: Mapping[Lane, str]) -> dict[Lane, Health]:
+    applications = serve.status().applications
+    health = {}
+    for lane, app in apps.items():
+        deployment = applications[app].deployments.get(lane) if app in applications else None
+        running = sum(n for state, n in deployment.replica_states.items() if state == "RUNNING") if deployment else 0
+        gave_up = deployment is not None and not running and "failed to start" in deployment.message
+        health[lane] = Health(running, deployment.message if deployment and gave_up else None)
+    return health

@@ -1,0 +1,83 @@
+"""The first stage of the dataset: sources in, shards of waiting pages out. Text layers are committed on the way."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+import msgspec
+import pyarrow as pa
+from msgspec.structs import replace
+
+from pipelines.flow.isolation import CrashError, crash_failure, isolated
+from pipelines.flow.job import Job
+from pipelines.shards import Shard, SourceUnavailableError, identify, shards_of
+from pipelines.sources.files import Found
+from pipelines.store.events import Attempted, Entry, Inspection, Opened, Unreadable
+from pipelines.store.state import PageState
+from pipelines.verdicts import failure_entry
+
+
+class Surveyor:
+    def __init__(self, job: Job, tasks: int) -> None:
+        self._job = job
+        # Few tasks at a time, so that pages being rendered for the lanes do not queue behind the whole archive.
+        self._tasks = asyncio.Semaphore(tasks)
+        # Results wait here for their commit, so this bounds memory.
+        self._shards = asyncio.Semaphore(4 * tasks)
+
+    async def __call__(self, batch: pa.Table) -> AsyncIterator[pa.Table]:
+        sources = [msgspec.msgpack.decode(row, type=Found) for row in batch["source"].to_pylist()]
+        shards = [shard for each in await asyncio.gather(*map(self._survey_source, sources)) for shard in each]
+        yield pa.table({"shard": pa.array(map(msgspec.msgpack.encode, shards), pa.binary())})
+
+    async def _survey_source(self, found: Found) -> list[Shard]:
+        job, key = self._job, found.source.key
+        if await job.keeper.needs_opening.remote(job.id, key):
+            try:
+                async with self._tasks:
+                    event: Opened | Unreadable = Opened(key, await self._inspect(found))
+            except SourceUnavailableError as error:
+                event = Unreadable(key, str(error))
+            await job.keeper.commit.remote([Entry(event)])
+        enrolled: tuple[Inspection, dict[int, PageState]] | None = await job.keeper.enrol.remote(job.id, key)
+        if enrolled is None:
+            return []
+        inspection, states = enrolled
+        size = job.settings.limits.shard_pages
+        unsurveyed = [page for page, state in states.items() if state.due == "text" or state.route is None]
+        await asyncio.gather(*(self._survey(shard, states) for shard in shards_of(found, inspection, unsurveyed, size)))
+        waiting = await job.keeper.waiting.remote(inspection.doc_id, list(states))
+        return list(shards_of(found, inspection, list(waiting), size))
+
+    async def _inspect(self, found: Found) -> Inspection:
+        limits = self._job.settings.limits
+        for _ in range(limits.attempts):
+            try:
+                return await isolated(self._job.steps.inspect, found)
+            except CrashError:
+                continue
+        doc_id, failed = await isolated(identify, found.files, found.volume), crash_failure(limits)
+        return Inspection(doc_id, found.source.size, error=failed.message, error_code=failed.code)
+
+    async def _survey(self, shard: Shard, states: dict[int, PageState]) -> None:
+        async with self._shards:
+            if len(shard.pages) == 1 or not await self._try(shard, states):
+                # Nobody knows which page it was, so each gets a task of its own.
+                for page in shard.pages:
+                    await self._survey_alone(replace(shard, pages=(page,)), states)
+
+    async def _survey_alone(self, shard: Shard, states: dict[int, PageState]) -> None:
+        (page,), limits, keeper = shard.pages, self._job.settings.limits, self._job.keeper
+        for _ in range(max(1, limits.attempts - states[page].attempts)):
+            if await self._try(shard, states):
+                return
+            await keeper.commit.remote([Entry(Attempted(shard.doc_id, page))])
+        await keeper.commit.remote([failure_entry(shard.doc_id, page, states[page], "text", crash_failure(limits))])
+
+    async def _try(self, shard: Shard, states: dict[int, PageState]) -> bool:
+        try:
+            async with self._tasks:
+                entries = await isolated(self._job.steps.survey, shard, [states[page] for page in shard.pages])
+        except CrashError:
+            return False
+        await self._job.keeper.commit.remote(entries)
+        return True

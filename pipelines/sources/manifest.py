@@ -1,0 +1,77 @@
+"""A CSV file that lists sources with the archive's own identifier, language and free fields."""
+
+import csv
+import io
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from cluster.errors import UsageError
+
+PATH_COLUMNS = ("path", "file", "filename", "source")
+IDENTIFIER_COLUMNS = ("identifier", "id")
+DELIMITERS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class ManifestRow:
+    path: Path
+    identifier: str | None
+    language: str | None
+    fields: dict[str, str]
+
+
+def read_manifest(file: Path) -> list[ManifestRow]:
+    """Paths are relative to the manifest's folder. Every value stays the text that was typed."""
+    (header_line, header), *lines = _table(file)
+    if twice := [name for name, n in Counter(name.lower() for name in header if name).items() if n > 1]:
+        raise UsageError(f"{file}, line {header_line}: the column {twice[0]!r} comes twice")
+    names = {name.lower(): name for name in header}
+    path_column = next(names[name] for name in PATH_COLUMNS if name in names)
+    identifier_column = next((names[name] for name in IDENTIFIER_COLUMNS if name in names), "")
+    rows: dict[Path, ManifestRow] = {}
+    for line, cells in lines:
+        where = f"{file}, line {line}"
+        if cells == header:  # As where two lists were pasted together.
+            continue
+        if any(cell and not (n < len(header) and header[n]) for n, cell in enumerate(cells)):
+            raise UsageError(f"{where} has a value in a column with no name; quote values that contain the separator")
+        values = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+        path = _source(file, values.pop(path_column, ""), where)
+        identifier, language = values.pop(identifier_column, None), values.pop(names.get("language", ""), None)
+        row = ManifestRow(path, identifier, language and language.lower(), values)
+        if rows.setdefault(path, row) != row:
+            raise UsageError(f"{where} lists {path.name} again, with other values")
+    return list(rows.values())
+
+
+def _table(file: Path) -> list[tuple[int, list[str]]]:
+    """The rows that are not empty, with their line numbers, from the header on."""
+    try:
+        text = file.read_text("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"cannot read the manifest {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8 text; save it as CSV UTF-8") from None
+    for delimiter in DELIMITERS:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error as error:
+            raise UsageError(f"{file}, line {reader.line_num} is not CSV: {error}") from None
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+        for start, (_, cells) in enumerate(rows):
+            if any(cell.lower() in PATH_COLUMNS for cell in cells):
+                return rows[start:]
+    raise UsageError(f"{file} has no header row with a column named path")
+
+
+def _source(manifest: Path, typed: str, where: str) -> Path:
+    if not typed:
+        raise UsageError(f"{where} has no path")
+    for spelling in (typed, typed.replace("\\", "/")):
+        path = os.path.abspath(manifest.parent / os.path.expanduser(spelling))
+        if os.path.exists(path):
+            return Path(path)
+    raise UsageError(f"{where}: no such file or folder: {typed}")

@@ -1,0 +1,84 @@
+"""Fetches a document's readings and passages from wherever they lie: the journal, or its sealed files."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines.reading import Chunk, Passages, Reading
+from pipelines.store.events import Embedded, Read
+from pipelines.store.journal import Journal
+from pipelines.store.rows import reading_id, reading_of
+from pipelines.store.state import SEALED, DocumentState
+from pipelines.store.storage import Storage, StoreError
+from pipelines.store.tables import PAGES_PER_GROUP, table_key
+
+
+class OutdatedError(StoreError):
+    """What was asked for is not there. Either the document's state has moved on, or a file was lost."""
+
+
+class Contents:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self._journal = Journal(storage)
+
+    def readings(self, document: DocumentState, pages: Sequence[int]) -> list[Reading]:
+        """The current readings of these pages, which must have one."""
+        sealed = {page for page in pages if document.pages[page - 1].segment == SEALED}
+        groups = sorted({(page - 1) // PAGES_PER_GROUP for page in sealed})
+        found = {}
+        for table in self.row_groups("pages", document.doc_id, groups) if groups else ():
+            wanted = [page in sealed for page in table["page"].to_pylist()]
+            found |= {reading.id: reading for reading in map(reading_of, table.filter(wanted).to_pylist())}
+        states = [document.pages[page - 1] for page in pages]
+        if any(state.segment == SEALED and state.reading not in found for state in states):
+            raise self._outdated(table_key("pages", document.doc_id))
+        return [found.get(state.reading) or self.logged_reading(state.segment, state.reading) for state in states]
+
+    def logged_reading(self, segment: int, reading: int) -> Reading:
+        return msgspec.msgpack.decode(self._body(segment, Read, reading), type=Reading)
+
+    def passages(self, document: DocumentState, pages: Sequence[int]) -> list[Passages]:
+        """The chunks and vectors of these pages, which must be embedded."""
+        states = [document.pages[page - 1] for page in pages]
+        sealed = [page for page in pages if document.pages[page - 1].chunk_segment == SEALED]
+        found = self._sealed_passages(document, sealed) if sealed else {}
+        return [
+            found.get(reading_id(state.reading), Passages((), ()))
+            if state.chunk_segment == SEALED
+            else msgspec.msgpack.decode(self._body(state.chunk_segment, Embedded, state.reading), type=Passages)
+            for state in states
+        ]
+
+    def row_groups(self, table: str, doc_id: str, groups: Sequence[int] | None = None) -> Iterator[pa.Table]:
+        key = table_key(table, doc_id)
+        try:
+            with self.storage.open(key) as file:
+                parquet = pq.ParquetFile(file)
+                for group in range(parquet.num_row_groups) if groups is None else groups:
+                    yield parquet.read_row_group(group, use_threads=False)
+        except (OSError, pa.ArrowException) as error:
+            raise self._outdated(key) from error
+
+    def _sealed_passages(self, document: DocumentState, pages: Sequence[int]) -> dict[str, Passages]:
+        chunks, vectors = defaultdict(list), defaultdict(list)
+        groups = sorted({(page - 1) // PAGES_PER_GROUP for page in pages})
+        for table in self.row_groups("chunks", document.doc_id, groups):
+            columns = table["vector"].to_numpy()
+            for row, vector in zip(table.drop_columns("vector").to_pylist(), columns, strict=True):
+                chunks[row["reading_id"]].append(msgspec.convert(row, Chunk))
+                vectors[row["reading_id"]].append(np.asarray(vector, np.float32).tobytes())
+        return {reading: Passages(tuple(chunks[reading]), tuple(vectors[reading])) for reading in chunks}
+
+    def _body(self, segment: int, kind: type[Read | Embedded], reading: int) -> bytes:
+        try:
+            return self._journal.body(segment, kind, reading)
+        except FileNotFoundError as error:
+            raise self._outdated(f"journal segment {segment}") from error
+
+    def _outdated(self, what: str) -> OutdatedError:
+        return OutdatedError(f"{what} of {self.storage.root} is missing or damaged; `pecia verify` says more")

@@ -1,0 +1,74 @@
+"""Counts of pages, as answers, status and progress report them."""
+
+from msgspec import Struct
+
+from cluster.settings import LANES, Lane
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.state import DocumentState, Tally
+
+
+class Coverage(Struct, frozen=True):
+    """How many of the pages in question an answer could search. A blank page counts as searched and embedded."""
+
+    pages_searched: int
+    pages_total: int
+    pages_provisional: int
+    pages_embedded: int
+    pages_low_confidence: int
+    pages_failed: int
+    documents_unopened: int  # Files whose pages are not in the total: not reached yet, or they would not open.
+    documents_failed: int  # Those of them that would not open.
+    complete: bool  # Nothing is left to read or embed. Failures do not keep it false.
+
+
+class LaneStatus(Struct, frozen=True):
+    waiting: int
+    done: int
+    replicas: int = 0
+
+
+class Progress(Struct, frozen=True):
+    """Of one job."""
+
+    coverage: Coverage
+    lanes: dict[Lane, LaneStatus]
+    sealed: bool
+
+
+def coverage_of(tally: Tally, files_waiting: int = 0, files_failed: int = 0) -> Coverage:
+    pages = tally.items()
+    searched = sum(n for page, n in pages if page.status in ("read", "blank"))
+    embedded = sum(n for page, n in pages if page.embedded or page.status == "blank")
+    unsettled = sum(n for page, n in pages if page.status is None or page.due)
+    return Coverage(
+        pages_searched=searched,
+        pages_total=tally.total(),
+        pages_provisional=sum(n for page, n in pages if page.status == "read" and page.due),
+        pages_embedded=embedded,
+        pages_low_confidence=sum(n for page, n in pages if page.status == "read" and page.low),
+        pages_failed=sum(n for page, n in pages if page.status == "failed" and not page.due),
+        documents_unopened=files_waiting + files_failed,
+        documents_failed=files_failed,
+        complete=not files_waiting and not unsettled and embedded == searched,
+    )
+
+
+def document_coverage(document: DocumentState) -> Coverage:
+    return coverage_of(document.tally(), files_failed=int(document.inspection.error is not None))
+
+
+def corpus_coverage(catalogue: Catalogue) -> Coverage:
+    unreadable = sum(catalogue.sources[key].error is not None for key in catalogue.unopened)
+    failed = len(catalogue.failed & catalogue.whole.doc_ids)
+    return coverage_of(catalogue.whole.tally, len(catalogue.unopened) - unreadable, failed + unreadable)
+
+
+def lane_statuses(tally: Tally, replicas: dict[Lane, int]) -> dict[Lane, LaneStatus]:
+    """Pages that have no route yet wait for the survey, which is where the text lane reads."""
+    waiting, done = dict.fromkeys(LANES, 0), dict.fromkeys(LANES, 0)
+    for page, n in tally.items():
+        if page.due or not page.lane:
+            waiting[page.due or "text"] += n
+        else:
+            done[page.lane] += n
+    return {lane: LaneStatus(waiting[lane], done[lane], replicas.get(lane, 0)) for lane in LANES}

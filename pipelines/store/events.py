@@ -1,0 +1,151 @@
+"""Everything that can happen to a corpus. Events are stored, so fields may be added (with defaults) but not changed."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from cluster.settings import Lane
+from pipelines.page import Route
+from pipelines.reading import Passages, Reading, Status
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """A file, or a folder of page images, as it was when a job listed it."""
+
+    root: str
+    path: str  # Relative to the root, which can move.
+    name: str
+    size: int
+    stamp: str  # Changes when the file does, so that an unchanged one need not be hashed again.
+    identifier: str | None = None
+    language: str | None = None
+    fields: dict[str, str] = {}
+
+    @property
+    def key(self) -> str:
+        return f"{self.root.rstrip('/')}/{self.path}"
+
+
+class Inspection(Struct, frozen=True, omit_defaults=True):
+    """What hashing and opening a source showed."""
+
+    doc_id: str
+    size: int
+    file_pages: tuple[int, ...] = ()  # Pages in each of its files. Empty if it could not be opened.
+    metadata: dict[str, str] = {}
+    error: str | None = None
+    error_code: str | None = None
+
+
+class Base(Struct, frozen=True, tag=str.lower, tag_field="kind", omit_defaults=True):
+    pass
+
+
+class Listed(Base, frozen=True):
+    source: Source
+
+
+class Unlisted(Base, frozen=True):
+    """A source went away before it was ever opened."""
+
+    key: str
+
+
+class Unreadable(Base, frozen=True):
+    """A source's bytes cannot be had, so it has no document."""
+
+    key: str
+    error: str
+
+
+class Opened(Base, frozen=True):
+    key: str
+    inspection: Inspection
+
+
+class Routed(Base, frozen=True):
+    """`due` is the lane that the page now waits for."""
+
+    doc_id: str
+    page: int
+    route: Route
+    due: Lane | None
+    after: int = 0  # The reading that the page had when this was decided.
+
+
+class Attempted(Base, frozen=True):
+    """A try at the page ended in a crash or was killed."""
+
+    doc_id: str
+    page: int
+
+
+class Read(Base, frozen=True):
+    """A reading or a correction, which is the entry's body."""
+
+    doc_id: str
+    page: int
+    reading: int
+    replaces: int  # 0 for a page's first reading.
+    status: Status
+    lane: Lane
+    route: Route
+    confidence: float = 1.0
+    low: bool = False  # Below the job's threshold of confidence.
+    due: Lane | None = None  # A better lane that is still to come.
+    rejected: bool = False  # Worse than the reading that stands, so only for the history.
+    correction: bool = False
+    error_code: str | None = None
+
+
+class Embedded(Base, frozen=True):
+    """The body holds the reading's chunks and their vectors."""
+
+    doc_id: str
+    page: int
+    reading: int
+
+
+class Sealed(Base, frozen=True):
+    doc_id: str
+    version: int
+
+
+class Removed(Base, frozen=True):
+    doc_id: str
+
+
+Event = Listed | Unlisted | Unreadable | Opened | Routed | Attempted | Read | Embedded | Sealed | Removed
+
+
+class Entry(NamedTuple):
+    """An event is small, and every follower keeps what it says. A body is large, and fetched when needed."""
+
+    event: Event
+    body: bytes | None = None
+
+
+def read_entry(
+    doc_id: str, reading: Reading, *, replaces: int, low: bool = False, due: Lane | None = None, rejected: bool = False
+) -> Entry:
+    event = Read(
+        doc_id,
+        reading.page,
+        reading.id,
+        replaces,
+        reading.status,
+        reading.lane,
+        reading.route,
+        confidence=reading.content.confidence,
+        low=low,
+        due=due,
+        rejected=rejected,
+        correction=reading.corrected_by is not None,
+        error_code=reading.error_code,
+    )
+    return Entry(event, msgspec.msgpack.encode(reading))
+
+
+def embedded_entry(doc_id: str, page: int, reading: int, passages: Passages) -> Entry:
+    return Entry(Embedded(doc_id, page, reading), msgspec.msgpack.encode(passages))

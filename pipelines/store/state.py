@@ -1,0 +1,104 @@
+"""What is kept in memory about each source, document and page. A snapshot stores the fields by position."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from cluster.settings import Lane
+from pipelines.page import Route
+from pipelines.reading import Status
+from pipelines.store.events import Inspection, Source
+
+SEALED = 0  # In place of a journal segment: the body lies in the document's sealed files.
+
+
+class Standing(NamedTuple):
+    """All that counting needs to know about a page."""
+
+    status: Status | None
+    lane: Lane | None
+    due: Lane | None
+    low: bool
+    embedded: bool
+
+
+Tally = Counter[Standing]
+
+
+class PageState(Struct, frozen=True, array_like=True, gc=False):
+    route: Route | None = None
+    due: Lane | None = None
+    reading: int = 0
+    status: Status | None = None
+    lane: Lane | None = None
+    tried: Lane | None = None  # The last lane that gave a result, kept or not.
+    confidence: float = 0.0
+    low: bool = False
+    corrected: bool = False
+    error_code: str | None = None
+    attempts: int = 0
+    embedded: bool = False
+    segment: int = SEALED  # Where the reading lies.
+    chunk_segment: int = SEALED
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.status, self.lane, self.due, self.low, self.embedded)
+
+    @property
+    def settled(self) -> bool:
+        return self.status is not None and self.due is None
+
+    @property
+    def unembedded(self) -> bool:
+        return self.status == "read" and not self.embedded
+
+
+class SourceState(Struct, array_like=True):
+    source: Source
+    doc_id: str | None = None  # None until its present bytes have been hashed.
+    error: str | None = None
+
+
+class DocumentState(Struct, array_like=True):
+    inspection: Inspection
+    pages: list[PageState]  # pages[0] is page 1.
+    sources: dict[str, Source] = {}
+    superseded: list[tuple[int, int]] = []  # Segment and id of readings that sealing must move to the history.
+    version: int = 0  # Counts the events that sealing has to reflect.
+    sealed_version: int = 0
+    removed: bool = False
+
+    @property
+    def doc_id(self) -> str:
+        return self.inspection.doc_id
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(source.name for source in self.sources.values()))
+
+    @property
+    def title(self) -> str:
+        return next(iter(self.names), self.doc_id[:12])
+
+    @property
+    def current(self) -> bool:
+        """False for the earlier content of a file that has changed. Its results are kept but not searched."""
+        return bool(self.sources) and not self.removed
+
+    @property
+    def sealed(self) -> bool:
+        return self.version == self.sealed_version
+
+    @property
+    def ready_to_seal(self) -> bool:
+        return not self.sealed and all(page.settled and not page.unembedded for page in self.pages)
+
+    def tally(self) -> Tally:
+        return Counter(page.standing for page in self.pages)
+
+    def segments(self) -> set[int]:
+        """The journal segments that hold something of this document that is not sealed yet."""
+        held = {segment for page in self.pages for segment in (page.segment, page.chunk_segment)}
+        return (held | {segment for segment, _ in self.superseded}) - {SEALED}
