@@ -23,7 +23,7 @@ FONT_WORDS = 12  # One font can be wrong among sound ones. It is judged alone if
 SCAN_COVER = 0.7
 STAMP_SHARE = 0.03  # A layer whose words cover less of a scan than this is a stamp or a header.
 PAPER_SHARE = 0.35  # Of a picture, in one shade: less is a photograph.
-PRINT_SHARE = 0.01  # Of the page, filled with print in one picture: about a line of text.
+PRINT_SHARE = 0.002  # Of the page, filled with print in one picture: about a line of text.
 OUTLINE_SHARE = 0.004
 
 
