@@ -3,25 +3,38 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cluster.errors import UsageError
+from cluster.settings import VisionSettings
 from pipelines.page import Block
 from pipelines.readers.vision import models
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Adapter:
     model: str
-    pixels: int  # About how many a page is rendered with.
-    instruction: str
-    engine: Mapping[str, Any]
-    sampling: Mapping[str, Any]
+    revision: str | None = None  # Of `model`: the one that the rest of the adapter was written for.
+    notice: str | None = None  # What a user must know of the licence before running the model.
+
+    pixels: int  # A page is rendered with about this many,
+    long_edge_px: int | None = None  # or with fewer if it would then be longer than this.
+    prompt: Callable[[], str]  # The text after the image. Raises UsageError if it needs a package that is missing.
+    template_options: Mapping[str, Any] = field(default_factory=dict)  # For the model's chat template.
+    engine: Mapping[str, Any]  # vLLM's engine arguments.
+    sampling: Mapping[str, Any]  # vLLM's sampling parameters.
     parse: Callable[[str], tuple[Block, ...]]
+
     tensor_parallel_sizes: tuple[int, ...]  # Those that divide its attention heads.
     weights_gb: float
     card_gb: float  # The GPU memory in which one replica runs well.
+    pages_per_second: float | None = None  # As published, for one large GPU.
+
+    def source(self, settings: VisionSettings) -> tuple[str, str | None]:
+        """The model and revision to load. The adapter's revision means nothing for a model of the user's."""
+        model = settings.model or self.model
+        return model, settings.revision or (self.revision if model == self.model else None)
 
 
 def adapter_names() -> list[str]:

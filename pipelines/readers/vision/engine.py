@@ -1,16 +1,26 @@
 """What a vision lane needs of whatever runs its model."""
 
-from typing import Protocol
+from collections.abc import AsyncGenerator, Mapping
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
-from PIL.Image import Image
 
 
-class Reply(Struct, frozen=True):
+class Delta(Struct, frozen=True):
+    """The next part of a reply: one token or many."""
+
     text: str
-    finished: bool  # The model ended it, and no limit did.
     tokens: int
-    mean_logprob: float | None
+    logprobs: tuple[float, ...] = ()  # One for each token, or none if the engine does not give them.
+    finish: Literal["stop", "length"] | None = None  # On the last part: the model ended the reply, or a limit did.
+
+
+class EngineError(Exception):
+    """One request failed. The engine may well answer the next."""
+
+
+class EngineOutOfMemoryError(EngineError):
+    """The engine had no room for this request, and may have with fewer beside it."""
 
 
 class EngineDeadError(Exception):
@@ -21,7 +31,11 @@ class Engine(Protocol):
     model: str
     revision: str
 
-    async def generate(self, image: Image) -> Reply: ...
+    def stream(self, image: bytes, changes: Mapping[str, Any]) -> AsyncGenerator[Delta, None]:
+        """The reply to a page, given as a JPEG file. Closing the generator ends the request.
+
+        `changes` are this attempt's sampling parameters, over the adapter's and the settings'.
+        """
 
     async def check_health(self) -> None:
         """Raises EngineDeadError."""

@@ -14,14 +14,17 @@ class VisionReader:
     def __init__(self, adapter: Adapter, engine: Engine) -> None:
         self._adapter = adapter
         self.engine = engine
+        self.tokens = 0
 
     async def read(self, view: View) -> Content:
-        reply = await self.engine.generate(view.image)
-        blocks = self._adapter.parse(reply.text)
+        deltas = [delta async for delta in self.engine.stream(view.image, {})]
+        text, logprobs = "".join(d.text for d in deltas), [p for d in deltas for p in d.logprobs]
+        self.tokens += sum(delta.tokens for delta in deltas)
+        blocks = self._adapter.parse(text)
         faults = {
-            "the model's reply was cut off": not reply.finished,
+            "the model's reply was cut off": deltas[-1].finish != "stop",
             "the model found nothing on a page with ink": not blocks,
         }
         doubts = tuple(doubt for doubt, found in faults.items() if found)
-        confidence = min(math.exp(reply.mean_logprob or 0.0), FAULTY_CONFIDENCE if doubts else 1.0)
-        return Content(blocks, confidence, doubts, self.engine.model, self.engine.revision, raw=reply.text)
+        confidence = min(math.exp(sum(logprobs) / max(len(logprobs), 1)), FAULTY_CONFIDENCE if doubts else 1.0)
+        return Content(blocks, confidence, doubts, self.engine.model, self.engine.revision, raw=text)

@@ -6,8 +6,8 @@ from pipelines.readers.vision.doctags import parse_doctags
 ADAPTER = Adapter(
     model="ibm-granite/granite-docling-258M",
     pixels=2_000_000,  # A4 at 144 dpi.
-    instruction="Convert this page to docling.",
-    engine={"max_model_len": 8192, "limit_mm_per_prompt": {"image": 1}, "mm_processor_cache_gb": 0},
+    prompt=lambda: "Convert this page to docling.",
+    engine={"max_model_len": 8192},
     sampling={
         "temperature": 0.0,
         "max_tokens": None,
