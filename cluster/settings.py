@@ -1,22 +1,44 @@
 """`ray_config.yaml` as frozen, typed settings. The defaults stand in that file and nowhere else."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from cluster.errors import UsageError
+from cluster.hub import is_folder
 
 Lane = Literal["text", "ocr", "standard", "dense"]
+Pool = Literal["text", "ocr", "standard", "dense", "candidate"]  # Whatever has replicas that read pages.
 Quality = Literal["fast", "balanced", "best"]
 Port = Annotated[int, Field(ge=1, le=65535)]
+Url = Annotated[str, Field(pattern=r"^https?://")]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 LANES: tuple[Lane, ...] = get_args(Lane)  # Cheapest first.
 VISION_LANES: tuple[Lane, ...] = ("standard", "dense")
+
+
+def _anchored(model: str) -> str:
+    """Workers have another current folder."""
+    return os.path.abspath(os.path.expanduser(model)) if is_folder(model) else model
+
+
+Model = Annotated[str, AfterValidator(_anchored)]
 
 
 class Section(BaseModel):
@@ -27,16 +49,18 @@ class ClusterSettings(Section):
     address: str | None
     cpus: PositiveInt | None
     dashboard_port: Port | None
+    metrics_port: Port | None
 
 
 class ServeSettings(Section):
     port: Port | None
+    replicas: PositiveInt
 
 
 class ReadingSettings(Section):
     quality: Quality
     languages: tuple[str, ...]
-    low_confidence: Annotated[float, Field(ge=0, le=1)]
+    low_confidence: Share
     max_pixels: Annotated[int, Field(ge=100_000)]
 
 
@@ -46,13 +70,13 @@ class OcrSettings(Section):
 
 class VisionSettings(Section):
     adapter: str
-    model: str | None
+    model: Model | None
     revision: str | None
-    endpoint: Annotated[str, Field(pattern=r"^https?://")] | None
+    endpoint: Url | None
     api_key_variable: str | None
+    engine_factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")] | None
     self_test: bool
     max_replicas: PositiveInt | None
-    gpus: Annotated[float, Field(ge=0)] | None
     pages_in_flight: PositiveInt
     engine: dict[str, Any]
     sampling: dict[str, Any]
@@ -70,22 +94,38 @@ class VisionSettings(Section):
         return int(self.engine["tensor_parallel_size"])
 
 
+class CandidateSettings(VisionSettings):
+    lane: Literal["standard", "dense"]
+    share: Share
+
+
 class LaneSettings(Section):
     use: Annotated[tuple[Lane, ...], Field(min_length=1)] | None
     ocr: OcrSettings
     standard: VisionSettings
     dense: VisionSettings
+    candidate: CandidateSettings
 
-    def vision(self, lane: Lane) -> VisionSettings:
-        return {"standard": self.standard, "dense": self.dense}[lane]
+    def vision(self, pool: Pool) -> VisionSettings:
+        return {"standard": self.standard, "dense": self.dense, "candidate": self.candidate}[pool]
+
+
+class GpuNodeSettings(Section):
+    max_nodes: PositiveInt
+    cpus: PositiveInt
+    gpus: PositiveInt
+    gpu_memory_gb: PositiveFloat
+    idle_minutes: PositiveFloat
 
 
 class AutoscalingSettings(Section):
     idle_s: PositiveFloat
+    elastic: bool
+    gpu_nodes: GpuNodeSettings
 
 
 class EmbedderSettings(Section):
-    model: str
+    model: Model
     revision: str | None
     query_prefix: str
     passage_prefix: str
@@ -93,7 +133,20 @@ class EmbedderSettings(Section):
 
 class SearchSettings(Section):
     embedder: EmbedderSettings
+    reranker: Model | None
+    rerank_depth: PositiveInt
     indexers: PositiveInt | None
+
+
+class AnswerSettings(Section):
+    written: bool | None
+    model: Model
+    revision: str | None
+    weights_gb: PositiveFloat
+    endpoint: Url | None
+    api_key_variable: str | None
+    engine: dict[str, Any]
+    sampling: dict[str, Any]
 
 
 class LimitSettings(Section):
@@ -110,6 +163,7 @@ class Settings(Section):
     lanes: LaneSettings
     autoscaling: AutoscalingSettings
     search: SearchSettings
+    answers: AnswerSettings
     limits: LimitSettings
 
 

@@ -1,7 +1,7 @@
 """Pecia's public Python API. The packages behind it are internal.
 
 >>> import pecia
->>> pecia.Corpus("corpus").ask("Who kept the light in 1911?").citations
+>>> pecia.Corpus("corpus").ask("Why was the fog bell rung by hand?").citations
 """
 
 from importlib.util import find_spec as _find_spec

@@ -30,7 +30,7 @@ class Contents:
         """The current readings of these pages, which must have one."""
         sealed = {page for page in pages if document.pages[page - 1].segment == SEALED}
         groups = sorted({(page - 1) // PAGES_PER_GROUP for page in sealed})
-        found = {}
+        found: dict[int, Reading] = {}
         for table in self.row_groups("pages", document.doc_id, groups) if groups else ():
             wanted = [page in sealed for page in table["page"].to_pylist()]
             found |= {reading.id: reading for reading in map(reading_of, table.filter(wanted).to_pylist())}

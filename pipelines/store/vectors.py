@@ -14,7 +14,7 @@ class VectorIndex:
     """Exact search. A vector's id is its position."""
 
     def __init__(self, dimension: int) -> None:
-        self._index = faiss.IndexFlatIP(dimension)
+        self._index: faiss.Index = faiss.IndexFlatIP(dimension)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
