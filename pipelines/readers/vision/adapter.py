@@ -8,8 +8,8 @@ from typing import Any
 
 from cluster.errors import UsageError
 from cluster.settings import VisionSettings
-from pipelines.page import Block
 from pipelines.readers.vision import models
+from pipelines.readers.vision.elements import Parser
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class Adapter:
     template_options: Mapping[str, Any] = field(default_factory=dict)  # For the model's chat template.
     engine: Mapping[str, Any]  # vLLM's engine arguments.
     sampling: Mapping[str, Any]  # vLLM's sampling parameters.
-    parse: Callable[[str], tuple[Block, ...]]
+    parse: Parser
 
     tensor_parallel_sizes: tuple[int, ...]  # Those that divide its attention heads.
     weights_gb: float

@@ -4,6 +4,7 @@ import math
 
 from pipelines.page import Content
 from pipelines.readers.vision.adapter import Adapter
+from pipelines.readers.vision.elements import assemble
 from pipelines.readers.vision.engine import Engine
 from pipelines.readers.vision.view import View
 
@@ -20,7 +21,7 @@ class VisionReader:
         deltas = [delta async for delta in self.engine.stream(view.image, {})]
         text, logprobs = "".join(d.text for d in deltas), [p for d in deltas for p in d.logprobs]
         self.tokens += sum(delta.tokens for delta in deltas)
-        blocks = self._adapter.parse(text)
+        blocks = assemble(element.block for element in self._adapter.parse(text))
         faults = {
             "the model's reply was cut off": deltas[-1].finish != "stop",
             "the model found nothing on a page with ink": not blocks,

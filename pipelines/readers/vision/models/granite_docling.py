@@ -1,7 +1,7 @@
 """granite-docling-258M, which is small enough to run on a CPU. It is trained mostly on English."""
 
 from pipelines.readers.vision.adapter import Adapter
-from pipelines.readers.vision.doctags import parse_doctags
+from pipelines.readers.vision.formats.doctags import parse_doctags
 
 ADAPTER = Adapter(
     model="ibm-granite/granite-docling-258M",
