@@ -42,7 +42,7 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """List the passages that best match a query."""
-    from jobs.summary import print_hits
+    from jobs.answers import print_hits
     from pipelines.search.corpus import Corpus
 
     _answer(Corpus(corpus).search, None if as_json else print_hits, question, doc, top, batch)
@@ -57,10 +57,20 @@ def ask(
     as_json: options.Json = False,
 ) -> None:
     """Answer a question, with citations and coverage."""
-    from jobs.summary import print_answer
+    from jobs.answers import print_answer
     from pipelines.search.corpus import Corpus
 
     _answer(Corpus(corpus).ask, None if as_json else print_answer, question, doc, top, batch)
+
+
+def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None:
+    """Embed a corpus again, with the embedder that the settings name. No page is read again."""
+    from jobs.reindex import reindex
+    from pipelines.store.storage import Storage
+
+    embedder = options.settings_from(config).search.embedder
+    done = reindex(Storage(corpus), embedder, False, lambda done, due: terminal().err.print(f"{done:,} of {due:,}"))
+    terminal().out.print(f"Embedded {done:,} pages with {embedder.model}.")
 
 
 def _answer(

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from cluster.errors import UsageError
+from cluster.settings import Settings, load_settings
+from pipelines.answers.writer import AnswerWriter
 from pipelines.search.embedder import Embedder
 from pipelines.search.index import PassageIndex
 from pipelines.search.keywords import Passage
@@ -34,7 +36,15 @@ Result = TypeVar("Result")
 class Corpus:
     """Safe to share between threads. `doc` is a document's name, path, identifier or id."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        settings: Settings | None = None,
+        *,
+        writer: AnswerWriter | None = None,
+        use_gpu: bool = False,
+    ) -> None:
+        self._settings, self._writer, self._use_gpu = settings or load_settings(), writer, use_gpu
         self._follower = Follower(Storage(Path(folder).expanduser()))
         self._contents = Contents(self._follower.storage)
         self._lock = threading.Lock()
@@ -60,6 +70,11 @@ class Corpus:
             return Answer(text or None, [self._citation(quote) for quote in quotes], coverage)
 
         return self._current(answer)
+
+    def warm(self) -> None:
+        """Load the models and bring the indexes up to date, so that the next question need not."""
+        self._embedder.question("warm")
+        self._current(self._whole_index)
 
     def status(self) -> Status:
         def status() -> Status:
@@ -117,7 +132,7 @@ class Corpus:
 
     @cached_property
     def _embedder(self) -> Embedder:
-        return Embedder(self._follower.embedder)
+        return Embedder(self._follower.embedder, self._use_gpu)
 
     def _hit(self, passage: Passage, score: float) -> Hit:
         doc_id, chunk = passage

@@ -1,0 +1,36 @@
+"""Moves a corpus to another embedder. If it is killed, running it again goes on where it stopped."""
+
+from collections.abc import Callable
+from functools import cache
+
+from cluster.settings import EmbedderSettings
+from pipelines.search.embedder import Embedder
+from pipelines.search.indexing import Indexing
+from pipelines.store import events
+from pipelines.store.header import corpus_embedder, write_header
+from pipelines.store.storage import Storage
+from pipelines.store.writer import Writer
+
+PAGES_PER_COMMIT = 32
+
+
+def reindex(storage: Storage, embedder: EmbedderSettings, use_gpu: bool, report: Callable[[int, int], None]) -> int:
+    """Returns how many pages it embedded. `report` is told that number as it grows, and the number due."""
+    corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
+    with Writer(storage) as writer:
+        documents = list(writer.catalogue.documents.values())
+        if embedder != corpus_embedder(storage):
+            Embedder(embedder, use_gpu)  # A model that will not load must not cost the corpus its vectors.
+            # In this order, no vector ever stands under the name of an embedder that did not make it.
+            writer.commit([events.Entry(events.Unembedded(document.doc_id)) for document in documents])
+            write_header(storage, embedder)
+        indexing = cache(lambda: Indexing(storage, use_gpu))
+        done, due = 0, sum(page.unembedded for document in documents for page in document.pages)
+        for document in documents:
+            pages = [number for number, page in enumerate(document.pages, 1) if page.unembedded]
+            for start in range(0, len(pages), PAGES_PER_COMMIT):
+                done += sum(writer.commit(indexing().embed(document, pages[start : start + PAGES_PER_COMMIT])))
+                report(done, due)
+            if document.ready_to_seal:
+                writer.commit([indexing().seal(document)])
+    return done
