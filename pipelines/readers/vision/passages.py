@@ -1,0 +1,173 @@
+"""Finds the passages that a model made up or left out, by the text layer where there is one and by the ink."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.layout.geometry import holds
+from pipelines.layout.writing import UNSPACED
+from pipelines.page import Block, Box
+from pipelines.readers.vision.ink import CELLS, InkMap, cells, covered
+from pipelines.readers.vision.letters import count_letters
+from pipelines.readers.vision.matching import Matching, Printed
+from pipelines.readers.vision.view import View
+
+_PASSAGE_WORDS = 6
+_PASSAGE_LETTERS = 20
+_MAX_MATCHED = 0.3  # Of a passage's letters. Common words match by chance.
+_PROSE_LETTERS = 200  # So much running text is not the lettering of a figure.
+_LAYER_COVER = 0.5  # Of the ink in a box, for the layer to speak for that box.
+_QUOTED_CHARACTERS = 50
+
+_MAX_LETTERS_A_MARK = 1.5  # Over the ink's higher estimate.
+_MAX_MARKS_A_LETTER = 1.6  # Over its lower one, since worn letters fall apart.
+_MARKS_AN_IDEOGRAPH = 3
+_MIN_UNREAD_LETTERS = 40
+_MIN_UNREAD_SHARE = 0.03
+_MARGINS = 3, 5  # Cells at the sides, for the facing page, and at the ends, for running heads that models skip.
+
+
+class Finding(NamedTuple):
+    doubt: str
+    share: float  # Of the page's text.
+    blocks: tuple[int, ...] = ()  # Those at fault.
+
+
+def check_passages(blocks: Sequence[Block], view: View, matching: Matching | None) -> list[Finding]:
+    invented, dropped = _without_ink(blocks, view.ink), _unread_ink(blocks, view.ink)
+    if matching is None:
+        return [finding for finding in (invented, dropped) if finding]
+    findings = (
+        _beyond(view.layer_noise, _not_in_layer(blocks, matching, view.ink)) or invented,
+        _beyond(view.layer_noise, _not_in_reading(blocks, matching)) or dropped,
+        _changed_numbers(blocks, matching) if not view.layer_noise else None,
+    )
+    return [finding for finding in findings if finding]
+
+
+def _beyond(noise: float, finding: Finding | None) -> Finding | None:
+    return finding if finding and finding.share > noise else None
+
+
+def _not_in_layer(blocks: Sequence[Block], matching: Matching, ink: InkMap) -> Finding | None:
+    faulty: dict[int, str] = {}
+    letters = 0
+    for n, (block, tokens) in enumerate(zip(blocks, matching.tokens, strict=True)):
+        words = [token for token in tokens if token.key]
+        stray = [words[i] for i in _passages([(token.key, bool(token.matches)) for token in words])]
+        if stray and _layer_speaks_for(block.box, matching, ink):
+            faulty[n] = block.text[stray[0].start : stray[-1].end]
+            letters += sum(len(token.key) for token in stray)
+    if not faulty:
+        return None
+    total = sum(len(token.key) for tokens in matching.tokens for token in tokens)
+    quoted = _quoted(next(iter(faulty.values())))
+    return Finding(f"the model wrote words that the text layer lacks: {quoted}", letters / total, tuple(faulty))
+
+
+def _layer_speaks_for(box: Box, matching: Matching, ink: InkMap) -> bool:
+    """It does not for the text in a picture, which a model is right to read."""
+    letters = sum(len(matching.printed[place].key) for place in matching.inside(box))
+    return bool(letters) and letters >= _LAYER_COVER * int(ink.least[cells(box)].sum())
+
+
+def _not_in_reading(blocks: Sequence[Block], matching: Matching) -> Finding | None:
+    figures = [block.box for block in blocks if block.type == "figure"]
+    formulas = [block.box for block in blocks if block.type == "formula"]
+    # The layer has the symbols of inline mathematics as short words, where the model has LaTeX.
+    mathematical = [b.box for b, tokens in zip(blocks, matching.tokens, strict=True) if any(t.is_math for t in tokens)]
+
+    def is_due(word: Printed) -> bool:
+        is_prose = word.block.type == "paragraph" and len(word.block.text) >= _PROSE_LETTERS
+        is_symbol = len(word.key) <= 3 or not word.key.isalpha()
+        excused = [*formulas, *(() if is_prose else figures), *(mathematical if is_symbol else ())]
+        is_margin = word.block.type in ("header", "footer")
+        return word.taken or not (is_margin or any(holds(box, word.box) for box in excused))
+
+    due = list(filter(is_due, matching.printed))
+    missed = [due[n] for n in _passages([(word.key, word.taken) for word in due])]
+    if not missed:
+        return None
+    share = sum(len(word.key) for word in missed) / sum(len(word.key) for word in due)
+    return Finding(f"the model left out words of the text layer: {_quoted(' '.join(w.text for w in missed))}", share)
+
+
+def _passages(words: Sequence[tuple[str, bool]]) -> list[int]:
+    """The positions of the unmatched words that stand in a stretch of mostly unmatched ones."""
+    found: set[int] = set()
+    for start in (n for n, (_, matched) in enumerate(words) if not matched):
+        letters = matched_letters = 0
+        for end in range(start, len(words)):
+            letters += len(words[end][0])
+            matched_letters += len(words[end][0]) * words[end][1]
+            if letters >= _PASSAGE_LETTERS and end - start + 1 >= min(_PASSAGE_WORDS, len(words)):
+                if matched_letters <= _MAX_MATCHED * letters:
+                    found.update(n for n in range(start, end + 1) if not words[n][1])
+                break
+    return sorted(found)
+
+
+def _changed_numbers(blocks: Sequence[Block], matching: Matching) -> Finding | None:
+    changes = list(_changes(blocks, matching))
+    if not changes:
+        return None
+    _, said, printed = changes[0]
+    share = len(changes) / sum(map(len, matching.tokens))
+    doubt = f"the model wrote {_quoted(said)} where the text layer has {_quoted(printed)}"
+    return Finding(doubt, share, tuple({n for n, _, _ in changes}))
+
+
+def _changes(blocks: Sequence[Block], matching: Matching) -> Iterator[tuple[int, str, str]]:
+    for n, tokens in enumerate(matching.tokens):
+        for token in tokens:
+            if token.key.isdecimal() and len(token.matches) == 1:
+                word = matching.printed[token.matches[0]]
+                # One within the other is a footnote mark or a group of thousands, joined on one side only.
+                if word.key.isdecimal() and word.key not in token.key and token.key not in word.key:
+                    yield n, blocks[n].text[token.start : token.end], word.text
+
+
+def _without_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
+    sharing: defaultdict[Box, list[int]] = defaultdict(list)
+    for n, block in enumerate(blocks):
+        sharing[block.box].append(n)
+    letters = [count_letters(block) for block in blocks]
+    faulty, surplus = [], 0.0
+    for box, positions in sharing.items():
+        said, room = sum(letters[n] for n in positions), ink.room([box])
+        if said >= _MAX_LETTERS_A_MARK * room + _PASSAGE_LETTERS:
+            faulty += positions
+            surplus += said - room
+    if not faulty:
+        return None
+    doubt = f"the model wrote more than the ink in that place can hold: {_quoted(blocks[faulty[0]].text)}"
+    return Finding(doubt, surplus / sum(letters), tuple(faulty))
+
+
+def _unread_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
+    """Each block accounts for as many marks as it has letters, spread over the writing in its box."""
+    side, end = _MARGINS
+    writing = ink.least.astype(np.float32)
+    unread = np.zeros_like(writing)
+    unread[end:-end, side:-side] = writing[end:-end, side:-side]
+    total = float(unread.sum())
+    for block in blocks:
+        if marks := writing[cells(block.box)].sum():
+            said = len("".join(block.text.split())) + (_MARKS_AN_IDEOGRAPH - 1) * len(UNSPACED.findall(block.text))
+            unread[cells(block.box)] -= writing[cells(block.box)] * _MAX_MARKS_A_LETTER * said / marks
+    unread = unread.clip(min=0)
+    in_figures = covered(block.box for block in blocks if block.type == "figure")
+    if unread[in_figures].sum() < max(2 * _PROSE_LETTERS, total / 2):  # Else a page of text was called a picture.
+        unread[in_figures] = 0
+    missed = float(unread.sum())
+    if missed < max(_MIN_UNREAD_LETTERS, _MIN_UNREAD_SHARE * total):
+        return None
+    part = ("top", "middle", "bottom")[int(unread.sum(axis=1).argmax()) * 3 // CELLS]
+    return Finding(f"the model left writing unread near the {part} of the page", missed / total)
+
+
+def _quoted(text: str) -> str:
+    text = " ".join(text[: 2 * _QUOTED_CHARACTERS].split())
+    return f"“{text[:_QUOTED_CHARACTERS]}{'…' * (len(text) > _QUOTED_CHARACTERS)}”"
