@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pipelines.checks.lexical import malformed_share, strangeness
+from pipelines.checks.lexical import malformed_share, strangeness, unpronounceability
 from pipelines.documents.layer import Layer, Picture
 from pipelines.layout.geometry import area, clusters, grown, holds, intersection
 from pipelines.layout.sheet import Rect, Token
@@ -69,7 +69,9 @@ def _faults(layer: Layer, tokens: list[Token]) -> dict[str, Trust]:
         "garbled text layer": _grade(max(malformed / MALFORMED[0], strange / STRANGENESS[0]), (1, float("inf"))),
     }
     # Odd letters alone may be a list of names, and odd words alone a program: pixels must decide those.
-    if malformed >= MALFORMED[1] or (strange >= STRANGENESS[1] and malformed >= MALFORMED[0] / 2):
+    if malformed >= MALFORMED[1] or (
+        strange >= STRANGENESS[1] and (malformed >= MALFORMED[0] / 2 or unpronounceability(words) >= 1)
+    ):
         faults["garbled text layer"] = "unusable"
     elif faults["garbled text layer"] == "sound" and _has_garbled_font(tokens):
         faults["garbled text layer"] = "doubtful"

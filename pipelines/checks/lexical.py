@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from string import ascii_lowercase
 
 # The commonest letters across the languages of each script. They make up two thirds of real text,
 # and about two fifths of text whose letters were exchanged for others.
@@ -18,9 +19,11 @@ COMMON_LETTERS = {
 LEAST_LETTERS = 60  # With fewer, the shares say nothing.
 USUAL_SHARE, CHANCE_SHARE = 0.58, 0.42
 USUAL_IDEOGRAPHS, CHANCE_IDEOGRAPHS = 0.85, 0.5
+USUAL_ALTERNATION, CHANCE_ALTERNATION = 0.62, 0.47  # Of neighbouring letters, between vowel and consonant.
 MOST_ACCENTED = 0.55  # Vietnamese has a third; Cyrillic or Greek read as Latin-1 has nearly all.
 EVERYDAY_CHARSETS = ("gb2312", "big5", "shift_jis", "euc_kr")
 
+_SOUNDS = str.maketrans({letter: "v" if letter in "aeiouy" else "c" for letter in ascii_lowercase})
 _EDGES = "\"'“”„‘’«»‹›()[]{}<>.,;:!?¿¡*†‡•·…-–—/%‰°®™©§$€£¥#+±=~_|"
 _ADDRESS = re.compile(r"://|www\.|\w@\w+\.|\.(?:com|org|net|gov|edu)\b")
 _STRAY = re.compile(r"[^\W\d_][!\"#$%*;<>?@\\^`{|}~«»■•£€¬¦§¤]+[^\W_]|[^\W\d_]{2}\d[^\W\d_]{2}|\ufffd|[\^\\{}■¬¦¤]")
@@ -38,7 +41,8 @@ def malformed_share(words: Sequence[str]) -> float:
 def strangeness(words: Sequence[str]) -> float:
     """From 0 where letters are as frequent as in real text, to 1 where they are as chance would have them."""
     # Words count once each, or a table that repeats one code would outweigh its labels.
-    letters = Counter("".join({word.lower() for word in words if len(word) > 2 and not _is_code(word)}))
+    distinct = [word for word in set(words) if len(word) > 2 and not _is_code(word)]
+    letters = Counter("".join({word.lower() for word in distinct}))
     total: Counter[str] = Counter()
     common: Counter[str] = Counter()
     accented = 0
@@ -53,7 +57,18 @@ def strangeness(words: Sequence[str]) -> float:
             usual, chance = (USUAL_SHARE, CHANCE_SHARE) if script != "CJK" else (USUAL_IDEOGRAPHS, CHANCE_IDEOGRAPHS)
             scores.append((usual - common[script] / count) / (usual - chance))
             scores.append(float(script == "LATIN" and accented > MOST_ACCENTED * count))
-    return min(max(scores), 1.0)
+    return min(max(*scores, unpronounceability(distinct)), 1.0)
+
+
+def unpronounceability(words: Iterable[str]) -> float:
+    """1 or more where vowels and consonants alternate no more than by chance, as in a shifted Latin alphabet."""
+    sounds = " ".join(w for w in set(words) if len(w) > 2 and w.isascii() and w.isalpha() and w[1:].islower())
+    sounds = sounds.lower().translate(_SOUNDS)
+    pairs = len(sounds) - 2 * sounds.count(" ") - 1
+    if pairs < LEAST_LETTERS:
+        return 0.0
+    alternation = (sounds.count("vc") + sounds.count("cv")) / pairs
+    return (USUAL_ALTERNATION - alternation) / (USUAL_ALTERNATION - CHANCE_ALTERNATION)
 
 
 def _is_code(word: str) -> bool:

@@ -1,12 +1,13 @@
 """From words on a sheet to typed blocks in reading order."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from pipelines.layout.blocks import make_blocks
 from pipelines.layout.columns import parts_columns, parts_prose, split_columns
 from pipelines.layout.figures import claim_labels, find_charts, make_figure, picture_regions
 from pipelines.layout.geometry import area, holds, intersection
+from pipelines.layout.insets import find_insets
 from pipelines.layout.margins import find_margins
 from pipelines.layout.paragraphs import Paragraph, group_lines
 from pipelines.layout.pieces import Island, Part, Piece, body_size, cut_pieces, joined, rows_of
@@ -30,12 +31,15 @@ def analyse(sheet: Sheet) -> tuple[Block, ...]:
 
     parts = _with_islands(pieces, sheet, rules, em)
     head, foot = find_margins(parts, sheet, em)
+    parts = _without(parts, [*head, *foot])
+    insets = find_insets(parts, em)
     body: list[Part] = []
     # Gutters between running text are cut first: tables are looked for within them, and other gutters last.
-    for region in split_columns(_without(parts, [*head, *foot]), parts_prose, backwards):
+    for region in split_columns(_without(parts, chain(*insets)), parts_prose, backwards):
         tables = find_aligned([part for part in region if isinstance(part, Piece)], rules)
         for column in split_columns([*_outside(region, tables), *tables], parts_columns, backwards):
             body += _flow(column, sheet.scanned)
+    body += [part for inset in insets for part in _flow(inset, sheet.scanned)]
 
     text = [line for part in body if isinstance(part, Paragraph) for line in part.lines]
     prose = [line for line in text if line.is_prose]
@@ -80,7 +84,8 @@ def _flow(column: Sequence[Part], scanned: bool) -> list[Part]:
     ordered.sort(key=lambda part: part.middle if isinstance(part, Piece) else part.top)
     ordered += [piece for piece in pieces if piece.sideways]
     parts: list[Part] = []
-    for is_text, run in groupby(ordered, key=lambda part: isinstance(part, Piece)):
+    for is_text, group in groupby(ordered, key=lambda part: isinstance(part, Piece)):
+        run = list(group)
         parts += group_lines([part for part in run if isinstance(part, Piece)], scanned) if is_text else run
     return parts
 

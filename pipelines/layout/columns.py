@@ -53,7 +53,7 @@ def split_columns(parts: Sequence[Part], accept: GutterTest, backwards: bool, de
 
 
 def parts_prose(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
-    """Accept a gutter that cannot be a table's: running text on both sides, or on one and out of step with the other."""
+    """Accept a gutter that cannot be a table's: prose on both sides, or on one and out of step with the other."""
     sides = _facing(left, -1), _facing(right, 0)
     prose = [_is_running_text(side) for side in sides]
     if all(prose):
@@ -72,7 +72,8 @@ def parts_columns(left: Sequence[Part], right: Sequence[Part], em: float) -> boo
         return False
     before, after = _facing(left, -1), _facing(right, 0)
     if min(len(before), len(after)) < 2:
-        return max(len(before), len(after)) > 1 and not _in_step(*sorted((before, after), key=len), em, least=1)
+        fewer, more = sorted((before, after), key=len)
+        return len(more) > 1 and not _in_step(fewer, more, em, least=1)
     if 2 * sum(bool(PAGE_NUMBER.fullmatch(p.text) or EQUATION_NUMBER.fullmatch(p.text)) for p in after) > len(after):
         return False
     if 2 * sum(p.text.endswith(":") for p in before) > len(before) or any(

@@ -40,6 +40,7 @@ def is_heading(paragraph: Paragraph, before: Part | None, after: Part | None, bo
         or text[0] in BULLETS
         or _NOT_A_TITLE.search(text)
         or paragraph.lines[0].sideways
+        or (body.font and not tokens[0].font)  # Read from a picture, where sizes say nothing about the page's outline.
     ):
         return False
     words, large = count_words(text), scale >= (SCANNED_LARGER if body.scanned else LARGER)

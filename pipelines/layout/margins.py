@@ -1,6 +1,7 @@
 """Running heads and footers, told from one page alone by their place, size and distance from the body."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from pipelines.layout.columns import Band, bands_of
 from pipelines.layout.patterns import CAPTION, LIST_MARKER, NOTE_MARKER, PAGE_NUMBER, SENTENCE_END, SOURCE_NOTE
@@ -28,7 +29,7 @@ def find_margins(parts: Sequence[Part], sheet: Sheet, em: float) -> tuple[list[P
 def _furniture(bands: Sequence[Band], sheet: Sheet, em: float, at_top: bool) -> list[Piece]:
     """`bands` go from the page's edge inwards."""
     found: list[Piece] = []
-    for band, inner in zip(bands[:MOST_LINES], bands[1:], strict=False):
+    for band, inner in pairwise(bands[: MOST_LINES + 1]):
         pieces = [part for part in band.parts if isinstance(part, Piece)]
         depth = (band.bottom if at_top else sheet.height - band.top) / sheet.height
         numbered = any(PAGE_NUMBER.fullmatch(piece.text) and piece.size < 1.5 * em for piece in pieces)

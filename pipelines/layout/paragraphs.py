@@ -112,6 +112,8 @@ def _opens(group: Sequence[Piece], line: Piece, following: Piece | None, column:
     outdented = line.left < above.left - INDENT_EM * em
     if marked and (ended or not full or (outdented and len(group) > 1) or LIST_MARKER.match(group[0].text)):
         return True
+    if CAPTION.match(line.text) and CAPTION.match(group[0].text):
+        return True
     if SOURCE_NOTE.match(line.text) or (NOTE_MARKER.match(line.text) and NOTE_MARKER.match(group[0].text) and ended):
         return True
     if line.text[0].islower():

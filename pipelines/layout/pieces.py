@@ -130,8 +130,11 @@ def _level(a: Piece, b: Piece) -> bool:
 
 
 def _stacked(a: Piece, b: Piece) -> bool:
-    em = min(a.size, b.size)
-    return abs(a.middle - b.middle) > 0.5 * em and overlap((a.left, a.right), (b.left, b.right)) > em
+    """Whether these are on different lines, though both may be level with a line of another column."""
+    em, offset = min(a.size, b.size), abs(a.middle - b.middle)
+    if offset <= 0.5 * em:
+        return False
+    return overlap((a.left, a.right), (b.left, b.right)) > (-em if offset > 0.8 * max(a.size, b.size) else em)
 
 
 def _printed(run: Run) -> list[Token]:

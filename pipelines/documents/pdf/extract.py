@@ -11,6 +11,7 @@ from pipelines.documents.pdf.drawing import sort_paths
 from pipelines.documents.pdf.forms import with_fields
 from pipelines.documents.pdf.images import cover, measure, placements
 from pipelines.documents.pdf.stext import TEXT_BLOCK, VECTOR_BLOCK, structured_text
+from pipelines.documents.pdf.strokes import with_true_strokes
 from pipelines.documents.pdf.words import quarter_turn, read_words
 from pipelines.layout.sheet import Sheet
 
@@ -30,7 +31,8 @@ def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
     bounds = page.rect * matrix
     words = read_words([line for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"]])
     runs = with_fields(words.runs, page, matrix)
-    paths = sort_paths([block for block in blocks if block["type"] == VECTOR_BLOCK], runs, bounds.width, bounds.height)
+    vectors = with_true_strokes([block for block in blocks if block["type"] == VECTOR_BLOCK], page, matrix)
+    paths = sort_paths(vectors, runs, bounds.width, bounds.height)
 
     # Listing images rasterises every gradient too, so it is skipped on a page of text that names no image.
     may_have_images = words.characters < SPARSE_CHARS or words.invisible or page.get_images()

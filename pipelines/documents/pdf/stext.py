@@ -12,9 +12,11 @@ TEXT_BLOCK, IMAGE_BLOCK, VECTOR_BLOCK = (
 
 def structured_text(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix, flags: int) -> pymupdf.TextPage:
     """`Page.get_textpage` ignores /Rotate, and `DisplayList.get_textpage` takes no matrix."""
-    bounds = mupdf.FzRect(*(drawing.rect * matrix))
+    rect = drawing.rect * matrix
+    bounds = mupdf.FzRect(rect.x0, rect.y0, rect.x1, rect.y1)
     page = mupdf.FzStextPage(bounds)
     device = mupdf.fz_new_stext_device(page, mupdf.FzStextOptions(flags | mupdf.FZ_STEXT_CLIP))
-    mupdf.fz_run_display_list(drawing.this, device, mupdf.FzMatrix(*matrix), bounds, mupdf.FzCookie())
+    transform = mupdf.FzMatrix(matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f)
+    mupdf.fz_run_display_list(drawing.this, device, transform, bounds, mupdf.FzCookie())
     mupdf.fz_close_device(device)
     return pymupdf.TextPage(page)

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
+from statistics import median
 from typing import Any
 
 import pymupdf
@@ -18,9 +20,11 @@ from pipelines.layout.writing import RIGHT_TO_LEFT
 
 LEVEL = 0.985  # The cosine of the steepest slope, 10 degrees, that still counts as level.
 ASCENT, DESCENT = 0.8, 0.2  # Fonts state their own, but often wildly.
+THIN_SPACE_EM = 0.08
 PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
 
 _WORD = re.compile(r"\S+")
+_RUN_TOGETHER = re.compile(r"[A-Za-z]{18}")
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|[-.]bd?(?:it)?$")
 _MATH = re.compile(
     r"(?i)math|cm(?:mi|sy|ex|bsy)|ms[ab]m|mt(?:mi|sy|ex)|[tp]x(?:mi|sy|ex)|stix|euclid|mtextra|rsfs|eufm"
@@ -29,6 +33,7 @@ _CODE = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon|t
 
 Line = dict[str, Any]
 Span = dict[str, Any]
+Char = dict[str, Any]
 
 
 @dataclass
@@ -48,7 +53,8 @@ def quarter_turn(line: Line) -> int | None:
 
 def read_words(lines: Sequence[Line]) -> Words:
     words = Words()
-    runs, sideways = [], []
+    runs: list[Run] = []
+    sideways: list[Run] = []
     seen: set[tuple[str, int, int]] = set()
     for line in lines:
         texts = [_span_text(span, words) for span in line["spans"]]
@@ -66,6 +72,9 @@ def read_words(lines: Sequence[Line]) -> Words:
 def _span_text(span: Span, counts: Words) -> str:
     """One character for each glyph."""
     text = "".join([char["c"] for char in span["chars"]])
+    if _RUN_TOGETHER.search(text):
+        span["chars"] = list(_with_thin_spaces(span["chars"], span["size"]))
+        text = "".join([char["c"] for char in span["chars"]])
     printed = len(text) - text.count(" ")
     if not (text.isascii() and text.isprintable()):
         text = from_symbol_font(text, span["font"])
@@ -76,6 +85,17 @@ def _span_text(span: Span, counts: Words) -> str:
     if not span["alpha"] or not span["char_flags"] & PAINTED:
         counts.invisible += printed
     return text
+
+
+def _with_thin_spaces(chars: Sequence[Char], size: float) -> Iterator[Char]:
+    """MuPDF sees a space only in a gap of 0.15 em, and tightly justified lines have less."""
+    gaps = [char["bbox"][0] - before["bbox"][2] for before, char in pairwise(chars)]
+    least = max(median(gaps), 0) + THIN_SPACE_EM * size
+    yield chars[0]
+    for gap, char in zip(gaps, chars[1:], strict=True):
+        if gap > least:
+            yield {**char, "c": " ", "synthetic": True}
+        yield char
 
 
 def _left_to_right(line: Line, texts: Sequence[str], upright: bool) -> list[Token]:

@@ -11,8 +11,9 @@ from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect
 from pipelines.layout.tables.rules import Rule, covered, lines_of
 
-OVERHANG_EM = 0.4  # Text may cross a border by this much and still be in one cell.
+OVERHANG_EM = 0.6  # Text may cross a border by this much and still be in one cell.
 NARROWEST_GAP_EM = 0.45
+PADDING_EM = 2.0  # In a wide channel, the rest of the space belongs to the ragged column on the left.
 
 
 class Border(NamedTuple):
@@ -31,7 +32,7 @@ def column_borders(rows: Sequence[Sequence[Piece]], down: Sequence[Rule], rect: 
     for before, after in pairwise(_text_columns(rows)):
         if any(before[1] - em <= border.at <= after[0] + em for border in ruled):
             continue
-        at = (before[1] + after[0]) / 2
+        at = max((before[1] + after[0]) / 2, after[0] - PADDING_EM * em)
         if _is_channel(at, rows, [border.at for border in ruled], em):
             borders.append(Border(at))
     return _without_slivers(sorted(borders), rows, rect, em)
@@ -67,7 +68,7 @@ def columns_of(piece: Piece, edges: Sequence[float]) -> tuple[int, int]:
 def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
     """The fullest rows set the columns; a piece that reaches into two of them spans, and changes neither."""
     columns: list[Interval] = []
-    for row in sorted(rows, key=len, reverse=True):
+    for row in sorted(rows, key=lambda row: (-len(row), -row[0].top)):  # From the foot, as headings above may span.
         for piece in row:
             span = piece.left, piece.right
             hits = [index for index, column in enumerate(columns) if overlap(column, span) > 0]

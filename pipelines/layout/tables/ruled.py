@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress, pairwise
 
 import numpy as np
 
 from pipelines.layout.columns import parts_prose, split_columns
-from pipelines.layout.geometry import area, grown, holds, intersection, overlap, union
+from pipelines.layout.geometry import area, grown, holds, intersection, overlap, touches, union
 from pipelines.layout.patterns import CAPTION, SOURCE_NOTE
 from pipelines.layout.pieces import Piece, rows_of
 from pipelines.layout.sheet import Rect
@@ -18,6 +19,7 @@ from pipelines.layout.tables.table import Table
 TOUCH_EM = 0.4
 SAME_WIDTH_EM = 1.0
 NARROWEST_EM = 6.0
+CAPTION_REACH_EM = 4.0
 MOST_RULES = 2000  # More than this in one direction is hatching or a map.
 LEAST_FILLED = 0.2  # Of the cells. Forms leave many empty; the grid of a chart leaves nearly all.
 PAGE_COLUMN_LINES = 14
@@ -35,7 +37,8 @@ class _Frame:
 
 def find_ruled(pieces: Sequence[Piece], rules: Rules, em: float) -> list[Table]:
     tables: list[Table] = []
-    frames = [frame for frame in _stack(_frames(rules, em), pieces, em) if frame.divided or frame.levels >= 3]
+    stacks = _stack(_frames(rules, em), pieces, em)
+    frames = [f for f in stacks if f.divided or f.levels >= 3 or (f.levels == 2 and _is_captioned(f, pieces, em))]
     # Smaller frames go first, so that a table is found before the border round its page.
     for frame in sorted(frames, key=lambda frame: area(frame.rect)):
         if any(area(intersection(frame.rect, table.rect)) > 0.2 * area(table.rect) for table in tables):
@@ -49,6 +52,11 @@ def find_ruled(pieces: Sequence[Piece], rules: Rules, em: float) -> list[Table]:
             tables.append(table)
             pieces = [piece for piece in pieces if not holds(table.rect, piece.rect)]
     return tables
+
+
+def _is_captioned(frame: _Frame, pieces: Sequence[Piece], em: float) -> bool:
+    near = grown(frame.rect, CAPTION_REACH_EM * em)
+    return any(touches(near, p.rect) and (label := CAPTION.match(p.text)) and label["table"] for p in pieces)
 
 
 def _frames(rules: Rules, em: float) -> list[_Frame]:
@@ -69,8 +77,8 @@ def _frames(rules: Rules, em: float) -> list[_Frame]:
         while (wider := group | meets[:, meets[group].any(axis=0)].any(axis=1)).sum() > group.sum():
             group = wider
         left_over &= ~group
-        levels = [rules.across[index] for index in np.flatnonzero(group)]
-        posts = [rules.down[index] for index in np.flatnonzero(meets[group].any(axis=0))]
+        levels = list(compress(rules.across, group))
+        posts = list(compress(rules.down, meets[group].any(axis=0)))
         rect = union([*((r.low, r.at, r.high, r.at) for r in levels), *((r.at, r.low, r.at, r.high) for r in posts)])
         if rect[2] - rect[0] >= NARROWEST_EM * em:
             divided = any(rect[0] + em < post.at < rect[2] - em for post in posts)
@@ -110,6 +118,8 @@ def _continues(above: _Frame, frame: _Frame, gap: Rect, pieces: Sequence[Piece],
     if any(piece.is_prose and piece.width > 0.75 * (gap[2] - gap[0]) for piece in lone) and len(rows) > 1:
         return False
     if len(lone) == len(rows):
+        if any(below.top - piece.bottom > 3 * em for piece, below in pairwise(lone)):
+            return False
         staggered = max(p.left for p in lone) > min(p.right for p in lone)
         return staggered or (len(rows) <= 2 and gap[3] - gap[1] < (1.3 * len(rows) + 1.2) * em)
     return len(rows) < PAGE_COLUMN_LINES or len(split_columns(between, parts_prose, backwards=False)) == 1

@@ -1,0 +1,50 @@
+"""The true extent of stroked paths.
+
+Structured text pads every stroke that is not exactly level or upright by its mitre limit: by 20 points as a rule, and
+to the whole page in exported slides. A table's line that is off by a thousandth of a point would be lost.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pymupdf
+
+from pipelines.layout.geometry import grown, intersection, union
+from pipelines.layout.sheet import Rect
+
+MOST_PATHS = 5000  # With more, the page is a map or a plot, and is not worth listing twice.
+STRAIGHT_PT = 0.5
+
+Path = dict[str, Any]
+
+
+def with_true_strokes(paths: list[Path], page: pymupdf.Page, matrix: pymupdf.Matrix) -> list[Path]:
+    padded = [path["bbox"] for path in paths if _is_padded(path)]
+    if not padded or len(paths) > MOST_PATHS:
+        return paths
+    visible = union(padded)  # The second listing knows nothing of clipping.
+    matrix = page.rotation_matrix * matrix
+    found = [path for path in paths if not _is_padded(path)]
+    for stroke in page.get_cdrawings():
+        if "s" not in stroke["type"] or not stroke["stroke_opacity"]:
+            continue
+        red, green, blue = (round(255 * part) for part in stroke["color"] or (0, 0, 0))
+        looks = {"stroked": True, "alpha": 255, "color": red << 16 | green << 8 | blue}
+        for rect, straight in _parts(stroke):
+            bounds = intersection(grown(tuple(pymupdf.Rect(rect).normalize() * matrix), 0.5), visible)
+            found.append({**looks, "bbox": bounds, "isrect": straight})
+    return found
+
+
+def _is_padded(path: Path) -> bool:
+    return bool(path["stroked"] and not path["isrect"])
+
+
+def _parts(stroke: Path) -> Iterator[tuple[Rect, bool]]:
+    """Each line of a path made only of level and upright ones, or else the path as a whole."""
+    items = [item for item in stroke["items"] if item[0] != "re"]  # Rectangles were not padded.
+    lines = [(*item[1], *item[2]) for item in items if item[0] == "l"]
+    if len(lines) == len(items) and all(min(abs(x1 - x0), abs(y1 - y0)) < STRAIGHT_PT for x0, y0, x1, y1 in lines):
+        yield from ((line, True) for line in lines)
+    else:
+        yield stroke["rect"], False

@@ -1,0 +1,32 @@
+import pytest
+
+from pipelines.layout.writing import join_lines, logical_order
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        (["har-", "bour"], "harbour"),
+        (["Anglo-", "Saxon"], "Anglo-Saxon"),
+        (["1914-", "1918"], "1914-1918"),
+        (["man-of-", "war"], "man-of-war"),
+        (["a dash -", "then"], "a dash - then"),
+        (["年度", "报告"], "年度报告"),
+    ],
+)
+def test_lines_join_as_their_script_requires(lines: list[str], text: str) -> None:
+    assert join_lines(lines) == text
+
+
+@pytest.mark.parametrize(
+    ("visual", "logical"),
+    [
+        (["שלישי", "New", "York", "שני", "ראשון"], ["ראשון", "שני", "New", "York", "שלישי"]),
+        (
+            ["they", "always", "greet", "us", "עולם", "שלום", "here"],
+            ["they", "always", "greet", "us", "שלום", "עולם", "here"],
+        ),
+    ],
+)
+def test_quoted_words_keep_their_own_direction(visual: list[str], logical: list[str]) -> None:
+    assert logical_order(visual, str) == logical
