@@ -1,6 +1,6 @@
 """Finds the passages that a model made up or left out, by the text layer where there is one and by the ink."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ def check_passages(blocks: Sequence[Block], view: View, matching: Matching | Non
     if matching is None:
         return [finding for finding in (invented, dropped) if finding]
     findings = (
-        _beyond(view.layer_noise, _not_in_layer(blocks, matching, view.ink)) or invented,
+        _beyond(view.layer_noise, _not_in_layer(blocks, matching, view)) or invented,
         _beyond(view.layer_noise, _not_in_reading(blocks, matching)) or dropped,
         _changed_numbers(blocks, matching) if not view.layer_noise else None,
     )
@@ -51,13 +51,13 @@ def _beyond(noise: float, finding: Finding | None) -> Finding | None:
     return finding if finding and finding.share > noise else None
 
 
-def _not_in_layer(blocks: Sequence[Block], matching: Matching, ink: InkMap) -> Finding | None:
+def _not_in_layer(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
     faulty: dict[int, str] = {}
     letters = 0
     for n, (block, tokens) in enumerate(zip(blocks, matching.tokens, strict=True)):
         words = [token for token in tokens if token.key]
         stray = [words[i] for i in _passages([(token.key, bool(token.matches)) for token in words])]
-        if stray and _layer_speaks_for(block.box, matching, ink):
+        if stray and _layer_speaks_for(block.box, matching, view):
             faulty[n] = block.text[stray[0].start : stray[-1].end]
             letters += sum(len(token.key) for token in stray)
     if not faulty:
@@ -67,10 +67,12 @@ def _not_in_layer(blocks: Sequence[Block], matching: Matching, ink: InkMap) -> F
     return Finding(f"the model wrote words that the text layer lacks: {quoted}", letters / total, tuple(faulty))
 
 
-def _layer_speaks_for(box: Box, matching: Matching, ink: InkMap) -> bool:
+def _layer_speaks_for(box: Box, matching: Matching, view: View) -> bool:
     """It does not for the text in a picture, which a model is right to read."""
+    if any(block.type == "figure" and holds(box, block.box) for block in view.layer):
+        return False
     letters = sum(len(matching.printed[place].key) for place in matching.inside(box))
-    return bool(letters) and letters >= _LAYER_COVER * int(ink.least[cells(box)].sum())
+    return bool(letters) and letters >= _LAYER_COVER * int(view.ink.least[cells(box)].sum())
 
 
 def _not_in_reading(blocks: Sequence[Block], matching: Matching) -> Finding | None:
@@ -120,13 +122,16 @@ def _changed_numbers(blocks: Sequence[Block], matching: Matching) -> Finding | N
 
 
 def _changes(blocks: Sequence[Block], matching: Matching) -> Iterator[tuple[int, str, str]]:
+    said = Counter(token.key for tokens in matching.tokens for token in tokens)
+    printed = Counter(word.key for word in matching.printed)
     for n, tokens in enumerate(matching.tokens):
-        for token in tokens:
-            if token.key.isdecimal() and len(token.matches) == 1:
-                word = matching.printed[token.matches[0]]
-                # One within the other is a footnote mark or a group of thousands, joined on one side only.
-                if word.key.isdecimal() and word.key not in token.key and token.key not in word.key:
-                    yield n, blocks[n].text[token.start : token.end], word.text
+        for token in (token for token in tokens if token.key.isdecimal() and len(token.matches) == 1):
+            word = matching.printed[token.matches[0]]
+            # One within the other is a footnote mark or a group of thousands, joined on one side only.
+            differs = word.key.isdecimal() and word.key not in token.key and token.key not in word.key
+            # Numbers that both sides have, as often, are only in another order.
+            if differs and said[token.key] > printed[token.key] and printed[word.key] > said[word.key]:
+                yield n, blocks[n].text[token.start : token.end], word.text
 
 
 def _without_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from pipelines.page import Block, BlockType
 from pipelines.readers.vision.elements import Element, grid_box, marked
+from pipelines.readers.vision.formats import latex
 from pipelines.readers.vision.formats.tables import Cell, table_block
 
 GRID = 500
@@ -36,6 +37,7 @@ _CELL_TAGS = "fcel|ecel|ched|rhed|srow|lcel|ucel|xcel"
 # An element runs to the next one, so a missing end tag loses nothing. One with no place belongs to the one before.
 _OPENING = re.compile(rf"<({_NAMES})>((?:<loc_\d{{1,4}}>)+)|(?:(?<=\n)|(?<=<doctag>)|\A)<({_NAMES})>")
 _CELL = re.compile(rf"<({_CELL_TAGS})>")
+_CELL_EDGE = re.compile(rf"(?=<(?:{_CELL_TAGS})>)")  # Dollars in two cells are not one formula.
 _MARKUP = re.compile(
     rf"<loc_\d*>?|<_[\w#+]+_>|</?(?:{_NAMES}|inline|form|doctag|page_break|(?:un)?ordered_list)>"
     r"|<\|end_of_text\|>|<end_of_utterance>|</?(?:[a-z_]*)\Z"
@@ -62,6 +64,8 @@ def _block(tag: str, place: str, body: str) -> Block:
     if kind == "figure":  # Its body is a class of picture or a chart's guessed data, not words on the page.
         return Block(kind, "", box)
     text = _MARKUP.sub("", body).strip()
+    if kind not in ("formula", "code"):
+        text = "".join(latex.ANY_INLINE.sub(latex.restated, part) for part in _CELL_EDGE.split(text))
     if kind == "table" and _CELL.search(text):
         return table_block(_rows(text), box)
     level = None if kind != "heading" else 1 if tag == "title" else 1 + int(tag[-1])

@@ -24,13 +24,6 @@ _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]")
 _RULE = re.compile(r"^[ ]*(?:-{3,}|\*{3,})[ ]*$", re.MULTILINE)
 _DELIMITERS = re.compile(r"^(?:\\?\$|\\[\[(])+|(?:\\?\$|\\[\])]){1,2}$")
 
-# A dollar that has a space on its inner side or a digit after it is money. Some models escape those of mathematics.
-_MATH = re.compile(
-    rf"{latex.INLINE.pattern}"
-    r"|(?<![\\\w])\$(?=\S)([^$\n]{1,500}?)(?<=[^\s\\(/-])\$(?!\d)"
-    r"|\\?\$(?=[^$\n]{0,200}?(?:\\[a-zA-Z]{2}|[\^_]\{|\w\^))(?![\d.,]+\s+\w)([^$\n]{1,500}?)\\?\$(?!\d)",
-    re.DOTALL,
-)
 _PICTURE = re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)")
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\((?:https?:|mailto:|#)[^)\s]*\)")
 _STRONG = re.compile(r"(?<![\\*])(\*{2,3}|~~)(?=[^\s*])([^\n]{1,1000}?)(?<=[^\s*\\])\1(?!\*)")
@@ -58,10 +51,10 @@ def plain_text(markdown: str) -> str:
     formulas: list[str] = []
 
     def hold(match: re.Match[str]) -> str:
-        formulas.append(latex.inline(html.unescaped(match[1] or match[2] or match[3])))
+        formulas.append(html.unescaped(latex.restated(match)))
         return _HELD
 
-    text = _LINK.sub(r"\1", _PICTURE.sub("", _MATH.sub(hold, markdown.replace(_HELD, ""))))
+    text = _LINK.sub(r"\1", _PICTURE.sub("", latex.ANY_INLINE.sub(hold, markdown.replace(_HELD, ""))))
     text = html.without_tags(_ESCAPE.sub(_entity, _EMPHASIS.sub(r"\2", _STRONG.sub(r"\2", text))))
     held = iter(formulas)
     return html.tidy(re.sub(_HELD, lambda _: next(held, ""), text))
