@@ -16,11 +16,20 @@ _DARK_PAPER = 100  # On a page darker than this, the ink may be the lighter part
 
 # As shares of the page's side, taking the page as square.
 _MIN_LETTER = 0.004  # The height of a 5-point digit on a letter page.
-_MAX_SPECK = 0.045  # A punched hole is within this.
+_MAX_FLECK = 0.012  # Dust and flaws in the paper are within this.
+_MAX_SPECK = 0.045  # A punched hole is.
 _EDGE = 0.012  # Shadows, borders and the leaves underneath reach into this margin.
 
 _SOLID = 0.62  # Of its box. A disc fills 0.79, and no letter that is about as wide as tall fills as much.
-_MIN_SHARPNESS = 0.17  # The steepest step from pixel to pixel, over the mark's contrast. Paper blurs what is behind it.
+_CONVEX = 0.75  # Of its hull. Flecks fill more, and of letters only the plain strokes do.
+_FLAT_ASPECT = 2.5  # A lone small mark this much wider than tall is a fibre or a scratch.
+_STROKE_ASPECT = 3  # An upright mark this slender may be a 1 or an I.
+
+# Paper blurs what is behind it. The width of an edge is a mark's contrast over its steepest step between pixels.
+_SHARP_EDGE_PX = 3.3  # One mark with such an edge is on this side of the leaf.
+_USUAL_EDGE_PX = 4.6  # Faded print has 2.8 to 4.2 as its median, and show-through 5 or more.
+_EDGE_A_LETTER = 0.2  # Of the size of a letter. An enlarged scan has wide edges, but larger letters still.
+
 _MIN_ROW_MARKS = 4
 _PICTURE_TONE = 45  # Of 255, away from the paper.
 _MIN_PICTURE = 0.05  # Of the middle of the page.
@@ -33,10 +42,14 @@ def is_blank(pixels: Pixels, ink: Ink) -> bool:
     return not (np.median(pixels[::8, ::8]) < _DARK_PAPER and _has_print(contrast_with_paper(~pixels)))
 
 
+def is_faint(ink: Ink) -> bool:
+    """Whether most of the ink is pale enough to be on the other side of the leaf."""
+    return not ink.marks.area.size or bool(np.median(ink.contrast[ink.mask.view(np.bool_)]) <= _DARK)
+
+
 def _is_plainly_printed(ink: Ink) -> bool:
     """Settles most pages from what is known of them already."""
-    in_rows = _in_rows(ink.marks, math.sqrt(ink.mask.size)).any()
-    return bool(in_rows and np.median(ink.contrast[ink.mask.view(np.bool_)]) > _DARK)
+    return bool(_in_rows(ink.marks, math.sqrt(ink.mask.size)).any()) and not is_faint(ink)
 
 
 def _has_print(contrast: Pixels) -> bool:
@@ -48,7 +61,11 @@ def _has_print(contrast: Pixels) -> bool:
     if _letters((contrast > max(_DARK, level + 2 * _GRAIN_DEVIATIONS * grain)).view(np.uint8), side).area.size:
         return True
     faint = _letters((smooth > level + max(_FAINTEST, _GRAIN_DEVIATIONS * grain)).view(np.uint8), side)
-    return any(_is_sharp(smooth, level, *mark[:4]) for mark in np.column_stack(faint).tolist())
+    if not faint.area.size:
+        return False
+    edges = [_edge_px(smooth, level, *mark[:4]) for mark in np.column_stack(faint).tolist()]
+    usual = max(_USUAL_EDGE_PX, _EDGE_A_LETTER * float(np.median(np.minimum(faint.width, faint.height))))
+    return bool(min(edges) <= _SHARP_EDGE_PX or np.median(edges) <= usual)
 
 
 def _letters(mask: Pixels, side: float) -> Marks:
@@ -59,8 +76,18 @@ def _letters(mask: Pixels, side: float) -> Marks:
         np.minimum(mask.shape[1] - marks.left - marks.width, mask.shape[0] - marks.top - marks.height) > margin
     )
     speck = (marks.area >= _SOLID * short * long) & (long < 1.6 * short) & (long < _MAX_SPECK * side)
+    shaped = inside & ~speck & (long >= _MIN_LETTER * side)
+    shaped &= (marks.width < _FLAT_ASPECT * marks.height) | (marks.width >= _MAX_FLECK * side)
+    small = shaped & (long < _MAX_FLECK * side) & (marks.height < _STROKE_ASPECT * marks.width)
+    shaped[small] = [not _is_convex(mask, *mark) for mark in np.column_stack(marks.where(small)).tolist()]
     # A page cut close to its text has letters at the very edge, and tiny type looks like specks but for its rows.
-    return marks.where((inside & ~speck & (long >= _MIN_LETTER * side)) | _in_rows(marks, side))
+    return marks.where(shaped | _in_rows(marks, side))
+
+
+def _is_convex(mask: Pixels, left: int, top: int, width: int, height: int, area: int) -> bool:
+    patch = mask[top : top + height, left : left + width]
+    hull = cv2.fillConvexPoly(np.zeros_like(patch), cv2.convexHull(np.argwhere(patch.T).astype(np.int32)), 1)
+    return bool(area >= _CONVEX * np.count_nonzero(hull))
 
 
 def _in_rows(marks: Marks, side: float) -> NDArray[np.bool_]:
@@ -81,10 +108,10 @@ def _in_rows(marks: Marks, side: float) -> NDArray[np.bool_]:
     return found
 
 
-def _is_sharp(contrast: Pixels, level: float, left: int, top: int, width: int, height: int) -> bool:
+def _edge_px(contrast: Pixels, level: float, left: int, top: int, width: int, height: int) -> float:
     patch = contrast[max(0, top - 2) : top + height + 2, max(0, left - 2) : left + width + 2].astype(np.int16)
     step = max(abs(patch[2:] - patch[:-2]).max(), abs(patch[:, 2:] - patch[:, :-2]).max()) / 2
-    return bool(step >= _MIN_SHARPNESS * (patch.max() - level))
+    return float((patch.max() - level) / max(1, step))
 
 
 def _has_picture(pixels: Pixels) -> bool:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 ErrorCode = Literal["password", "damaged", "unsupported", "too_large"]
 
+MAX_SIDE_PX = 30_000  # Of a rendering. OpenCV's warps stop at 32,767.
+
 
 class DocumentError(Exception):
     """A file, or one of its pages, cannot be read. `code` is stored, and programs rely on it."""

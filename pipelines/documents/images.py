@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, Jpeg2KImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
-from pipelines.documents.base import DocumentError
+from pipelines.documents.base import MAX_SIDE_PX, DocumentError
 from pipelines.documents.kinds import HEAD_BYTES, TIFF_SIGNATURES, sniff
 from pipelines.page import PageFacts, SourceImage
 
@@ -46,6 +46,7 @@ class _Shape(NamedTuple):
 
     def pixels_at(self, dpi: float, max_pixels: int) -> tuple[int, int]:
         dpi = min(dpi, math.sqrt(max_pixels / (self.width_in * self.height_in)))
+        dpi = min(dpi, MAX_SIDE_PX / max(self.width_in, self.height_in))
         width, height = (max(1, int(inches * dpi + 1e-6)) for inches in (self.width_in, self.height_in))
         return min(width, max_pixels), min(height, max_pixels)
 
@@ -65,7 +66,7 @@ class ImageDocument:
             pass
 
     def facts(self, page: int) -> PageFacts:
-        frame = self._frames[page - 1]
+        frame = self._frame(page)
         with _opened(frame) as image:
             shape = _shape(image)
             source = SourceImage(shape.width_px, shape.height_px, shape.dpi, frame.path.name, self._checksum(frame))
@@ -75,7 +76,7 @@ class ImageDocument:
         return None
 
     def render(self, page: int, dpi: float, max_pixels: int) -> Image.Image:
-        frame = self._frames[page - 1]
+        frame = self._frame(page)
         try:
             return _rendered(frame, dpi, max_pixels)
         except DocumentError as error:
@@ -91,6 +92,11 @@ class ImageDocument:
     def close(self) -> None:
         pass
 
+    def _frame(self, page: int) -> _Frame:
+        if not 1 <= page <= self.page_count:
+            raise IndexError(f"page {page} is not among the {self.page_count} of this document")
+        return self._frames[page - 1]
+
     def _checksum(self, frame: _Frame) -> str:
         if frame.path not in self._checksums:
             with frame.path.open("rb") as file:
@@ -101,8 +107,11 @@ class ImageDocument:
 @contextmanager
 def _opened(frame: _Frame) -> Iterator[ImageFile.ImageFile]:
     try:
-        # Pillow warns of every oddity in a file's metadata.
-        with warnings.catch_warnings(action="ignore"), Image.open(frame.path, formats=_FORMATS) as image:
+        with (
+            warnings.catch_warnings(action="ignore"),  # Pillow warns of every oddity in a file's metadata.
+            frame.path.open("rb") as file,  # Given a path, Pillow 13 maps a raw TIFF, and garbles a sideways one.
+            Image.open(file, formats=_FORMATS) as image,
+        ):
             image.seek(frame.position)
             yield image
     except DocumentError:

@@ -104,7 +104,7 @@ def _share_read(sheet: Sheet, ink: Ink) -> float:
             cells[top : bottom + 1, left : right + 1] = True
         return cells[ys, xs]
 
-    read = under([token.rect for run in sheet.runs for token in run], ink.glyph_px / 2)
+    read = under([token.rect for run in (*sheet.runs, *sheet.sideways) for token in run], ink.glyph_px / 2)
     left_over = ~read & ~under(sheet.pictures, 0)
     rows = np.zeros(shape, np.uint8)
     for left, top, width, height, _ in np.column_stack(glyphs.where(left_over)).tolist():

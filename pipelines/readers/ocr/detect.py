@@ -33,6 +33,10 @@ class Strip(NamedTuple):
     height: float
     angle: float = 0.0
 
+    @property
+    def is_sideways(self) -> bool:
+        return round(self.angle / 90) % 2 == 1
+
     def point(self, along: float, down: float) -> tuple[float, float]:
         """The position in the image of a point given from the strip's centre."""
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))

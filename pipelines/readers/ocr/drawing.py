@@ -16,6 +16,7 @@ _CORE = 0.6  # Of a strip's height: the band that holds the bodies of its letter
 _MAX_SHARE_IN_TEXT = 0.5
 _TONE = 0.7  # Of the paper's brightness. Darker areas without text are parts of pictures.
 _MIN_PICTURE_SIDE = 0.07  # Of the page.
+_MIN_STROKE_BREADTH = 0.015
 _MIN_PICTURE_FILL = 0.4  # Of its box. Frames and the dark borders of a scan fill less.
 _MAX_PICTURE_TEXT = 0.12  # With more, it is a tinted panel or a table.
 
@@ -29,6 +30,14 @@ def find_drawing(pixels: Pixels, ink: Ink, strips: Sequence[Strip]) -> tuple[tup
     rules = [rule for rule in (*across, *down) if _cells(cores, rule).mean() <= _MAX_SHARE_IN_TEXT]
     pictures = _find_pictures(pixels, ink, _covered(pixels, strips), rules)
     return tuple(rule for rule in rules if not any(_holds(picture, rule) for picture in pictures)), pictures
+
+
+def has_strokes(ink: Ink) -> bool:
+    """Whether a mark clear of the edges is too long for a speck or a hole, and too broad for a crease."""
+    marks, (height, width) = ink.marks, ink.mask.shape
+    short, long = np.sort([marks.width, marks.height], axis=0) / math.sqrt(ink.mask.size)
+    margins = np.min([marks.left, marks.top, width - marks.left - marks.width, height - marks.top - marks.height], 0)
+    return bool(((margins > 0) & (long >= _MIN_PICTURE_SIDE) & (short >= _MIN_STROKE_BREADTH)).any())
 
 
 def _find_pictures(pixels: Pixels, ink: Ink, text: Pixels, rules: Sequence[Rect]) -> tuple[Rect, ...]:

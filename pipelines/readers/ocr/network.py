@@ -32,6 +32,8 @@ class Network:
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # A pattern is kept for each shape of input, and ours seldom repeat.
         gpu = [(_CUDA, _CUDA_OPTIONS)] if use_gpu and _CUDA in onnxruntime.get_available_providers() else []
+        if gpu:
+            onnxruntime.preload_dlls()  # CUDA and cuDNN come as Python packages, off the loader's path.
         try:
             model = path.read_bytes()
             self._session = onnxruntime.InferenceSession(model, options, providers=[*gpu, "CPUExecutionProvider"])
@@ -40,6 +42,7 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise PeciaError(f"cannot load the OCR model {path}; delete it and fetch it again ({error})") from None
         self._input = self._session.get_inputs()[0].name
+        self.on_gpu = _CUDA in self._session.get_providers()
         self.name = path.stem
         self.checksum = hashlib.sha256(model).hexdigest()
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.lines import LineReader, is_long
+from pipelines.readers.ocr.recognise import Transcript
 
 _ELONGATED = 2
 _SAMPLE_LINES = 3
@@ -21,11 +22,9 @@ def find_rotation(strips: Sequence[Strip], lines: LineReader) -> int:
     level = [strip for strip in strips if strip.length >= _ELONGATED * strip.height]
     upright = [strip.turned(90) for strip in strips if strip.height >= _ELONGATED * strip.length]
     sideways = sum(strip.length for strip in upright) > sum(strip.length for strip in level)
-    longest = sorted(upright if sideways else level, key=lambda strip: -strip.length / strip.height)
-    if not longest:
+    sample = _sample(upright if sideways else level)
+    if not sample:
         return 0
-    # From the longer half, but not only its top: the very longest are often rules, dot leaders or formulas.
-    sample = longest[:: max(1, len(longest) // (2 * _SAMPLE_LINES))][:_SAMPLE_LINES]
     forwards = [lines.read(strip) for strip in sample]
     rotation, best = (270 if sideways else 0), forwards
     if statistics.fmean(line.confidence for line in forwards) < _UPRIGHT_CONFIDENCE:
@@ -33,6 +32,16 @@ def find_rotation(strips: Sequence[Strip], lines: LineReader) -> int:
         if sum(line.evidence for line in backwards) > _ADVANTAGE * sum(line.evidence for line in forwards):
             rotation, best = (rotation + 180) % 360, backwards
     return rotation if statistics.median(line.confidence for line in best) >= _MIN_TURNED_CONFIDENCE else 0
+
+
+def is_mirrored(read: Sequence[Transcript], mirror: LineReader, width_px: int) -> bool:
+    """Whether the lines read better in a mirror. `mirror` reads the page flipped from left to right."""
+    by_strip = {line.strip: line for line in read if is_long(line.strip)}
+    sample = _sample(list(by_strip))
+    flipped = [mirror.read(strip._replace(x=width_px - strip.x, angle=-strip.angle)) for strip in sample]
+    if not flipped or statistics.median(line.confidence for line in flipped) < _MIN_TURNED_CONFIDENCE:
+        return False
+    return sum(line.evidence for line in flipped) > _ADVANTAGE * sum(by_strip[strip].evidence for strip in sample)
 
 
 def find_skew(strips: Sequence[Strip]) -> float:
@@ -43,3 +52,9 @@ def find_skew(strips: Sequence[Strip]) -> float:
     angles, lengths = [strip.angle for strip in long], [strip.length for strip in long]
     skew = float(np.quantile(angles, 0.5, weights=lengths, method="inverted_cdf"))
     return skew if abs(skew) >= _MIN_SKEW_DEGREES else 0.0
+
+
+def _sample(strips: Sequence[Strip]) -> list[Strip]:
+    """From the longer half, but not only its top: the very longest are often rules, dot leaders or formulas."""
+    longest = sorted(strips, key=lambda strip: -strip.length / strip.height)
+    return longest[:: max(1, len(longest) // (2 * _SAMPLE_LINES))][:_SAMPLE_LINES]

@@ -3,27 +3,32 @@
 from msgspec.structs import replace
 
 from cluster.settings import ReadingSettings
-from pipelines.checks.layer import judge_layer
+from pipelines.checks.blank import is_faint
+from pipelines.checks.layer import Verdict, judge_layer
 from pipelines.documents.layer import Layer
 from pipelines.layout.analyse import analyse
 from pipelines.layout.boxes import map_boxes
 from pipelines.layout.sheet import Sheet
-from pipelines.page import Content
-from pipelines.readers.ocr.confidence import assess
+from pipelines.page import Block, Content
+from pipelines.readers.ocr.confidence import assess, is_illegible, is_legible
 from pipelines.readers.ocr.detect import Detector, detection_scale
-from pipelines.readers.ocr.drawing import find_drawing
+from pipelines.readers.ocr.drawing import find_drawing, has_strokes
 from pipelines.readers.ocr.layers import layer_agreement, read_pictures
 from pipelines.readers.ocr.lines import LineReader
 from pipelines.readers.ocr.models import RECOGNISER, extra_models
-from pipelines.readers.ocr.orient import find_rotation, find_skew
+from pipelines.readers.ocr.orient import find_rotation, find_skew, is_mirrored
 from pipelines.readers.ocr.recognise import Recogniser, Transcript
 from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.ocr.view import View
 from pipelines.readers.ocr.words import find_runs
 from pipelines.readers.text import read_layer
-from pipelines.routing.ink import find_ink
+from pipelines.routing.ink import Pixels, find_ink
 
-_MIN_AGREEMENT = {"fast": 0.93, "balanced": 0.96, "best": 0.98}  # Of a doubtful layer with OCR, to keep it.
+# Of a doubtful layer with OCR, to keep it. Earlier OCR must be about as good as a new reading would be, while a
+# typeset layer is either exact or far off.
+_MIN_SCAN_AGREEMENT = {"fast": 0.93, "balanced": 0.97, "best": 0.985}
+_MIN_TYPESET_AGREEMENT = 0.93
+_MOSTLY = 0.5
 _UNCHECKED_CONFIDENCE = 0.6
 _UNCHECKED = "the text layer is doubtful, and OCR cannot check it; its script may need --language"
 _REVISION_DIGITS = 12
@@ -33,10 +38,11 @@ class OcrReader:
     """Reads one page at a time, on one thread. The models of `settings.languages` must have been pulled."""
 
     def __init__(self, settings: ReadingSettings, use_gpu: bool = False) -> None:
-        self._min_agreement = _MIN_AGREEMENT[settings.quality]
+        self._min_scan_agreement = _MIN_SCAN_AGREEMENT[settings.quality]
         self._detector = Detector(use_gpu)
         # The scripts that were asked for are the likelier ones, so they are tried first.
         self._recognisers = [Recogniser(name, use_gpu) for name in (*extra_models(settings.languages), RECOGNISER)]
+        self.on_gpu = all(recogniser.network.on_gpu for recogniser in self._recognisers)
 
     def read(self, scan: Scan) -> Content:
         content = self._read_layer(scan, scan.layer) if scan.layer else None
@@ -44,31 +50,41 @@ class OcrReader:
 
     def _read_layer(self, scan: Scan, layer: Layer) -> Content | None:
         """The layer's reading with the text of its pictures, or None if the pixels contradict the layer."""
-        verdict = judge_layer(layer)
+        verdict, scanned = judge_layer(layer), layer.hidden > _MOSTLY
         pixels = View(scan.pixels, layer.rotation).pixels
         lines = LineReader(self._recognisers, pixels)
         agreement = 1.0 if verdict.trust == "sound" else layer_agreement(layer.sheet, pixels, lines)
-        if agreement is not None and agreement < self._min_agreement:
-            return None
-        runs, read = read_pictures(layer.sheet, verdict.pictures, pixels, self._detector, lines)
-        content = read_layer(replace(layer, sheet=replace(layer.sheet, runs=layer.sheet.runs + runs)))
-        if runs:
-            model, revision = self._credit(read)
-            content = replace(content, model=f"{content.model}+{model}", revision=f"{content.revision}+{revision}")
         if agreement is None:
+            content = read_layer(layer, verdict)
             confidence = min(content.confidence, _UNCHECKED_CONFIDENCE)
             return replace(content, confidence=confidence, doubts=(_UNCHECKED, *content.doubts))
-        return content
+        if agreement < (self._min_scan_agreement if scanned else _MIN_TYPESET_AGREEMENT):
+            return None
+        # Earlier OCR may have skipped any part of the page.
+        pictures = [(0, 0, layer.sheet.width, layer.sheet.height)] if scanned else verdict.pictures
+        sheet, read = read_pictures(layer.sheet, pictures, pixels, self._detector, lines)
+        content = read_layer(replace(layer, sheet=sheet), Verdict("sound"))
+        if sheet != layer.sheet:
+            model, revision = self._credit(read)
+            content = replace(content, model=f"{content.model}+{model}", revision=f"{content.revision}+{revision}")
+        return replace(content, confidence=content.confidence * agreement)
 
     def _read_pixels(self, scan: Scan) -> Content:
         view, lines = self._read_upright(scan)
         ink = find_ink(view.pixels)
+        model, revision = self._credit(lines)
+        if is_illegible(lines) and is_faint(ink) and self._is_mirrored(lines, view.pixels):
+            lines = [line for line in lines if is_legible(line) and not self._is_mirrored([line], view.pixels)]
+            if not lines:  # All of it is on the other side of the leaf.
+                return Content(model=model, revision=revision)
         rules, pictures = find_drawing(view.pixels, ink, [line.strip for line in lines])
         height, width = view.pixels.shape
-        sheet = Sheet(width, height, find_runs(view.pixels, lines), rules, pictures, scanned=True)
+        runs = find_runs(view.pixels, lines)
+        sheet = Sheet(width, height, runs.level, rules, pictures, scanned=True, sideways=runs.sideways)
         confidence, doubts = assess(lines, sheet, ink, scan.truncated)
-        model, revision = self._credit(lines)
         blocks = map_boxes(analyse(sheet), view.as_shown)
+        if not blocks and (doubts or has_strokes(ink)):  # A sketch, or writing that cannot be read, is no blank page.
+            blocks = (Block("figure", "", (0, 0, 1, 1), confidence),)
         return Content(blocks, confidence, doubts, model, revision, rotation=view.rotation)
 
     def _read_upright(self, scan: Scan) -> tuple[View, list[Transcript]]:
@@ -81,6 +97,9 @@ class OcrReader:
         # Each line is cut out along its own slope, so only the layout needs the page to be level.
         view = View(scan.pixels, rotation, find_skew(strips))
         return view, [line._replace(strip=view.levelled(line.strip)) for line in lines.read_all(strips)]
+
+    def _is_mirrored(self, lines: list[Transcript], pixels: Pixels) -> bool:
+        return is_mirrored(lines, LineReader(self._recognisers, pixels[:, ::-1].copy()), pixels.shape[1])
 
     def _credit(self, lines: list[Transcript]) -> tuple[str, str]:
         """The names and the checksums of the recognisers behind these lines."""

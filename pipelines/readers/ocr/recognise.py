@@ -19,7 +19,7 @@ _HEIGHT_PX = 48  # What the network takes.
 _STEP_PX = 8  # It gives one guess for every so many columns.
 _MIN_WIDTH_PX = 48
 _MAX_WIDTH_PX = 4800  # Each guess takes 75 kB, and attention grows with the square of the width.
-_SMOOTHING_PX = 0.6  # Takes the steps off bilevel and enlarged scans.
+_MIN_RIVAL = 0.01
 _LETTERS_A_WIDE_CHARACTER = 1.7
 
 
@@ -27,6 +27,7 @@ class Character(NamedTuple):
     text: str
     position: float  # Along the strip, from 0 to 1.
     confidence: float
+    rivals: tuple[tuple[str, float], ...] = ()  # What else it may be, with the chance of each. "" is nothing.
 
 
 class Transcript(NamedTuple):
@@ -73,17 +74,19 @@ class Recogniser:
         """The cost is in proportion to `squeeze`, which narrows the line before the network sees it."""
         steps = math.ceil(min(_HEIGHT_PX * squeeze * strip.length / strip.height, _MAX_WIDTH_PX) / _STEP_PX)
         line = resized(cut_out(pixels, strip), steps * _STEP_PX, _HEIGHT_PX)
-        smooth = cv2.GaussianBlur(line, (0, 0), _SMOOTHING_PX)
-        line = np.asarray(cv2.normalize(smooth, smooth, 0, 255, cv2.NORM_MINMAX), np.uint8)
+        line = np.asarray(cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX), np.uint8)
         guesses = self.network(np.pad(line, ((0, 0), (0, max(0, _MIN_WIDTH_PX - line.shape[1]))), constant_values=128))
         best = guesses.argmax(axis=1)
         # CTC: a run of equal guesses is one character, and 0 stands for none.
         starts = np.flatnonzero(np.diff(best, prepend=-1))
-        characters = (
-            Character(self._alphabet[code], min(1, (start + end) / 2 / steps), float(guesses[start:end, code].max()))
-            for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(best)], strict=True)
-            if (code := best[start])
-        )
+        characters = []
+        for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(best)], strict=True):
+            if code := best[start]:
+                chances = guesses[start + guesses[start:end, code].argmax()]
+                others = np.flatnonzero(chances >= _MIN_RIVAL) if chances[code] < 1 - _MIN_RIVAL else ()
+                rivals = tuple((self._alphabet[other], float(chances[other])) for other in others if other != code)
+                position = min(1, (start + end) / 2 / steps)
+                characters.append(Character(self._alphabet[code], position, float(chances[code]), rivals))
         return Transcript(strip, tuple(characters), self.network.name)
 
 

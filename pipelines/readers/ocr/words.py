@@ -11,12 +11,10 @@ import regex
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from pipelines.layout.sheet import Rect, Token
+from pipelines.layout.sheet import Rect, Run, Token
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.recognise import WIDE, Character, Transcript, cut_out
 from pipelines.routing.ink import Pixels
-
-Runs = tuple[tuple[Token, ...], ...]
 
 _MIN_CONFIDENCE = 0.5  # A line below this is noise.
 _MIN_STRAY_CONFIDENCE = 0.8  # Dirt and ornaments are read as one or two characters, seldom as surely as this.
@@ -37,9 +35,15 @@ _CERTAIN_GAP = 0.9  # So wide a gap parts words even where the recogniser gave n
 _STRIP_EMS = 1.25
 
 
+class Runs(NamedTuple):
+    level: tuple[Run, ...]
+    sideways: tuple[Run, ...]  # Those that run up or down the page.
+
+
 class _Run(NamedTuple):
     tokens: tuple[Token, ...]  # In logical order.
     stroke: float  # The width of the pen, in ems.
+    sideways: bool
 
 
 class _Word(NamedTuple):
@@ -55,10 +59,13 @@ class _Word(NamedTuple):
 def find_runs(pixels: Pixels, lines: Sequence[Transcript]) -> Runs:
     """The words of each line that is worth keeping."""
     runs = [_find_words(pixels, line) for line in lines if _is_text(line)]
-    if not runs:
-        return ()
-    bold = _BOLD * statistics.median(run.stroke for run in runs for _ in run.tokens)
-    return tuple(tuple(replace(token, bold=run.stroke > bold) for token in run.tokens) for run in runs)
+    bold = _BOLD * statistics.median([run.stroke for run in runs for _ in run.tokens] or [0])
+
+    def lying(sideways: bool) -> tuple[Run, ...]:
+        chosen = (run for run in runs if run.sideways == sideways)
+        return tuple(tuple(replace(token, bold=run.stroke > bold) for token in run.tokens) for run in chosen)
+
+    return Runs(lying(sideways=False), lying(sideways=True))
 
 
 def _is_text(line: Transcript) -> bool:
@@ -81,7 +88,7 @@ def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
         for word in words
     ]
     edges = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
-    return _Run(logical_order(tokens), float(2 * ink.sum() / max(1, edges) / size))
+    return _Run(logical_order(tokens), float(2 * ink.sum() / max(1, edges) / size), strip.is_sideways)
 
 
 def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
@@ -162,6 +169,6 @@ def _on_page(strip: Strip, rect: Rect) -> Rect:
     along, down = (left + right - strip.length) / 2, (top + bottom - strip.height) / 2
     x, y = strip.point(along, down)
     width, height = right - left, bottom - top
-    if round(strip.angle / 90) % 2:
+    if strip.is_sideways:
         width, height = height, width
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pymupdf
+import pytest
+
+from tests.scans import LINES, encoded, note, paper, read_file, scanned_pdf, settings, text_of, write
+
+TEXT = " ".join(LINES)
+LOW = settings().low_confidence
+TYPED = "This survey of the port was typed on a computer, and a page of the ledger is shown below."
+
+
+def born_digital(path: Path, picture: bytes, rotation: int = 0) -> Path:
+    with pymupdf.open() as pdf:
+        page = pdf.new_page(width=600, height=800)
+        page.insert_text((60, 100), TYPED)
+        page.insert_image((100, 200, 452, 376), stream=picture)
+        page.set_rotation(rotation)
+        pdf.save(path)
+    return path
+
+
+def test_earlier_ocr_that_the_pixels_bear_out_is_kept_and_trusted(tmp_path: Path) -> None:
+    content = read_file(scanned_pdf(note(), tmp_path / "scan.pdf", layer=LINES))
+    assert (text_of(content), content.model, content.doubts) == (TEXT, "text-layer", ())
+    assert content.confidence > LOW
+
+
+def test_layer_of_real_but_wrong_words_is_replaced(tmp_path: Path) -> None:
+    wrong = [line.replace("e", "a").replace("m", "rn") for line in LINES]
+    content = read_file(scanned_pdf(note(), tmp_path / "scan.pdf", layer=wrong))
+    assert (text_of(content), content.model) == (TEXT, "PP-OCRv6_rec_small")
+
+
+def test_faults_in_one_corner_of_a_layer_are_found(tmp_path: Path) -> None:
+    printed = [*LINES * 4, *["and salt from Lisbon"] * 3]
+    page = write(paper((704, 1000)), printed)
+    content = read_file(scanned_pdf(page, tmp_path / "scan.pdf", layer=[*LINES * 4, *["an.d salt fr,om Li,sbou"] * 3]))
+    assert text_of(content) == " ".join(printed)
+
+
+def test_layer_that_covers_part_of_the_scan_is_completed(tmp_path: Path) -> None:
+    assert text_of(read_file(scanned_pdf(note(), tmp_path / "scan.pdf", layer=LINES[:2]))) == TEXT
+
+
+def test_layer_in_a_script_that_ocr_lacks_is_kept_with_a_doubt(tmp_path: Path) -> None:
+    lines = ["Начальник порта вёл толстую книгу,", "куда записывал каждый корабль,", "его груз и имя его капитана."]
+    content = read_file(scanned_pdf(note(lines), tmp_path / "scan.pdf", layer=lines))
+    assert text_of(content) == " ".join(lines)
+    assert content.confidence < LOW
+    assert "--language" in content.doubts[0]
+
+
+@pytest.mark.parametrize(("rotation", "picture"), [(0, (0.16, 0.25, 0.76, 0.47)), (90, (0.53, 0.16, 0.75, 0.76))])
+def test_text_in_a_picture_joins_the_layer(tmp_path: Path, rotation: int, picture: tuple[float, ...]) -> None:
+    content = read_file(born_digital(tmp_path / "report.pdf", encoded(note()), rotation))
+    assert text_of(content) == f"{TYPED} {TEXT}"
+    assert content.model == "text-layer+PP-OCRv6_rec_small"
+    assert content.confidence > LOW
+    (box,) = (w.box for block in content.blocks for line in block.lines for w in line.words if w.text == "timber")
+    assert picture[0] < box[0] < box[2] < picture[2] and picture[1] < box[1] < box[3] < picture[3]
