@@ -17,7 +17,8 @@ _DARK_PAPER = 100  # On a page darker than this, the ink may be the lighter part
 # As shares of the page's side, taking the page as square.
 _MIN_LETTER = 0.004  # The height of a 5-point digit on a letter page.
 _MAX_FLECK = 0.012  # Dust and flaws in the paper are within this.
-_MAX_SPECK = 0.045  # A punched hole is.
+_MAX_FIBRE = 0.02
+_MAX_SPECK = 0.045  # A punched hole is within this.
 _EDGE = 0.012  # Shadows, borders and the leaves underneath reach into this margin.
 
 _SOLID = 0.62  # Of its box. A disc fills 0.79, and no letter that is about as wide as tall fills as much.
@@ -26,7 +27,8 @@ _FLAT_ASPECT = 2.5  # A lone small mark this much wider than tall is a fibre or 
 _STROKE_ASPECT = 3  # An upright mark this slender may be a 1 or an I.
 
 # Paper blurs what is behind it. The width of an edge is a mark's contrast over its steepest step between pixels.
-_SHARP_EDGE_PX = 3.3  # One mark with such an edge is on this side of the leaf.
+_SHARP_EDGE_PX = 3.3  # A few marks with such edges are a word on this side of the leaf.
+_MIN_SHARP_MARKS = 3
 _USUAL_EDGE_PX = 4.6  # Faded print has 2.8 to 4.2 as its median, and show-through 5 or more.
 _EDGE_A_LETTER = 0.2  # Of the size of a letter. An enlarged scan has wide edges, but larger letters still.
 
@@ -65,7 +67,7 @@ def _has_print(contrast: Pixels) -> bool:
         return False
     edges = [_edge_px(smooth, level, *mark[:4]) for mark in np.column_stack(faint).tolist()]
     usual = max(_USUAL_EDGE_PX, _EDGE_A_LETTER * float(np.median(np.minimum(faint.width, faint.height))))
-    return bool(min(edges) <= _SHARP_EDGE_PX or np.median(edges) <= usual)
+    return bool(sum(edge <= _SHARP_EDGE_PX for edge in edges) >= _MIN_SHARP_MARKS or np.median(edges) <= usual)
 
 
 def _letters(mask: Pixels, side: float) -> Marks:
@@ -77,7 +79,7 @@ def _letters(mask: Pixels, side: float) -> Marks:
     )
     speck = (marks.area >= _SOLID * short * long) & (long < 1.6 * short) & (long < _MAX_SPECK * side)
     shaped = inside & ~speck & (long >= _MIN_LETTER * side)
-    shaped &= (marks.width < _FLAT_ASPECT * marks.height) | (marks.width >= _MAX_FLECK * side)
+    shaped &= (marks.width < _FLAT_ASPECT * marks.height) | (marks.width >= _MAX_FIBRE * side)
     small = shaped & (long < _MAX_FLECK * side) & (marks.height < _STROKE_ASPECT * marks.width)
     shaped[small] = [not _is_convex(mask, *mark) for mark in np.column_stack(marks.where(small)).tolist()]
     # A page cut close to its text has letters at the very edge, and tiny type looks like specks but for its rows.

@@ -10,6 +10,7 @@ from pipelines.routing.ink import Pixels
 _LONG = 4  # A strip this many times as long as it is high holds several words.
 _UPRIGHT = 1.5  # One this many times as high as it is long may be a line that runs up or down.
 _SURE = 0.96
+_TELLING = 0.85  # A line under this, such as one read upside down, says nothing about the page's type.
 _SPARSE_STEPS = 5  # With more guesses than this to a letter, the recogniser has skipped some.
 
 # Recognition is most of the lane's cost, and in proportion to a line's width. Accuracy holds down to about 1.5
@@ -36,7 +37,7 @@ class LineReader:
     def read(self, strip: Strip) -> Transcript:
         if strip not in self._known:
             self._known[strip] = line = self._read_in_best_script(strip)
-            if is_long(strip) and line.steps_a_letter < _SPARSE_STEPS:
+            if is_long(strip) and line.confidence >= _TELLING and line.steps_a_letter < _SPARSE_STEPS:
                 self._long_lines.append(line)
         return self._known[strip]
 

@@ -19,7 +19,6 @@ _HEIGHT_PX = 48  # What the network takes.
 _STEP_PX = 8  # It gives one guess for every so many columns.
 _MIN_WIDTH_PX = 48
 _MAX_WIDTH_PX = 4800  # Each guess takes 75 kB, and attention grows with the square of the width.
-_MIN_RIVAL = 0.01
 _LETTERS_A_WIDE_CHARACTER = 1.7
 
 
@@ -27,7 +26,6 @@ class Character(NamedTuple):
     text: str
     position: float  # Along the strip, from 0 to 1.
     confidence: float
-    rivals: tuple[tuple[str, float], ...] = ()  # What else it may be, with the chance of each. "" is nothing.
 
 
 class Transcript(NamedTuple):
@@ -79,14 +77,11 @@ class Recogniser:
         best = guesses.argmax(axis=1)
         # CTC: a run of equal guesses is one character, and 0 stands for none.
         starts = np.flatnonzero(np.diff(best, prepend=-1))
-        characters = []
-        for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(best)], strict=True):
-            if code := best[start]:
-                chances = guesses[start + guesses[start:end, code].argmax()]
-                others = np.flatnonzero(chances >= _MIN_RIVAL) if chances[code] < 1 - _MIN_RIVAL else ()
-                rivals = tuple((self._alphabet[other], float(chances[other])) for other in others if other != code)
-                position = min(1, (start + end) / 2 / steps)
-                characters.append(Character(self._alphabet[code], position, float(chances[code]), rivals))
+        characters = (
+            Character(self._alphabet[code], min(1, (start + end) / 2 / steps), float(guesses[start:end, code].max()))
+            for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(best)], strict=True)
+            if (code := best[start])
+        )
         return Transcript(strip, tuple(characters), self.network.name)
 
 

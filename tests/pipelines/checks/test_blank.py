@@ -53,6 +53,7 @@ WRITTEN: dict[str, Callable[[], Image.Image]] = {
     "faint and enlarged": lambda: write(paper((500, 400), 230), LINES, (30, 90), 26, 190).resize((2000, 1600)),
     "white on black": lambda: write(paper(tone=10), LINES[:1], (300, 700), tone=240),
     "out of focus": lambda: write(paper(), LINES, (300, 700)).filter(ImageFilter.GaussianBlur(2)),
+    "pencil over show-through": lambda: write(showing_through(prose(), 0.15), ["Received"], (600, 30), tone=180),
     "one word over show-through": lambda: write(showing_through(prose(), 0.2), ["Finis"], (600, 800)),
     "cut close to its text": lambda: write(paper((460, 34)), LINES[:1], (0, 0)),
     "photograph": soft_photograph,
