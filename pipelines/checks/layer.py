@@ -92,8 +92,10 @@ def _has_garbled_font(tokens: list[Token]) -> bool:
         if token.kind == "text":
             by_font[token.font].append(token.text)
     return len(by_font) > 1 and any(
-        len(words) >= FONT_WORDS and (malformed_share(words) >= MALFORMED[1] or strangeness(words) >= STRANGENESS[1])
+        # Only whole words count for their letters: an italic font may set nothing but terms such as f(x).
+        malformed_share(words) >= MALFORMED[1] or strangeness(list(filter(str.isalpha, words))) >= STRANGENESS[1]
         for words in by_font.values()
+        if len(words) >= FONT_WORDS
     )
 
 

@@ -52,7 +52,8 @@ def _with_islands(pieces: list[Piece], sheet: Sheet, rules: Rules, em: float) ->
     """Ruled tables, figures, and the pieces that neither took."""
     charts = find_charts(sheet, pieces, em)
     unclaimed = [piece for piece in pieces if not any(holds(chart, piece.rect) for chart in charts)]
-    islands: list[Island] = [*find_ruled(unclaimed, rules, em)]
+    drawings = [] if sheet.scanned else picture_regions(sheet.pictures, sheet, pieces, em)
+    islands: list[Island] = [*find_ruled(unclaimed, rules, drawings, em)]
     pieces = [part for part in _outside(pieces, islands) if isinstance(part, Piece)]
     pictures = [
         rect

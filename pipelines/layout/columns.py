@@ -74,6 +74,9 @@ def parts_columns(left: Sequence[Part], right: Sequence[Part], em: float) -> boo
     if min(len(before), len(after)) < 2:
         fewer, more = sorted((before, after), key=len)
         return len(more) > 1 and not _in_step(fewer, more, em, least=1)
+    offset = abs(min(part.top for part in left) - min(part.top for part in right))
+    if min(len(before), len(after)) <= PROSE_LINES and offset > 2 * em:
+        return False  # A few scattered lines, such as centred headings above short answers.
     if 2 * sum(bool(PAGE_NUMBER.fullmatch(p.text) or EQUATION_NUMBER.fullmatch(p.text)) for p in after) > len(after):
         return False
     if 2 * sum(p.text.endswith(":") for p in before) > len(before) or any(
@@ -160,7 +163,9 @@ def _is_running_text(lines: Sequence[Piece]) -> bool:
     # The labels of a table are as long, but ragged.
     measure = sorted(line.width for line in prose)[len(prose) * 3 // 4]
     full = sum(abs(line.width - measure) < 0.15 * measure for line in prose)
-    return full >= max(PROSE_LINES, 0.4 * len(lines))
+    # Where it flows round a picture, justified text has several measures.
+    justified = sum(abs(above.width - line.width) < 0.2 * line.size for above, line in pairwise(prose))
+    return max(full, justified) >= max(PROSE_LINES, 0.4 * len(lines))
 
 
 def _openings(lines: Sequence[Piece]) -> list[Piece]:

@@ -26,8 +26,10 @@ def find_insets(parts: Sequence[Part], em: float) -> list[list[Part]]:
         from_left = [p for p in in_line if p.left < figure.left - em and p.right < figure.right - em and p.is_prose]
         from_right = [p for p in in_line if p.right > figure.right + em and p.left > figure.left + em and p.is_prose]
         if min(len(from_left), len(from_right)) >= 2:
-            wide = [p.top for p in in_line if p.left < figure.left - em or p.right > figure.right + em]
-            end = min((top for top in wide if top > figure.middle), default=float("inf"))
+            gutter = max(piece.right for piece in from_left)
+            full = [p.top for p in from_left if p.top > figure.middle and p.right > gutter - REACH_EM * em]
+            end = min(full, default=figure.bottom + REACH_EM * em)
+            within = [p for p in in_line if figure.left - em < p.left and p.right < figure.right + em]
             taken = {part for inset in insets for part in inset}
-            insets.append([figure, *(p for p in in_line if figure.middle < p.middle < end and p not in taken)])
+            insets.append([figure, *(p for p in within if figure.middle < p.middle < end and p not in taken)])
     return insets

@@ -20,7 +20,7 @@ GAP_EM = 0.8  # No ordinary space is wider,
 STRETCHED_EM = 3.0  # and no space of a justified line is wider than this.
 TOUCHING_EM = 0.08
 MARKER_REACH_EM = 3.0  # From a bullet to its item.
-CURRENCY_REACH_EM = 7.0  # Accounts set the sign at the left of a cell and the amount at its right.
+CURRENCY_REACH_EM = 16.0  # Accounts set the sign at the left of a cell and the amount at its right.
 DROP_CAP_SCALE = 1.8
 PROSE_WORDS = 4
 PROSE_WIDTH_EM = 8
@@ -171,7 +171,7 @@ def _mend(row: list[Piece], scanned: bool) -> list[Piece]:
             (-1 < gap < (0.2 if scanned else 0.7 * GAP_EM))
             or index in stretched
             or (alone and gap < MARKER_REACH_EM and _is_bullet(last.text) and piece.text[0].isalpha())
-            or (alone and gap < CURRENCY_REACH_EM and last.text in CURRENCY and not piece.text[0].isalpha())
+            or (alone and gap < CURRENCY_REACH_EM and last.text in CURRENCY and _is_amount(piece.tokens[0].text))
             or (gap < 2 and piece.text in ("%", ")", ")%", "%)") and not last.text[-1].isalpha())
         ):
             groups[-1] += piece.tokens
@@ -180,6 +180,10 @@ def _mend(row: list[Piece], scanned: bool) -> list[Piece]:
     if len(groups) == len(row):
         return row
     return [Piece(sorted(tokens, key=lambda token: token.rect[0])) for tokens in groups]
+
+
+def _is_amount(text: str) -> bool:
+    return not text[0].isalpha() and text[0] != "%" and not text.startswith(CURRENCY)
 
 
 def _is_bullet(text: str) -> bool:

@@ -29,13 +29,16 @@ def sort_paths(paths: Sequence[dict[str, Any]], runs: Sequence[Run], width: floa
     curves: list[Rect] = []
     letters: list[Rect] = []
     fills: defaultdict[int, list[Rect]] = defaultdict(list)
+    slivers: defaultdict[int, list[Rect]] = defaultdict(list)
     for path in paths:
         rect = left, top, right, bottom = intersection(path["bbox"], (0, 0, width, height))
         if not path["alpha"] or right < left or bottom < top:
             continue
         white = path["color"] & WHITE == WHITE
         thin, long = sorted((right - left, bottom - top))
-        if thin <= RULE_PT and (path["isrect"] or long > LETTER_PT[1] / 2):
+        if thin <= RULE_PT and path["isrect"] and not path["stroked"] and not white:
+            slivers[path["color"]].append(rect)
+        elif thin <= RULE_PT and (path["isrect"] or long > LETTER_PT[1] / 2):
             (white_rules if white else rules).append(rect)
         elif path["isrect"] and path["stroked"]:
             (white_rules if white else rules).extend(_sides(rect))
@@ -46,7 +49,11 @@ def sort_paths(paths: Sequence[dict[str, Any]], runs: Sequence[Run], width: floa
             letters.append(rect)
         elif not white and area(rect) < 0.6 * width * height:
             curves.append(rect)
-    shades = [shade for rects in fills.values() for shade in _merge_fills(rects)]
+    shades: list[Rect] = []
+    for colour, rects in fills.items():  # A sliver that adjoins a shade of its own colour is part of it.
+        for rect in _merge_fills(rects + slivers.pop(colour, [])):
+            (rules if min(rect[2] - rect[0], rect[3] - rect[1]) <= RULE_PT else shades).append(rect)
+    rules += [rect for rects in slivers.values() for rect in rects]
     shaded = [bounds for bounds, _ in clusters(shades, RULE_PT, RULE_PT)]
     rules += [rule for rule in white_rules if any(holds(bounds, rule) for bounds in shaded)]
     lines = [union(token.rect for token in run) for run in runs if len(run) >= FRAMED_WORDS]

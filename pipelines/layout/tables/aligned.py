@@ -1,5 +1,7 @@
 """Tables that only the alignment of their text marks out."""
 
+import re
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -24,6 +26,8 @@ NEIGHBOUR_GAP_EM = 1.2
 CHANNEL_EM = 0.4
 MOST_LONE_LINES = 6  # In a row, such as the further lines of a long cell.
 LEAST_FILLED = 0.4
+
+_MARKERS = (LIST_MARKER, NOTE_MARKER, re.compile(r"\d{1,2}(?:\.\d{1,2})+\.?"))
 
 Row = Sequence[Piece]
 
@@ -70,9 +74,12 @@ def _keeps_to(row: Row, table: Table, em: float, above: bool) -> bool:
     ranges = [columns_of(piece, table.edges) for piece in row]
     if len(row) == 1:
         return above and ranges[0][0] > 0 and _is_column_heading(row[0], table)
-    return all(a[1] < b[0] for a, b in pairwise(ranges)) and ranges[0][1] <= max(
-        ranges[0][0], 1
-    ) * table.column_count * (ranges[0][0] > 0)
+    if ranges[0][0] == 0 and ranges[0][1] > 0:  # Running text, unless it is a heading wider than its figures.
+        ranges[0] = (1, ranges[0][1]) if row[0].left > table.left + 0.25 * table.width else (0, table.column_count)
+    centres = [bisect(table.edges, piece.centre) for piece in row]
+    return all(a[1] < b[0] for a, b in pairwise(ranges)) or (
+        above and len(row) > 2 and all(a < b for a, b in pairwise(centres))
+    )
 
 
 def _is_column_heading(piece: Piece, table: Table) -> bool:
@@ -153,7 +160,7 @@ def _is_list(rows: Sequence[Row]) -> bool:
     marked = sum(
         len(row) == 2
         and not NUMBER.fullmatch(row[1].text)
-        and bool(LIST_MARKER.fullmatch(row[0].text) or NOTE_MARKER.fullmatch(row[0].text) or row[0].text.endswith(":"))
+        and (row[0].text.endswith(":") or any(marker.fullmatch(row[0].text) for marker in _MARKERS))
         for row in rows
     )
     bulleted = sum(all(LIST_MARKER.match(piece.text) and piece.text[-1].isalpha() for piece in row) for row in rows)

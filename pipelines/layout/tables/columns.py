@@ -13,7 +13,7 @@ from pipelines.layout.tables.rules import Rule, covered, lines_of
 
 OVERHANG_EM = 0.6  # Text may cross a border by this much and still be in one cell.
 NARROWEST_GAP_EM = 0.45
-PADDING_EM = 2.0  # In a wide channel, the rest of the space belongs to the ragged column on the left.
+WALL_SHARE = 0.6  # Of the height. Shorter rules, such as the seams of stripes, do not show how columns are marked.
 
 
 class Border(NamedTuple):
@@ -29,11 +29,15 @@ def column_borders(rows: Sequence[Sequence[Piece]], down: Sequence[Rule], rect: 
     ]
     rows = [[part for piece in row for part in split_at(piece, ruled)] for row in rows]
     borders = list(ruled)
-    for before, after in pairwise(_text_columns(rows)):
+    walls = [border.at for border in ruled if covered(border.drawn, rect[1::2]) > WALL_SHARE]
+    columns = _text_columns(rows)
+    for before, after in pairwise(columns):
         if any(before[1] - em <= border.at <= after[0] + em for border in ruled):
             continue
-        at = max((before[1] + after[0]) / 2, after[0] - PADDING_EM * em)
-        if _is_channel(at, rows, [border.at for border in ruled], em):
+        at = (before[1] + after[0]) / 2
+        if before == columns[0]:  # Headings wider than their figures reach into the space after the labels.
+            at = min([at, *(p.left for row in rows for p in row if before[1] < p.left and p.right > after[0])])
+        if _is_channel(at, rows, walls, em):
             borders.append(Border(at))
     return _without_slivers(sorted(borders), rows, rect, em)
 
@@ -47,7 +51,7 @@ def split_at(piece: Piece, borders: Sequence[Border]) -> list[Piece]:
     for before, token in pairwise(piece.tokens):
         low, high = before.rect[2], token.rect[0]
         wide = high - low > NARROWEST_GAP_EM * piece.size and token.kind != "code"
-        apart = wide or bool(NUMBER.fullmatch(before.text) and NUMBER.fullmatch(token.text))
+        apart = wide or (_are_figures(before.text, token.text) and not before.text.endswith(","))
         slack = (1 if apart else 0.2) * piece.size
         if any(
             low - slack <= border.at <= high + slack
@@ -102,7 +106,12 @@ def _is_channel(at: float, rows: Sequence[Sequence[Piece]], ruled: Sequence[floa
     # Between vertical rules, a gap is more often a list or a justified line than a column left unruled.
     pairs = [(a, b) for a, b in pairs if bisect(ruled, a.centre) == cell == bisect(ruled, b.centre)]
     parted = sum(not LIST_MARKER.fullmatch(a.text) for a, _ in pairs)
-    return parted >= max(3, 0.4 * len(rows), 3 * crossed)
+    figures = sum(_are_figures(a.text, b.text) for a, b in pairs)
+    return parted >= max(3, 0.4 * len(rows), 3 * crossed) or figures >= max(3, crossed)
+
+
+def _are_figures(*texts: str) -> bool:
+    return all(map(NUMBER.fullmatch, texts))
 
 
 def _without_slivers(borders: list[Border], rows: Sequence[Sequence[Piece]], rect: Rect, em: float) -> list[Border]:

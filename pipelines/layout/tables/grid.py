@@ -4,9 +4,9 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
-from pipelines.layout.geometry import overlap
+from pipelines.layout.geometry import Interval
 from pipelines.layout.patterns import LEADER, PAGE_NUMBER
 from pipelines.layout.pieces import Piece, body_size, rows_of
 from pipelines.layout.sheet import Rect
@@ -17,6 +17,7 @@ from pipelines.layout.tables.table import Cell, Table
 from pipelines.layout.writing import is_right_to_left
 
 DRAWN = 0.5  # A cell's side counts as ruled if this much of it is.
+CENTRED_EM = 1.2
 MOST_CELLS = 50_000
 
 Place = tuple[int, int]  # Row and column.
@@ -71,8 +72,11 @@ class _Grid:
                 first = last = bisect(edges, piece.centre)
             self.content[row, first].append(piece)
             self.bridged.update((row, column) for column in range(first, last))
+        self.extents = [self._extent(column) for column in range(len(self.column_spans))]
         for row in range(min(header_rows, len(rows))):
             self._widen_headings(row)
+            if row + 1 < header_rows:
+                self._centre_headings(row, body_size(pieces))
 
     def cells(self) -> list[Cell]:
         cells: list[Cell] = []
@@ -92,14 +96,46 @@ class _Grid:
                 cells.append(Cell(row, column, bottom - row + 1, last - column + 1, pieces))
         return cells
 
+    def _extent(self, column: int) -> Interval:
+        """The part of a column that its text takes, which beside a wide channel is far from all of it."""
+        pieces = [
+            piece
+            for row in range(len(self.row_spans))
+            if (row, column) not in self.bridged
+            for piece in self.content.get((row, column), ())
+        ]
+        return (min(p.left for p in pieces), max(p.right for p in pieces)) if pieces else self.column_spans[column]
+
     def _widen_headings(self, row: int) -> None:
         """A heading covers the columns of the short rule under it."""
         for stretch in self.rows[row].drawn:
-            under = [
-                c for c, span in enumerate(self.column_spans) if overlap(span, stretch) > 0.5 * (span[1] - span[0])
-            ]
+            under = [column for column, extent in enumerate(self.extents) if covered([stretch], extent) > DRAWN]
             if len(under) < len(self.column_spans) and sum((row, c) in self.content for c in under) == 1:
                 self.bridged.update((row, c) for c in under[:-1] if not self._ruled_right(row, c))
+
+    def _centre_headings(self, row: int, em: float) -> None:
+        """A heading with no rule of its own covers the most columns that it is centred over."""
+
+        def is_free(column: int) -> bool:
+            taken = (row, column) in self.content or not self.bridged.isdisjoint({(row, column), (row, column - 1)})
+            return column > 0 and not taken and (row + 1, column) in self.content
+
+        for first in [column for column in range(1, len(self.extents)) if (row, column) in self.content]:
+            last = first
+            while (row, last) in self.bridged:
+                last += 1
+            low, high = first, last
+            while is_free(low - 1) and not self._ruled_right(row, low - 1):
+                low -= 1
+            while is_free(high + 1) and not self._ruled_right(row, high):
+                high += 1
+            centre = self.content[row, first][0].centre
+            centred = [
+                range(start, end)
+                for start, end in product(range(low, first + 1), range(last, high + 1))
+                if abs((self.extents[start][0] + self.extents[end][1]) / 2 - centre) < CENTRED_EM * em
+            ]
+            self.bridged.update((row, column) for column in max(centred, key=len, default=range(0)))
 
     def _ruled_right(self, row: int, column: int) -> bool:
         return covered(self.columns[column].drawn, self.row_spans[row]) > DRAWN
@@ -116,7 +152,7 @@ class _Grid:
         if row == len(self.rows) or (row + 1, last) in self.bridged or (row + 1, first - 1) in self.bridged:
             return False
         drawn = self.rows[row].drawn
-        if covered(drawn, (self.column_spans[first][0], self.column_spans[last][1])) > DRAWN:
+        if covered(drawn, (self.extents[first][0], self.extents[last][1])) > DRAWN:
             return False
         span = range(first, last + 1)
         above = any((r, c) in self.content for r in range(top, row + 1) for c in span)

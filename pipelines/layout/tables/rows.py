@@ -49,9 +49,23 @@ def row_borders(
             starts.append((head[-1], body[0]))
         if not ruled_rows or sum(len(line.numbers) > 1 for line in body) > 1:
             starts += _record_starts(body, edges, rect, em)
+        elif _are_records(body):
+            starts += pairwise(body)
         borders += [Border((above.middle + line.middle) / 2) for above, line in starts]
     borders.sort()
     return borders, sum(border.at <= header_end + 0.01 * em for border in borders)
+
+
+def _are_records(lines: Sequence[TextLine]) -> bool:
+    """Whether the lines between two rules each fill the same columns, with a fresh label and a figure at the end."""
+    return all(
+        len(line.cells) > 1
+        and line.cells.keys() == lines[0].cells.keys()
+        and not any(piece.text[0].islower() and len(piece.text) > 1 for piece in line.cells.values())
+        and line.cells[max(line.cells)].text[0].isdigit()
+        and len(line.cells[max(line.cells)].tokens) == 1
+        for line in lines
+    )
 
 
 def _ruled_borders(
@@ -100,7 +114,11 @@ def _header_end(lines: Sequence[TextLine], ruled: Sequence[Border], rect: Rect) 
     for border in ruled:
         if lines[0].middle < border.at < limit and covered(border.drawn, rect[::2]) > 0.9:
             above = [line for line in lines if line.middle < border.at]
+            below = lines[len(above)]
+            lower_tier = 0 not in below.cells and not below.numbers and len(below.cells) > len(above[-1].cells)
             if len(above) <= MOST_HEADER_LINES + 2 and any(len(line.cells) > 1 for line in above):
+                if lower_tier and len(above) + 1 < len(lines):
+                    return _between(below, lines[len(above) + 1], ruled)
                 return border.at
     # With no rule, the header is the opening lines that are bold or have no label at the left.
     count = 0
@@ -115,7 +133,11 @@ def _header_end(lines: Sequence[TextLine], ruled: Sequence[Border], rect: Rect) 
         count += 1
         if 0 in line.cells and not line.bold:
             break
-    return (lines[count - 1].middle + lines[count].middle) / 2 if count else rect[1]
+    return _between(lines[count - 1], lines[count], ruled) if count else rect[1]
+
+
+def _between(above: TextLine, line: TextLine, ruled: Sequence[Border]) -> float:
+    return next((b.at for b in ruled if above.middle < b.at < line.middle), (above.middle + line.middle) / 2)
 
 
 def _is_year(text: str) -> bool:

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 
 from pipelines.layout.columns import parts_prose, split_columns
 from pipelines.layout.geometry import area, grown, holds, intersection, overlap, touches, union
-from pipelines.layout.patterns import CAPTION, SOURCE_NOTE
+from pipelines.layout.patterns import CAPTION, PAGE_NUMBER, SENTENCE_END, SOURCE_NOTE
 from pipelines.layout.pieces import Piece, rows_of
 from pipelines.layout.sheet import Rect
 from pipelines.layout.tables.aligned import neighbouring_rows
 from pipelines.layout.tables.grid import build_table, is_contents
 from pipelines.layout.tables.rules import Rules
 from pipelines.layout.tables.table import Table
+from pipelines.layout.writing import count_words
 
 TOUCH_EM = 0.4
 SAME_WIDTH_EM = 1.0
@@ -23,6 +24,9 @@ CAPTION_REACH_EM = 4.0
 MOST_RULES = 2000  # More than this in one direction is hatching or a map.
 LEAST_FILLED = 0.2  # Of the cells. Forms leave many empty; the grid of a chart leaves nearly all.
 PAGE_COLUMN_LINES = 14
+SENTENCE_WORDS = 7
+DRAWN_OVER = 0.3  # Of a grid's area.
+SCATTERED = 0.7  # Of its places.
 
 
 @dataclass
@@ -35,7 +39,7 @@ class _Frame:
     closed: bool  # Is one group, with vertical rules down it.
 
 
-def find_ruled(pieces: Sequence[Piece], rules: Rules, em: float) -> list[Table]:
+def find_ruled(pieces: Sequence[Piece], rules: Rules, pictures: Sequence[Rect], em: float) -> list[Table]:
     tables: list[Table] = []
     stacks = _stack(_frames(rules, em), pieces, em)
     frames = [f for f in stacks if f.divided or f.levels >= 3 or (f.levels == 2 and _is_captioned(f, pieces, em))]
@@ -48,7 +52,7 @@ def find_ruled(pieces: Sequence[Piece], rules: Rules, em: float) -> list[Table]:
         if table and (more := neighbouring_rows(table, [p for p in pieces if not holds(frame.rect, p.rect)], em)):
             inside += more
             table = build_table(inside, rules, union([frame.rect, *(piece.rect for piece in more)]))
-        if table and _is_table(table):
+        if table and _is_table(table) and not _is_chart(table, pictures):
             tables.append(table)
             pieces = [piece for piece in pieces if not holds(table.rect, piece.rect)]
     return tables
@@ -117,12 +121,29 @@ def _continues(above: _Frame, frame: _Frame, gap: Rect, pieces: Sequence[Piece],
     lone = [row[0] for row in rows if len(row) == 1]
     if any(piece.is_prose and piece.width > 0.75 * (gap[2] - gap[0]) for piece in lone) and len(rows) > 1:
         return False
+    tops = [*(row[0].top for row in rows[1:]), gap[3]]
+    if any(len(row) == 1 and _stands_apart(row[0], top, gap, em) for row, top in zip(rows, tops, strict=True)):
+        return False
     if len(lone) == len(rows):
-        if any(below.top - piece.bottom > 3 * em for piece, below in pairwise(lone)):
-            return False
         staggered = max(p.left for p in lone) > min(p.right for p in lone)
         return staggered or (len(rows) <= 2 and gap[3] - gap[1] < (1.3 * len(rows) + 1.2) * em)
     return len(rows) < PAGE_COLUMN_LINES or len(split_columns(between, parts_prose, backwards=False)) == 1
+
+
+def _stands_apart(line: Piece, next_top: float, gap: Rect, em: float) -> bool:
+    """A sentence between two tables, or the page number above the rule at the foot of a page."""
+    space = (next_top - line.bottom) / em
+    centred = abs(line.centre - (gap[0] + gap[2]) / 2) < em
+    sentence = count_words(line.text) >= SENTENCE_WORDS and SENTENCE_END.search(line.text)
+    apart = (sentence and (centred or line.left < gap[0] + em)) or (centred and PAGE_NUMBER.fullmatch(line.text))
+    return space > (0.8 if apart else 3)
+
+
+def _is_chart(table: Table, pictures: Sequence[Rect]) -> bool:
+    """Grid lines with a curve drawn over them, and labels scattered about."""
+    drawn_over = sum(area(intersection(table.rect, picture)) for picture in pictures) > DRAWN_OVER * area(table.rect)
+    places = len(table.rows) * table.column_count
+    return drawn_over and len(table.filled) < SCATTERED * places
 
 
 def _is_table(table: Table) -> bool:

@@ -7,6 +7,7 @@ from pipelines.layout.geometry import Interval, merged, overlap
 from pipelines.layout.sheet import Rect, Sheet
 
 SAME_LINE_EM = 0.3  # Parallel strokes this close are one rule, such as a double underline.
+HIGHLIGHT_EM = 1.5
 BREAK_EM = 0.4  # A rule may be broken for this long.
 
 
@@ -35,8 +36,10 @@ def collect_rules(sheet: Sheet, em: float) -> Rules:
             across.append(Rule((top + bottom) / 2, left, right))
         else:
             down.append(Rule((left + right) / 2, top, bottom))
-    for left, top, right, bottom in sheet.shades:
-        if bottom - top < 0.6 * sheet.height or right - left < 0.6 * sheet.width:
+    for shade in sheet.shades:
+        left, top, right, bottom = shade
+        is_ground = bottom - top >= 0.6 * sheet.height and right - left >= 0.6 * sheet.width
+        if not is_ground and not _is_highlight(shade, sheet, em):
             across += Rule(top, left, right), Rule(bottom, left, right)
             down += Rule(left, top, bottom), Rule(right, top, bottom)
     return Rules(_join(across, em), _join(down, em))
@@ -56,6 +59,17 @@ def lines_of(rules: Iterable[Rule], tolerance: float) -> list[tuple[float, list[
 def covered(stretches: Iterable[Interval], span: Interval) -> float:
     """The share of `span` that is drawn."""
     return sum(max(overlap(stretch, span), 0) for stretch in stretches) / max(span[1] - span[0], 1e-6)
+
+
+def _is_highlight(shade: Rect, sheet: Sheet, em: float) -> bool:
+    """A marker pen's stroke hugs its words, where a cell leaves a margin."""
+    left, top, right, bottom = shade
+    if bottom - top > HIGHLIGHT_EM * em:
+        return False
+    words = [token.rect for run in sheet.runs if run and top < run[0].rect[3] - 0.4 * em < bottom for token in run]
+    return any(abs(word[0] - left) < 0.1 * em for word in words) and any(
+        abs(word[2] - right) < 0.4 * em for word in words
+    )
 
 
 def _join(rules: Iterable[Rule], em: float) -> list[Rule]:
