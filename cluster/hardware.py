@@ -2,33 +2,110 @@
 
 import os
 import subprocess
+from dataclasses import dataclass
 from importlib.util import find_spec
 
-from cluster.plan import Hardware, Node
-from cluster.settings import ClusterSettings
+from cluster.settings import Settings
 
 
-def local_hardware(settings: ClusterSettings) -> Hardware:
+@dataclass(frozen=True)
+class Node:
+    cpus: int
+    gpus: int = 0
+    gpu_memory_gb: float | None = None  # Of its smallest card. None where the driver does not say.
+
+
+@dataclass(frozen=True)
+class Hardware:
+    nodes: tuple[Node, ...]
+    has_vllm: bool
+
+    @property
+    def cpus(self) -> int:
+        return sum(node.cpus for node in self.nodes)
+
+    @property
+    def gpus(self) -> int:
+        return sum(node.gpus for node in self.nodes)
+
+    @property
+    def card_gb(self) -> float | None:
+        """A replica may land on any card, so it must fit the smallest."""
+        return min((node.gpu_memory_gb for node in self.nodes if node.gpus and node.gpu_memory_gb), default=None)
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    memory_gb: float | None
+    driver: str
+
+
+def local_hardware(settings: Settings) -> Hardware:
     """What an embedded cluster will have, found without starting it."""
-    return Hardware((Node(settings.cpus or os.cpu_count() or 1, _local_gpus()),), _has_vllm())
+    cards = local_cards()
+    return Hardware((Node(settings.cluster.cpus or usable_cpus(), len(cards), _smallest(cards)),), has_vllm())
 
 
-def cluster_hardware() -> Hardware:
+def cluster_hardware(settings: Settings) -> Hardware:
+    """An elastic cluster is taken at its largest."""
     import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    return Hardware(tuple(Node(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in resources), _has_vllm())
+    nodes, elastic, probe = [], settings.autoscaling.elastic, ray.remote(_smallest_card_gb)
+    for node in (node for node in ray.nodes() if node["Alive"]):
+        cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
+        if not gpus:
+            nodes.append(Node(cpus))
+        elif not elastic:
+            there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+            nodes.append(Node(cpus, gpus, ray.get(probe.options(num_cpus=0, scheduling_strategy=there).remote())))
+    if elastic:
+        kind = settings.autoscaling.gpu_nodes
+        nodes += [Node(kind.cpus, kind.gpus, kind.gpu_memory_gb)] * kind.max_nodes
+    return Hardware(tuple(nodes), has_vllm())
 
 
-def _has_vllm() -> bool:
+def has_vllm() -> bool:
     return find_spec("vllm") is not None
 
 
-def _local_gpus() -> int:
-    try:
-        listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True, check=True, timeout=30)
-    except (OSError, subprocess.SubprocessError):
-        return 0
-    count = sum(line.startswith("GPU") for line in listing.stdout.splitlines())
+def holds_gpu() -> bool:
+    """Whether Ray gave this actor a GPU that really exists."""
+    import ray
+
+    return bool(ray.get_gpu_ids() and local_cards())
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def local_cards() -> list[Card]:
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return count if visible is None else min(count, sum(card not in ("", "-1") for card in visible.split(",")))
+    rows = _query_cards()
+    if visible is not None:
+        names = visible.replace(",", " ").split()
+        rows = [(id_, *rest) for id_, *rest in rows if id_ in names or any(map(rest[0].startswith, names))]
+    return [Card(name, _gigabytes(memory), driver) for _, _, memory, driver, name in rows]
+
+
+def _smallest_card_gb() -> float | None:
+    return min(filter(None, (_gigabytes(row[2]) for row in _query_cards())), default=None)
+
+
+def _smallest(cards: list[Card]) -> float | None:
+    return min((card.memory_gb for card in cards if card.memory_gb), default=None)
+
+
+def _gigabytes(mebibytes: str) -> float | None:
+    return round(int(mebibytes) / 1024, 1) if mebibytes.isdigit() else None
+
+
+def _query_cards() -> list[tuple[str, ...]]:
+    query = ["nvidia-smi", "--query-gpu=index,uuid,memory.total,driver_version,name", "--format=csv,noheader,nounits"]
+    try:
+        listing = subprocess.run(query, capture_output=True, text=True, check=True, timeout=30)
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return [tuple(line.split(", ", 4)) for line in listing.stdout.splitlines() if line.count(", ") >= 4]

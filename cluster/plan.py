@@ -1,93 +1,153 @@
-"""Fits the lanes to the hardware, or says why they can never fit."""
+"""Fits the lanes, the embedder and the answer model to the hardware, or says why they can never fit."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from cluster.cards import HELPER_SHARE, Allotment, Demand, Grant, NoRoomError, allot
 from cluster.errors import UsageError
-from cluster.settings import LANES, VISION_LANES, Lane, Settings, VisionSettings
+from cluster.hardware import Hardware
+from cluster.settings import LANES, VISION_LANES, Lane, Pool, Settings, VisionSettings
 
 # Pages at one OCR replica: one being read, and the next already there.
 OCR_PAGES_IN_FLIGHT = 2
-# Enough to make Ray spread actors over the nodes. On one node, any share would cost a task its whole core.
-SPREAD_CPUS = 0.01
+OCR_REPLICAS_PER_GPU = 4  # Each also needs a core, for all that is not the network.
+ANSWERS_IN_FLIGHT = 16
+ANSWERS = "the answer model"
 
 
 @dataclass(frozen=True)
-class Node:
-    cpus: int
-    gpus: int = 0
-
-
-@dataclass(frozen=True)
-class Hardware:
-    nodes: tuple[Node, ...]
-    has_vllm: bool
-
-    @property
-    def cpus(self) -> int:
-        return sum(node.cpus for node in self.nodes)
-
-    @property
-    def gpus(self) -> int:
-        return sum(node.gpus for node in self.nodes)
-
-
-@dataclass(frozen=True)
-class LanePlan:
+class PoolPlan:
     max_replicas: int
-    pages_in_flight: int  # For each replica, as are the next two.
+    pages_in_flight: int  # For each replica, as are the rest.
     gpus: float = 0.0
-    memory_share: float | None = None  # Of its card, where it does not have all of it.
+    memory_share: float | None = None  # Of each of its cards.
+    cpus: int = 0
 
 
 @dataclass(frozen=True)
 class Plan:
     lanes: tuple[Lane, ...]
-    served: dict[Lane, LanePlan]  # All but `text`, which reads during the survey.
+    served: dict[Pool, PoolPlan]  # All but `text`, which reads during the survey.
+    answers: PoolPlan | None  # Pecia's own answer model.
     cpus: int
-    actor_cpus: float
     indexers: int
-    notice: str | None  # Why the vision lanes are off, if nobody asked for that.
+    indexer_cpus: int
+    indexer_gpus: float
+    search_gpus: float
+    notices: tuple[str, ...]  # What was left out without anyone asking for that, and why.
 
 
-def make_plan(settings: Settings, hardware: Hardware) -> Plan:
-    lanes, notice = choose_lanes(settings, hardware)
-    vision = [lane for lane in lanes if lane in VISION_LANES]
-    served = {lane: _vision_plan(lane, settings.lanes.vision(lane), hardware, len(vision)) for lane in vision}
+def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, float]) -> Plan:
+    """`weights_gb` is of the vision models. What was not asked for by name gives way if there is no room."""
+    lanes, notices = _choose_lanes(settings, hardware)
+    pools: list[Pool] = [lane for lane in lanes if lane in VISION_LANES]
+    if settings.lanes.candidate.share:
+        if settings.lanes.candidate.lane not in lanes:
+            raise UsageError(f"lanes.candidate tries a model for {settings.lanes.candidate.lane}, which is not in use")
+        pools.append("candidate")
+    models = {pool: settings.lanes.vision(pool) for pool in pools}
+    demands = {
+        _name(pool): Demand(weights_gb[pool], model.tensor_parallel_size)
+        for pool, model in models.items()
+        if not model.endpoint
+    }
+    if _writes_answers(settings, hardware):
+        demands[ANSWERS] = Demand(settings.answers.weights_gb, settings.answers.engine.get("tensor_parallel_size", 1))
+    unasked = [ANSWERS] * (not settings.answers.written) + [_name("dense")] * (not settings.lanes.use)
+    allotment = _fit(demands, [name for name in unasked if name in demands], hardware, notices)
+
+    served = {
+        pool: _vision_plan(model, allotment.grants.get(_name(pool)))
+        for pool, model in models.items()
+        if model.endpoint or _name(pool) in allotment.grants
+    }
+    answers = allotment.grants.get(ANSWERS)
+    indexer_gpus = HELPER_SHARE if allotment.helpers_fit and settings.search.indexers in (None, 1) else 0.0
+    indexers = settings.search.indexers or (1 if indexer_gpus else max(2, hardware.cpus // 4))
+    spare_cpus = _claimable_cpus(hardware) - indexers
     if "ocr" in lanes:
-        served["ocr"] = LanePlan(settings.lanes.ocr.max_replicas or max(1, hardware.cpus), OCR_PAGES_IN_FLIGHT)
+        served["ocr"] = _ocr_plan(settings, hardware, spare_cpus, cards_taken=bool(allotment.grants))
+    # The question API stays up, and on an elastic cluster it would keep a GPU node up with it.
+    search_gpu = allotment.helpers_fit and settings.serve.replicas == 1 and not settings.autoscaling.elastic
     return Plan(
-        lanes=lanes,
+        lanes=tuple(lane for lane in lanes if lane == "text" or lane in served),
         served=served,
+        answers=answers and PoolPlan(1, ANSWERS_IN_FLIGHT, answers.gpus, answers.memory_share),
         cpus=max(1, hardware.cpus),
-        actor_cpus=SPREAD_CPUS if len(hardware.nodes) > 1 else 0.0,
-        indexers=settings.search.indexers or max(2, hardware.cpus // 4),
-        notice=notice,
+        indexers=indexers,
+        indexer_cpus=int(spare_cpus > 0),
+        indexer_gpus=indexer_gpus,
+        search_gpus=HELPER_SHARE if search_gpu else 0.0,
+        notices=tuple(notices),
     )
 
 
-def choose_lanes(settings: Settings, hardware: Hardware) -> tuple[tuple[Lane, ...], str | None]:
-    if settings.lanes.use:
-        lanes = tuple(lane for lane in LANES if lane in settings.lanes.use)
-        if not hardware.has_vllm and (vision := [lane for lane in lanes if lane in VISION_LANES]):
-            raise UsageError(f"the {vision[0]} lane needs vLLM, which is not installed; `make install-gpu` adds it")
-        return lanes, None
-    if not hardware.gpus:
-        return ("text", "ocr"), "No GPU found, so pages are read by the text and ocr lanes."
-    if not hardware.has_vllm:
-        return ("text", "ocr"), "vLLM is not installed, so pages are read by the text and ocr lanes."
-    return LANES, None
+def _name(pool: Pool) -> str:
+    return "the candidate model" if pool == "candidate" else f"the {pool} lane"
 
 
-def _vision_plan(lane: Lane, settings: VisionSettings, hardware: Hardware, lanes: int) -> LanePlan:
-    size = settings.tensor_parallel_size
-    if not hardware.gpus and not settings.gpus:  # vLLM's CPU build, or a cluster that has yet to grow.
-        return LanePlan(settings.max_replicas or 1, settings.pages_in_flight)
-    if hardware.gpus and size > max(node.gpus for node in hardware.nodes):
-        raise UsageError(f"the {lane} lane has tensor_parallel_size {size}, and no node has that many GPUs")
-    share = hardware.gpus / lanes
-    gpus = settings.gpus if settings.gpus is not None else share if size == 1 and share < 1 else size
-    if gpus > share > 0 and settings.max_replicas is None:
-        raise UsageError(f"the {lane} lane needs {gpus:g} GPUs a replica, and its share of the cluster is {share:g}")
-    replicas = settings.max_replicas or max(1, math.floor(share / (gpus or 1)))
-    return LanePlan(replicas, settings.pages_in_flight, gpus, gpus if 0 < gpus < 1 else None)
+def _choose_lanes(settings: Settings, hardware: Hardware) -> tuple[tuple[Lane, ...], list[str]]:
+    def runnable(lane: Lane) -> bool:
+        model = settings.lanes.vision(lane)
+        return bool(model.endpoint or model.engine_factory or hardware.has_vllm)
+
+    if asked := settings.lanes.use:
+        if missing := [lane for lane in VISION_LANES if lane in asked and not runnable(lane)]:
+            raise UsageError(f"the {missing[0]} lane needs vLLM, which is not installed; `make install-gpu` adds it")
+        return tuple(lane for lane in LANES if lane in asked), []
+    vision = [
+        lane for lane in VISION_LANES if settings.lanes.vision(lane).endpoint or (hardware.gpus and runnable(lane))
+    ]
+    if vision:
+        return ("text", "ocr", *vision), []
+    cause = "vLLM is not installed" if hardware.gpus else "No GPU found"
+    return ("text", "ocr"), [f"{cause}, so pages are read by the text and ocr lanes."]
+
+
+def _writes_answers(settings: Settings, hardware: Hardware) -> bool:
+    answers = settings.answers
+    if answers.endpoint or answers.written is False:
+        return False
+    if answers.written and not hardware.has_vllm:
+        raise UsageError("answers.written needs answers.endpoint, or vLLM, which is not installed")
+    return bool(answers.written or (hardware.gpus and hardware.has_vllm and not settings.autoscaling.elastic))
+
+
+def _fit(demands: Mapping[str, Demand], optional: list[str], hardware: Hardware, notices: list[str]) -> Allotment:
+    if not hardware.gpus:  # vLLM's CPU build, if anything.
+        return Allotment(dict.fromkeys(demands, Grant(0.0, None, 0)), helpers_fit=False)
+    try:
+        return allot(demands, hardware)
+    except NoRoomError as error:
+        if not optional:
+            raise UsageError(str(error)) from None
+        instead = "Answers are quoted" if optional[0] == ANSWERS else "Dense pages go to the standard lane"
+        notices.append(f"{instead}, because {error}.")
+        return _fit(
+            {name: one for name, one in demands.items() if name != optional[0]}, optional[1:], hardware, notices
+        )
+
+
+def _vision_plan(model: VisionSettings, grant: Grant | None) -> PoolPlan:
+    if grant is None or not grant.gpus:
+        return PoolPlan(model.max_replicas or 1, model.pages_in_flight)
+    replicas = min(model.max_replicas or grant.max_replicas, grant.max_replicas)
+    return PoolPlan(replicas, model.pages_in_flight, grant.gpus, grant.memory_share)
+
+
+def _claimable_cpus(hardware: Hardware) -> int:
+    """Cores that actors may hold, which spreads them over the nodes. The rest are for parsing and rendering.
+
+    On one node actors claim none, and share the cores with those tasks.
+    """
+    return sum(node.cpus * 3 // 4 for node in hardware.nodes) if len(hardware.nodes) > 1 else 0
+
+
+def _ocr_plan(settings: Settings, hardware: Hardware, spare_cpus: int, cards_taken: bool) -> PoolPlan:
+    """Beside a vision model OCR keeps to the cores, which are idle then and outrun what is left of a card."""
+    asked, claims = settings.lanes.ocr.max_replicas, spare_cpus > 0
+    most = spare_cpus if claims else asked or max(1, hardware.cpus)
+    gpus = 0.0 if cards_taken or not hardware.gpus else (1 - 2 * HELPER_SHARE) / OCR_REPLICAS_PER_GPU
+    if gpus:
+        most = min(most, OCR_REPLICAS_PER_GPU * hardware.gpus)
+    return PoolPlan(min(asked or most, most), OCR_PAGES_IN_FLIGHT, gpus, cpus=int(claims))

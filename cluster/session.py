@@ -13,7 +13,8 @@ from pathlib import Path
 import psutil
 
 from cluster.errors import PeciaError, UsageError
-from cluster.settings import ClusterSettings
+from cluster.hardware import Hardware, cluster_hardware, local_hardware
+from cluster.settings import ClusterSettings, Settings
 
 NAMESPACE = "pecia"
 
@@ -58,8 +59,19 @@ def ray_session(settings: ClusterSettings) -> Iterator[Session]:
             _shut_down()
 
 
+def find_hardware(settings: Settings) -> Hardware:
+    """Joins the cluster for a moment, if the settings name one."""
+    if settings.cluster.address is None:
+        return local_hardware(settings)
+    check_address(settings.cluster.address)
+    with ray_session(settings.cluster):
+        return cluster_hardware(settings)
+
+
 def _embed(settings: ClusterSettings, private: Path) -> Session:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Listen on loopback, and probe for no other address.
+    # Ray's 15 would let any other program starve a job, and leave no room to put questions before reading.
+    os.environ.setdefault("RAY_worker_niceness", "0")
     token_file = private / "token"
     token_file.write_text(secrets.token_hex(32))
     os.environ.pop("RAY_AUTH_TOKEN", None)
@@ -76,6 +88,7 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
             num_cpus=settings.cpus,
             include_dashboard=True,
             dashboard_port=settings.dashboard_port,
+            _metrics_export_port=settings.metrics_port,
             namespace=NAMESPACE,
             runtime_env={"env_vars": {"HOME": home}},
         )

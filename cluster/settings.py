@@ -31,6 +31,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 LANES: tuple[Lane, ...] = get_args(Lane)  # Cheapest first.
 VISION_LANES: tuple[Lane, ...] = ("standard", "dense")
+VISION_POOLS: tuple[Pool, ...] = (*VISION_LANES, "candidate")
 
 
 def _anchored(model: str) -> str:

@@ -1,21 +1,37 @@
 """The `pecia` command."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from cluster.errors import PeciaError
-from jobs.commands import questions, reading, upkeep
+from jobs.commands import models, questions, reading, upkeep
 from jobs.commands.options import terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-models = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Manage the models that Pecia uses.")
+model_files = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Manage the models that Pecia uses.")
 
-for command in (reading.run, questions.status, questions.search, questions.ask, upkeep.verify):
-    app.command()(command)
-models.command()(upkeep.pull)
-app.add_typer(models, name="models")
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": reading.run,
+    "plan": reading.plan,
+    "status": questions.status,
+    "search": questions.search,
+    "ask": questions.ask,
+    "verify": upkeep.verify,
+    "reindex": questions.reindex,
+    "doctor": upkeep.doctor,
+    "eval": models.evaluate,
+    "compare": models.compare,
+    "reread": models.reread,
+    "revert": models.revert,
+    "align": models.align,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+model_files.command()(upkeep.pull)
+app.add_typer(model_files, name="models")
 
 
 def _show_version(asked: bool) -> None:
@@ -39,3 +55,7 @@ def main() -> None:
     except PeciaError as error:
         terminal().err.print(f"pecia: {error}")
         sys.exit(error.exit_status)
+    except ModuleNotFoundError as error:
+        if error.name != "faiss":
+            raise
+        sys.exit("pecia: FAISS is not installed; install Pecia with its `cpu` or its `gpu` extra")

@@ -4,19 +4,21 @@ import contextlib
 import threading
 import time
 from concurrent.futures import Future
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 from urllib.parse import quote
 
 import ray
 from ray import serve
+from ray.actor import ActorHandle
 from ray.serve.api import RunTarget
 
 from cluster.errors import PeciaError
 from cluster.hardware import cluster_hardware
-from cluster.plan import make_plan
 from cluster.ports import LOOPBACK, choose_port
 from cluster.session import Session
-from cluster.settings import Lane, Settings
+from cluster.settings import Pool, Settings
+from jobs.models import licence_notices, plan_for
 from jobs.progress import ProgressDisplay
 from jobs.request import Request
 from jobs.terminal import Terminal
@@ -30,6 +32,8 @@ from pipelines.steps import Steps
 from pipelines.store.coverage import Progress
 from pipelines.store.records import JobRecord
 from pipelines.store.storage import Storage
+from serve_apps.answers import APP_NAME as ANSWER_APP_NAME
+from serve_apps.answers import answer_app
 from serve_apps.lanes import lane_app
 from serve_apps.questions import APP_NAME, question_app
 
@@ -50,29 +54,38 @@ class Driver:
     ) -> None:
         self._request, self._settings, self._storage = request, settings, storage
         self._record, self._session, self._console = record, session, terminal.err
-        self._plan = make_plan(settings, cluster_hardware())
-        self._keeper = keeper_of(storage.root)
+        self._plan = plan_for(settings, cluster_hardware(settings))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if "_keeper" not in vars(self):
+            return
         with contextlib.suppress(ray.exceptions.RayError):
-            last = ray.get(self._keeper.leave.remote(self._record.id), timeout=LEAVE_TIMEOUT_S)
+            last: Any = ray.get(self._keeper.leave.remote(self._record.id), timeout=LEAVE_TIMEOUT_S)
             if last and not self._session.embedded and set(open_corpora()) <= {self._storage.root}:
-                serve.delete(APP_NAME)  # The lanes stay for the next job, and scale to zero by themselves.
+                for name in (APP_NAME, ANSWER_APP_NAME):  # The lanes stay for the next job, and scale to zero.
+                    serve.delete(name)
+
+    @cached_property
+    def _keeper(self) -> ActorHandle[Any]:
+        """Made only when the job is about to speak to it, since one that hears nothing ends."""
+        return keeper_of(self._storage.root)
 
     def digitise(self, upgrade: bool) -> None:
-        request, plan, job_id = self._request, self._plan, self._record.id
-        if plan.notice:
-            self._console.print(plan.notice)
-        targets = {lane: lane_app(lane, self._settings, plan) for lane in plan.served}
+        request, settings, plan, job_id = self._request, self._settings, self._plan, self._record.id
+        for notice in (*plan.notices, *licence_notices(settings, plan.served)):
+            self._console.print(notice)
+        targets = {pool: lane_app(pool, settings, served) for pool, served in plan.served.items()}
         apps = {lane: target.name for lane, target in targets.items()}
         agenda = Agenda(plan.lanes, upgrade, bool(request.passwords))
-        begun = self._keeper.begin.remote(job_id, request.found, agenda, plan, apps)
-        self._deploy([*targets.values(), question_app()])
-        pending = ray.get(begun)
-        job = Job(job_id, self._keeper, plan, Steps(self._settings, plan.lanes, request.passwords), apps)
+        answers = [answer_app(settings.answers, plan.answers)] if plan.answers else []
+        self._record.writes_answers = bool(answers or settings.answers.endpoint)
+        self._deploy([*targets.values(), *answers, question_app(settings, plan)])
+        begun: Any = self._keeper.begin.remote(job_id, request.found, agenda, plan, apps, settings.lanes.candidate)
+        pending: Any = ray.get(begun)
+        job = Job(job_id, self._keeper, plan, (request.steps or Steps)(settings, plan.lanes, request.passwords), apps)
         sources = [found for found in request.found if found.source.key in pending]
 
         # A daemon thread, because a dataset cannot be cancelled and Ctrl-C must not wait for it.
@@ -109,12 +122,13 @@ class Driver:
             token = f" (it asks for the token in {self._session.token_file})" if self._session.token_file else ""
             self._console.print(f"Dashboard: {self._session.dashboard_url}{token}")
 
-    def _watch(self, reading: Future[None], apps: dict[Lane, str]) -> None:
+    def _watch(self, reading: Future[None], apps: dict[Pool, str]) -> None:
         saved = 0.0
         with ProgressDisplay(self._console, self._plan.lanes, len(self._request.found)) as display:
             while True:
                 read_all = reading.done()
-                progress: Progress = ray.get(self._keeper.progress.remote(self._record.id))
+                asked: ray.ObjectRef[Progress] = self._keeper.progress.remote(self._record.id)
+                progress = ray.get(asked)
                 self._record.replicas = self._running_replicas(apps, progress)
                 display.show(progress, self._record.replicas)
                 self._announce_api()
@@ -127,10 +141,10 @@ class Driver:
                         return
                 time.sleep(POLL_S)
 
-    def _running_replicas(self, apps: dict[Lane, str], progress: Progress) -> dict[Lane, int]:
+    def _running_replicas(self, apps: dict[Pool, str], progress: Progress) -> dict[Pool, int]:
         health = lane_health(apps)
         for lane, (_, fault) in health.items():
-            if fault and progress.lanes[lane].waiting:
+            if fault and (lane == "candidate" or progress.lanes[lane].waiting):
                 raise PeciaError(f"the {lane} lane cannot start: {_last_line(fault)}")
         return {lane: running for lane, (running, _) in health.items()}
 

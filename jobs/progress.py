@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from cluster.settings import Lane
+from cluster.settings import Lane, Pool
 from jobs.terminal import counted, duration
 from pipelines.store.coverage import Progress
 
@@ -59,7 +59,7 @@ class ProgressDisplay:
     def __exit__(self, *_: object) -> None:
         self._live.stop()
 
-    def show(self, progress: Progress, replicas: Mapping[Lane, int]) -> None:
+    def show(self, progress: Progress, replicas: Mapping[Pool, int]) -> None:
         now, coverage = time.monotonic(), progress.coverage
         for lane, pace in self._paces.items():
             pace.note(now, progress.lanes[lane].done)
@@ -102,7 +102,7 @@ class ProgressDisplay:
         times.append(self._embedding.seconds_for(unembedded))
         return None if None in times else max(time or 0.0 for time in times)
 
-    def _table(self, progress: Progress, replicas: Mapping[Lane, int]) -> Table:
+    def _table(self, progress: Progress, replicas: Mapping[Pool, int]) -> Table:
         table = Table("lane", box=None, pad_edge=False, header_style="dim")
         for column in ("done", "waiting", "pages/s", "replicas"):
             table.add_column(column, justify="right", min_width=9)

@@ -9,16 +9,15 @@ import setproctitle
 
 from cluster.errors import PeciaError, UsageError
 from cluster.hardware import local_hardware
-from cluster.plan import make_plan
+from cluster.plan import Plan
 from cluster.ports import choose_port
 from cluster.session import check_address, ray_session
-from cluster.settings import VISION_LANES, Lane, Settings
-from jobs.models import pull
+from cluster.settings import Pool, Settings
+from jobs.models import check_models, licence_notices, plan_for, pull
 from jobs.request import Request
 from jobs.summary import print_summary
 from jobs.terminal import Terminal, counted
 from pipelines.agenda import Agenda
-from pipelines.readers.vision.adapter import load_adapter
 from pipelines.sources.files import as_text
 from pipelines.store.follower import Follower
 from pipelines.store.header import check_vacant, corpus_embedder, has_header, write_header
@@ -30,26 +29,24 @@ USUAL_PORT, USUAL_DASHBOARD_PORT = 8000, 8265
 RESUME = "Everything read so far is kept. Run the same command again to resume."
 
 
-def run(request: Request, corpus: Path, upgrade: bool, stay: bool, terminal: Terminal) -> int:
+def run(request: Request, corpus: Path, terminal: Terminal, *, upgrade: bool = False, stay: bool = False) -> int:
     """Returns the exit status."""
     started, storage, settings = time.monotonic(), Storage(corpus), request.settings
-    embedded = settings.cluster.address is None
-    for lane in VISION_LANES:
-        load_adapter(settings.lanes.vision(lane).adapter)
-    if embedded:
-        lanes = make_plan(settings, local_hardware(settings.cluster)).lanes
-        settings = _with_ports(settings)
-    else:
-        lanes = settings.lanes.use or ("text", "ocr")  # Replicas fetch what the cluster turns out to need.
-        check_address(settings.cluster.address or "")
+    plan = None
+    if settings.cluster.address is None:
+        plan, settings = plan_for(settings, local_hardware(settings)), _with_ports(settings)
+        licence_notices(settings, plan.served)
+    else:  # Replicas fetch what the cluster turns out to need.
+        check_models(settings)
+        check_address(settings.cluster.address)
     is_new = not has_header(storage)
-    _prepare_corpus(storage, settings, lanes, terminal)
+    _prepare_corpus(storage, settings, plan, terminal)
 
     skipped = f" Skipped {counted(request.skipped, 'other file')}." if request.skipped else ""
     terminal.err.print(f"Reading {counted(len(request.found), 'file')} into {as_text(storage.root)}.{skipped}")
-    if embedded and not is_new:
+    if plan and not is_new:
         with Writer(storage) as writer:  # Refuses now if another job is writing.
-            done = Agenda(lanes, upgrade, bool(request.passwords)).is_done(writer.catalogue, request.found)
+            done = Agenda(plan.lanes, upgrade, bool(request.passwords)).is_done(writer.catalogue, request.found)
         if done and not stay:
             terminal.err.print("Nothing is left to do.")
             return print_summary(terminal.out, Follower(storage), request.found, time.monotonic() - started)
@@ -87,6 +84,8 @@ def run(request: Request, corpus: Path, upgrade: bool, stay: bool, terminal: Ter
 def _with_ports(settings: Settings) -> Settings:
     port = choose_port(settings.serve.port, USUAL_PORT, "--port")
     dashboard_port = choose_port(settings.cluster.dashboard_port, USUAL_DASHBOARD_PORT, "cluster.dashboard_port")
+    if settings.cluster.metrics_port:
+        choose_port(settings.cluster.metrics_port, 0, "cluster.metrics_port")
     if port == dashboard_port:
         raise UsageError(f"port {port} is the Ray dashboard's; choose another with --port")
     return settings.model_copy(
@@ -97,13 +96,15 @@ def _with_ports(settings: Settings) -> Settings:
     )
 
 
-def _prepare_corpus(storage: Storage, settings: Settings, lanes: tuple[Lane, ...], terminal: Terminal) -> None:
+def _prepare_corpus(storage: Storage, settings: Settings, plan: Plan | None, terminal: Terminal) -> None:
+    pools: list[Pool] = list(plan.served) if plan else ["ocr"]
+    answers = bool(plan and plan.answers)
     if has_header(storage):
-        pull(settings, corpus_embedder(storage), lanes, terminal.err.print)
+        pull(settings, corpus_embedder(storage), pools, answers, terminal.err.print)
         return
     check_vacant(storage)
     embedder = settings.search.embedder
-    local = pull(settings, embedder, lanes, terminal.err.print)[embedder.model]
+    local = pull(settings, embedder, pools, answers, terminal.err.print)[embedder.model]
     # The exact weights, since vectors from two revisions of a model do not compare.
     pinned = {"revision": local.revision} if local.revision else {"model": str(local.folder.resolve())}
     write_header(storage, embedder.model_copy(update=pinned))

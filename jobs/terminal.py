@@ -1,7 +1,10 @@
 """The person's terminal. While a job runs, whatever else would print there goes to a file."""
 
+import copy
 import os
 import sys
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
@@ -12,6 +15,12 @@ class Terminal:
 
     def __init__(self) -> None:
         self.out, self.err = _console(1), _console(2)
+
+    def aside(self) -> "Terminal":
+        """For a job whose summary is not the command's result."""
+        other = copy.copy(self)
+        other.out = self.err
+        return other
 
     def divert_noise(self, log: Path) -> None:
         """For the rest of the process, since Ray and its children write to the descriptors themselves."""
@@ -30,6 +39,11 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def page_ranges(pages: Iterable[int]) -> str:
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(sorted(pages)), lambda pair: pair[1] - pair[0])]
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def duration(seconds: float) -> str:

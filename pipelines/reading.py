@@ -7,12 +7,16 @@ from typing import Literal
 from msgspec import Struct, field
 
 from cluster.settings import Lane
-from pipelines.page import Box, Content, PageFacts, Route
+from pipelines.page import BlockType, Box, Content, PageFacts, Route
 
 Status = Literal["read", "blank", "failed"]
 
 # Failures that may pass by themselves. The next run tries such pages again.
 PASSING_ERRORS = frozenset({"source_unavailable", "password", "no_lane", "lane_error"})
+
+
+def new_reading_id() -> int:
+    return 1 + secrets.randbits(62)
 
 
 class Timings(Struct, frozen=True, omit_defaults=True):
@@ -34,7 +38,9 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     error_code: str | None = None
     corrected_by: str | None = None
     corrects: int | None = None  # The reading that a person corrected to make this one.
-    id: int = field(default_factory=lambda: 1 + secrets.randbits(62))
+    replaces: int | None = None  # The reading that stood before this one.
+    candidate: bool = False  # By a model on trial, and so only for the history.
+    id: int = field(default_factory=new_reading_id)
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @property
@@ -51,6 +57,9 @@ class Chunk(Struct, frozen=True):
     text: str
     section: str  # The heading that it stands under on its page, or "".
     boxes: tuple[Box, ...]
+    types: tuple[BlockType, ...] = ()  # Of the blocks that it was cut from.
+    language: str | None = None  # Of its page, as is the next.
+    label: str | None = None  # The page's printed number.
 
 
 class Passages(Struct, frozen=True):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from pydantic import SecretStr
 
-from cluster.settings import Lane, Settings
+from cluster.settings import Lane, Pool, Settings
 from pipelines.checks.language import with_language
 from pipelines.documents.base import Document, DocumentError
 from pipelines.page import Route
@@ -62,14 +62,18 @@ class Steps(Struct, frozen=True):
         except Exception as error:
             return [failure_entry(shard.doc_id, page, state, "text", _failed(error)) for page, state in pages]
 
-    def render(self, shard: Shard, page: int, route: Route, lane: Lane) -> tuple[Rendered | Failed, Scan | View | None]:
+    def render(self, shard: Shard, page: int, route: Route, lane: Pool) -> tuple[Rendered | Failed, Scan | View | None]:
         """What the pixels say of the page, and the page as this lane takes it."""
         start, number = time.perf_counter(), page - shard.offset
         try:
             with time_limit(self._limit_s), opened(shard.files, self._passwords) as document:
                 prepared = prepare_page(document, number, route, self.settings.reading)
                 payload: Scan | View | None = prepared.scan
-                if prepared.route != route and outranks(lane_for(prepared.route, self.lanes), lane):
+                if (
+                    prepared.route != route
+                    and lane != "candidate"
+                    and outranks(lane_for(prepared.route, self.lanes), lane)
+                ):
                     payload = None  # It is going to another lane.
                 elif prepared.scan and lane != "ocr":
                     adapter = load_adapter(self.settings.lanes.vision(lane).adapter)

@@ -11,7 +11,7 @@ from typing import Any
 import ray
 from ray.serve.config import AutoscalingConfig, AutoscalingContext, AutoscalingPolicy
 
-from cluster.plan import LanePlan
+from cluster.plan import PoolPlan
 from cluster.session import NAMESPACE
 from cluster.settings import AutoscalingSettings
 from pipelines.flow.directory import keeper_name, open_corpora
@@ -20,7 +20,7 @@ POLL_S = 0.25
 KEEPER_TIMEOUT_S = 10
 
 
-def backlog_autoscaling(plan: LanePlan, settings: AutoscalingSettings) -> AutoscalingConfig:
+def backlog_autoscaling(plan: PoolPlan, settings: AutoscalingSettings) -> AutoscalingConfig:
     return AutoscalingConfig(
         min_replicas=0,
         initial_replicas=0,
@@ -50,7 +50,9 @@ class _Watcher:
         while True:
             try:
                 keepers = [ray.get_actor(keeper_name(corpus), NAMESPACE) for corpus in open_corpora()]
-                backlogs = ray.get([keeper.backlog.remote() for keeper in keepers], timeout=KEEPER_TIMEOUT_S)
+                backlogs: list[dict[str, int]] = ray.get(
+                    [keeper.backlog.remote() for keeper in keepers], timeout=KEEPER_TIMEOUT_S
+                )
                 self.backlog = sum(map(Counter, backlogs), Counter())
             except (ValueError, ray.exceptions.RayError) as error:  # A keeper that is just ending, or busy.
                 logging.getLogger(__name__).info("keeping the last backlog: %r", error)

@@ -2,36 +2,51 @@
 
 import asyncio
 import hashlib
+import logging
 import os
+import pkgutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-import ray
 from ray import serve
 from ray.serve.api import RunTarget
 
-from cluster.plan import LanePlan, Plan
-from cluster.settings import Lane, ReadingSettings, Settings, VisionSettings
+from cluster.hardware import holds_gpu
+from cluster.plan import PoolPlan
+from cluster.settings import Pool, ReadingSettings, Settings, VisionSettings
 from pipelines.checks.language import with_language
+from pipelines.flow.metrics import ReplicaMetrics
+from pipelines.flow.priority import READING, yield_to_others
 from pipelines.page import Content
+from pipelines.readers.vision.engine import Engine, EngineDeadError
 from pipelines.watchdog import time_limit
 from serve_apps.autoscaling import backlog_autoscaling
+from serve_apps.placement import vllm_placement
 
 if TYPE_CHECKING:
     from pipelines.readers.ocr.scan import Scan
+    from pipelines.readers.vision.adapter import Adapter
     from pipelines.readers.vision.view import View
+
+HEALTH_CHECK_S = 5
 
 
 class OcrLane:
-    def __init__(self, reading: ReadingSettings, timeout_s: float) -> None:
+    def __init__(self, reading: ReadingSettings, plan: PoolPlan, timeout_s: float) -> None:
         from pipelines.readers.ocr.reader import OcrReader
 
-        self._reader, self._timeout_s = OcrReader(reading), timeout_s
-        self._thread = ThreadPoolExecutor(1)  # Leaves the event loop free for Serve's health checks.
+        self._reader, self._timeout_s = OcrReader(reading, use_gpu=holds_gpu()), timeout_s
+        # Leaves the event loop free for Serve's health checks.
+        self._thread = ThreadPoolExecutor(1, initializer=yield_to_others, initargs=(READING,))
+        self._metrics = ReplicaMetrics("ocr", plan.pages_in_flight)
 
     async def __call__(self, scan: "Scan", language: str | None) -> tuple[Content, float]:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, self._read, scan, language)
+        with self._metrics.page():
+            return await asyncio.get_running_loop().run_in_executor(self._thread, self._read, scan, language)
+
+    async def check_health(self) -> None:
+        self._metrics.report()
 
     def _read(self, scan: "Scan", language: str | None) -> tuple[Content, float]:
         start = time.perf_counter()
@@ -40,20 +55,31 @@ class OcrLane:
 
 
 class VisionLane:
-    def __init__(self, settings: VisionSettings, plan: LanePlan) -> None:
+    async def __init__(self, pool: Pool, settings: VisionSettings, plan: PoolPlan) -> None:  # type: ignore[misc]
         from pipelines.readers.vision.adapter import load_adapter
         from pipelines.readers.vision.reader import VisionReader
-        from pipelines.readers.vision.vllm_engine import VllmEngine
 
-        os.environ.setdefault("VLLM_HOST_IP", ray.util.get_node_ip_address())  # Or vLLM probes a public address.
         adapter = load_adapter(settings.adapter)
-        self._reader = VisionReader(adapter, VllmEngine(adapter, settings, _placement(settings, plan)))
+        self._reader = VisionReader(adapter, _open_engine(adapter, settings, plan))
+        if settings.self_test:
+            await self._reader.self_test()
+        self._reader.tokens = 0
+        self._metrics = ReplicaMetrics(pool, plan.pages_in_flight)
 
     async def __call__(self, view: "View", language: str | None) -> tuple[Content, float]:
         start = time.perf_counter()
-        return with_language(await self._reader.read(view), language), time.perf_counter() - start
+        try:
+            with self._metrics.page():
+                content = await self._reader.read(view)
+        except EngineDeadError:
+            # Until Serve's next health check it would fail every page at once, and so draw ever more of them.
+            logging.getLogger("ray.serve").exception("the engine is dead, so this replica ends")
+            os._exit(1)
+        self._metrics.tokens_so_far(self._reader.tokens)
+        return with_language(content, language), time.perf_counter() - start
 
     async def check_health(self) -> None:
+        self._metrics.report()
         await self._reader.engine.check_health()
 
     def __del__(self) -> None:
@@ -61,33 +87,35 @@ class VisionLane:
             self._reader.engine.close()
 
 
-def lane_app(lane: Lane, settings: Settings, plan: Plan) -> RunTarget:
+def lane_app(pool: Pool, settings: Settings, plan: PoolPlan) -> RunTarget:
     """Its name follows from its settings, so that jobs with equal settings share warm replicas."""
-    served, timeout_s = plan.served[lane], settings.limits.lane_timeout_s
-    replica: type[OcrLane | VisionLane]
-    if lane == "ocr":
-        replica, arguments = OcrLane, (settings.reading, timeout_s)
-    else:
-        replica, arguments = VisionLane, (settings.lanes.vision(lane), served)  # type: ignore[assignment]
+    timeout_s = settings.limits.lane_timeout_s
+    replica: type[Any] = OcrLane if pool == "ocr" else VisionLane
+    arguments = (settings.reading, plan, timeout_s) if pool == "ocr" else (pool, settings.lanes.vision(pool), plan)
     deployment = serve.deployment(
         replica,
-        name=lane,
-        ray_actor_options={"num_cpus": plan.actor_cpus, "num_gpus": served.gpus},
-        max_ongoing_requests=served.pages_in_flight,
-        autoscaling_config=backlog_autoscaling(served, settings.autoscaling),
+        name=pool,
+        ray_actor_options={"num_cpus": plan.cpus, "num_gpus": plan.gpus},
+        max_ongoing_requests=plan.pages_in_flight,
+        autoscaling_config=backlog_autoscaling(plan, settings.autoscaling),
         graceful_shutdown_timeout_s=timeout_s,  # Scaling down must not cut a page short.
+        health_check_period_s=HEALTH_CHECK_S,
         max_constructor_retry_count=2,
         logging_config={"enable_access_log": False},
     )
-    digest = hashlib.sha256(repr((arguments, served, settings.autoscaling)).encode()).hexdigest()
-    return RunTarget(deployment.bind(*arguments), name=f"pecia-{lane}-{digest[:8]}", route_prefix=None)
+    digest = hashlib.sha256(repr((arguments, timeout_s, settings.autoscaling)).encode()).hexdigest()
+    return RunTarget(deployment.bind(*arguments), name=f"pecia-{pool}-{digest[:8]}", route_prefix=None)
 
 
-def _placement(settings: VisionSettings, plan: LanePlan) -> dict[str, Any]:
-    placement: dict[str, Any] = {"max_num_seqs": plan.pages_in_flight}
-    if settings.tensor_parallel_size > 1:
-        # The replica holds all its GPUs on one node. Under Ray, vLLM would otherwise ask for them a second time.
-        placement["distributed_executor_backend"] = "mp"
-    if plan.memory_share:
-        placement["gpu_memory_utilization"] = 0.9 * plan.memory_share
-    return placement
+def _open_engine(adapter: "Adapter", settings: VisionSettings, plan: PoolPlan) -> Engine:
+    from pipelines.readers.vision.engines import open_engine
+
+    if settings.engine_factory:
+        engine: Engine = pkgutil.resolve_name(settings.engine_factory)(adapter, settings)
+        return engine
+    if settings.endpoint:
+        return open_engine(adapter, settings, {})
+    placement = vllm_placement(plan, settings.tensor_parallel_size)
+    from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
+
+    return open_engine(adapter, settings, placement, [RayPrometheusStatLogger])

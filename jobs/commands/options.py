@@ -9,8 +9,6 @@ from typer import Argument, Option
 from cluster.errors import UsageError
 
 if TYPE_CHECKING:
-    import msgspec
-
     from cluster.settings import Settings
     from jobs.terminal import Terminal
 
@@ -43,6 +41,7 @@ Manifest = Annotated[
 ]
 Group = Annotated[Literal["file", "folder"], Option(help="With `folder`, a folder's page images are one document.")]
 Sample = Annotated[int | None, Option(min=1, metavar="N", help="Take only N of the documents, chosen at random.")]
+Address = Annotated[str | None, Option(metavar="HOST:PORT", help="Join this Ray cluster.")]
 Seed = Annotated[int, Option(help="Chooses the sample.")]
 
 
@@ -76,7 +75,7 @@ def terminal() -> "Terminal":
     return Terminal()
 
 
-def print_json(result: "msgspec.Struct | dict[str, Any]") -> None:
+def print_json(result: object) -> None:
     import msgspec
 
     print(msgspec.json.encode(result).decode(), file=terminal().out.file)

@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from jobs.commands import options
-from jobs.commands.options import settings_from, terminal
+from jobs.commands.options import print_json, settings_from, terminal
 
 
 def run(
@@ -23,7 +23,7 @@ def run(
     sample: options.Sample = None,
     seed: options.Seed = 0,
     upgrade: Annotated[bool, Option("--upgrade", help="Reread pages that got less than the lane they wanted.")] = False,
-    address: Annotated[str | None, Option(metavar="HOST:PORT", help="Join this Ray cluster.")] = None,
+    address: options.Address = None,
     port: Annotated[int | None, Option(metavar="N", help="The question API's port.")] = None,
     stay: Annotated[bool, Option("--stay", help="Keep answering over HTTP when the job is done.")] = False,
 ) -> None:
@@ -42,4 +42,40 @@ def run(
     )
     from jobs.run import run
 
-    raise typer.Exit(run(request, corpus, upgrade, stay, terminal()))
+    raise typer.Exit(run(request, corpus, terminal(), upgrade=upgrade, stay=stay))
+
+
+def plan(
+    sources: options.Sources = None,
+    config: options.Config = None,
+    lanes: options.Lanes = None,
+    quality: options.Quality = None,
+    passwords: options.Passwords = None,
+    password_file: options.PasswordFile = None,
+    manifest: options.Manifest = None,
+    group: options.Group = "file",
+    sample: options.Sample = None,
+    seed: options.Seed = 0,
+    address: options.Address = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show which lane each page would take and why, with the time and GPU-hours. It reads and writes nothing."""
+    from jobs.request import make_request
+
+    request = make_request(
+        sources or (),
+        settings_from(config, lanes=lanes, quality=quality, address=address),
+        manifest=manifest,
+        volumes=group == "folder",
+        sample_size=sample,
+        seed=seed,
+        passwords=passwords or (),
+        password_file=password_file,
+    )
+    from cluster.session import find_hardware
+    from jobs.forecast import forecast, print_forecast
+    from jobs.models import plan_for
+
+    out = terminal().out
+    result = forecast(request, plan_for(request.settings, find_hardware(request.settings)))
+    print_json(result) if as_json else print_forecast(out, result)

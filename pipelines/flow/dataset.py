@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import msgspec
 import ray.data
 from ray.data import ActorPoolStrategy
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from pipelines.flow.job import Job
+from pipelines.flow.job import SLOTS_PER_READER, Job
 from pipelines.flow.reader import Reader
 from pipelines.flow.surveyor import Surveyor
 from pipelines.sources.files import Found
@@ -16,7 +17,6 @@ from pipelines.sources.files import Found
 MOST_SOURCES_PER_BLOCK = 50
 LEAST_BLOCKS = 64
 CPUS_PER_SURVEYOR = 32
-SLOTS_PER_READER = 256
 BLOCKS_PER_READER = 32
 
 
@@ -24,24 +24,26 @@ def digitise(job: Job, sources: Sequence[Found]) -> None:
     """Returns when every page of the sources is committed."""
     plan = job.plan
     surveyors = math.ceil(plan.cpus / CPUS_PER_SURVEYOR)
-    slots = sum(lane.max_replicas * lane.pages_in_flight for lane in plan.served.values())
     tasks = math.ceil(plan.cpus / surveyors) + 1
+    # Both stages stay on this node: GPU nodes come and go, and an actor there would keep an idle one up.
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     _configure()
 
-    dataset = ray.data.from_items(
+    dataset: ray.data.Dataset = ray.data.from_items(
         [{"source": msgspec.msgpack.encode(found)} for found in sources],
         override_num_blocks=max(min(len(sources), LEAST_BLOCKS), len(sources) // MOST_SOURCES_PER_BLOCK),
     )
     stages = [
         (Surveyor, (job, tasks), _pool(surveyors, 2 * tasks)),
-        (Reader, (job,), _pool(max(1, math.ceil(slots / SLOTS_PER_READER)), max(BLOCKS_PER_READER, 2 * slots))),
+        (Reader, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 2 * job.slots))),
     ]
     for stage, arguments, pool in stages:
         dataset = dataset.map_batches(
             stage,
             fn_constructor_args=arguments,
             compute=pool,
-            num_cpus=plan.actor_cpus,
+            num_cpus=0,
+            scheduling_strategy=here,
             batch_size=None,
             batch_format="pyarrow",
         )

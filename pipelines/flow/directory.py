@@ -15,5 +15,5 @@ def keeper_name(corpus: Path) -> str:
 
 def open_corpora() -> list[Path]:
     actors = ray.util.list_named_actors(all_namespaces=True)
-    names = [actor["name"] for actor in actors if actor["namespace"] == NAMESPACE]  # type: ignore[index]
+    names = [actor["name"] for actor in actors if actor["namespace"] == NAMESPACE]
     return [Path(name.removeprefix(_PREFIX)) for name in names if name.startswith(_PREFIX)]

@@ -1,7 +1,6 @@
 """Embedding and sealing, kept out of the writer's process and behind the lanes."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,24 +8,24 @@ from typing import Any
 import ray
 from ray.actor import ActorHandle
 
+from cluster.hardware import holds_gpu
 from cluster.plan import Plan
+from pipelines.flow.priority import EMBEDDING, yield_to_others
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry
 from pipelines.store.state import DocumentState
 from pipelines.store.storage import Storage
 
 PAGES_PER_CALL = 8
-NICENESS = 5  # Where cores are short, reading comes first: a page can be found by keyword without its vectors.
 IDLE_POLL_S = 0.1
 
 
-@ray.remote(max_restarts=-1, max_task_retries=3)
 class Indexer:
     def __init__(self, corpus: Path) -> None:
-        os.nice(NICENESS)
         from pipelines.search.indexing import Indexing
 
-        self._indexing = Indexing(Storage(corpus))
+        self._indexing = Indexing(Storage(corpus), use_gpu=holds_gpu())
+        yield_to_others(EMBEDDING)
 
     def embed(self, document: DocumentState, pages: Sequence[int]) -> list[Entry]:
         return self._indexing.embed(document, pages)
@@ -44,6 +43,7 @@ class IndexerPool:
         self._corpus, self._catalogue, self._commit, self._plan = corpus, catalogue, commit, plan
         self._embedding: set[tuple[str, int]] = set()
         self._sealing: set[str] = set()
+        self.asked_about: list[str] = []  # These documents go first.
 
     @property
     def idle(self) -> bool:
@@ -65,8 +65,7 @@ class IndexerPool:
                 if not (work := self._claim()):
                     await asyncio.sleep(IDLE_POLL_S)
                     continue
-                actor = actor or Indexer.options(num_cpus=self._plan.actor_cpus).remote(self._corpus)  # type: ignore[attr-defined]
-                assert actor
+                actor = actor or self._start()
                 document, pages = work
                 await self._commit(
                     await (actor.embed.remote(document, pages) if pages else actor.seal.remote(document))
@@ -79,11 +78,19 @@ class IndexerPool:
             if actor:
                 ray.kill(actor)
 
+    def _start(self) -> ActorHandle[Any]:
+        actor: Any = ray.remote(Indexer).options(
+            num_cpus=self._plan.indexer_cpus, num_gpus=self._plan.indexer_gpus, max_restarts=-1, max_task_retries=3
+        )
+        handle: ActorHandle[Any] = actor.remote(self._corpus)
+        return handle
+
     def _claim(self) -> tuple[DocumentState, list[int]] | None:
         """A document with pages to embed or, with none, to seal."""
         changed = self._catalogue.changed
         while changed:
-            document = self._catalogue.documents[next(iter(changed))]
+            first = next((doc_id for doc_id in reversed(self.asked_about) if doc_id in changed), None)
+            document = self._catalogue.documents[first or next(iter(changed))]
             doc_id = document.doc_id
             if not document.sealed and doc_id not in self._sealing:
                 numbered = enumerate(document.pages, 1)

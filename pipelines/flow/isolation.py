@@ -7,6 +7,7 @@ import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, RayTaskError, WorkerCrashedError
 
 from cluster.settings import LimitSettings
+from pipelines.flow.priority import READING, yield_to_others
 from pipelines.verdicts import Failed
 
 Arguments = ParamSpec("Arguments")
@@ -29,6 +30,7 @@ def crash_failure(limits: LimitSettings) -> Failed:
 # Ray's own retries would hide the attempts, which are counted in the corpus.
 @ray.remote(num_cpus=1, max_retries=0)
 def _call(step: Callable[..., Any], *arguments: Any) -> Any:
+    yield_to_others(READING)
     return step(*arguments)
 
 

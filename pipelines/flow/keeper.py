@@ -1,6 +1,7 @@
 """The named actor that holds a corpus's writer. All jobs on that corpus share it."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cluster.errors import PeciaError
 from cluster.plan import Plan
-from cluster.settings import Lane
+from cluster.settings import CandidateSettings, Pool
 from pipelines.agenda import Agenda
 from pipelines.flow.directory import keeper_name
 from pipelines.flow.indexer import IndexerPool
+from pipelines.flow.metrics import JobMetrics
+from pipelines.flow.steering import Question, Steering
 from pipelines.sources.files import Found
 from pipelines.sources.listing import listing_entries
 from pipelines.store.catalogue import Catalogue, Scope
@@ -25,6 +28,7 @@ from pipelines.store.coverage import Progress, coverage_of, lane_statuses
 from pipelines.store.events import Attempted, Entry, Inspection, Read, Routed
 from pipelines.store.state import PageState
 from pipelines.store.storage import Storage
+from pipelines.store.urgency import take_asked
 from pipelines.store.writer import Writer
 
 FLUSH_S = 0.1
@@ -35,7 +39,9 @@ SILENCE_S = 60
 @dataclass
 class _Job:
     agenda: Agenda
-    apps: dict[Lane, str]
+    apps: dict[Pool, str]
+    trial: CandidateSettings
+    steering: Steering
     files_waiting: set[str] = field(default_factory=set)
     scope: Scope = field(default_factory=Scope)
     read_from: dict[str, str] = field(default_factory=dict)  # The source chosen for each document.
@@ -49,17 +55,24 @@ class Keeper:
         self._last_heard: dict[str, float] = {"": time.monotonic()}  # Also of jobs that have ended and only serve.
         self._queue: list[tuple[Sequence[Entry], asyncio.Future[None]]] = []
         self._fault: PeciaError | None = None
+        self._metrics = JobMetrics(self._storage.name)
         self._chores = asyncio.create_task(self._flush_and_expire())
 
     async def begin(
-        self, job_id: str, found: Sequence[Found], agenda: Agenda, plan: Plan, apps: dict[Lane, str]
+        self,
+        job_id: str,
+        found: Sequence[Found],
+        agenda: Agenda,
+        plan: Plan,
+        apps: dict[Pool, str],
+        trial: CandidateSettings,
     ) -> set[str]:
         """Returns the keys of the sources that need work."""
         if self._writer is None:
             self._writer, self._fault = Writer(self._storage), None
             self._indexers = IndexerPool(self._storage.root, self._catalogue, self.commit, plan)
             self._indexing = asyncio.create_task(self._index())
-        job = self._jobs[job_id] = _Job(agenda, apps)
+        job = self._jobs[job_id] = _Job(agenda, apps, trial, Steering({one.source.key: one for one in found}))
         self._catalogue.scopes[job_id] = job.scope
         self._last_heard.pop("", None)
         self._last_heard[job_id] = time.monotonic()
@@ -109,7 +122,25 @@ class Keeper:
             raise self._fault
         if job_id not in self._jobs:
             raise PeciaError(f"the job was silent for {SILENCE_S} s and taken for dead; run it again to resume")
-        self._last_heard[job_id], job = time.monotonic(), self._jobs[job_id]
+        self._last_heard[job_id] = time.monotonic()
+        progress = {id_: self._progress(job) for id_, job in self._jobs.items()}
+        self._metrics.report(list(progress.values()))
+        return progress[job_id]
+
+    async def questions(self, job_id: str, heard: int) -> tuple[int, list[str], list[Question]]:
+        """A new value for `heard`, the documents asked about since, and the questions that fall to the caller."""
+        sources, asked = self._catalogue.sources, take_asked(self._storage)
+        for key, hits in (pair for question in asked for pair in question.items() if pair[0] in sources):
+            for job in self._jobs.values():
+                job.steering.ask(job.read_from.get(sources[key].doc_id or "", key), hits)
+        steering = self._jobs[job_id].steering
+        doc_ids = [sources[key].doc_id for key in steering.keys]
+        self._indexers.asked_about = [id_ for id_ in doc_ids if id_ and not self._catalogue.documents[id_].sealed]
+        # A file that is not open yet has no id, so the caller hears of it again.
+        waiting = (n for n, key in enumerate(steering.keys) if key in self._jobs[job_id].files_waiting)
+        return next(waiting, len(doc_ids)), list(filter(None, doc_ids[heard:])), steering.take()
+
+    def _progress(self, job: _Job) -> Progress:
         coverage = coverage_of(job.scope.tally, len(job.files_waiting))
         # With other jobs at work the indexers may never rest, and then only this job's documents count.
         sealed = coverage.complete and (
@@ -123,8 +154,9 @@ class Keeper:
         backlog: dict[str, int] = {}
         for job in self._jobs.values():
             lanes = lane_statuses(job.scope.tally, {})
-            for lane, app in job.apps.items():
-                backlog[app] = backlog.get(app, 0) + lanes[lane].waiting
+            for pool, app in job.apps.items():
+                lane, share = (job.trial.lane, job.trial.share) if pool == "candidate" else (pool, 1)
+                backlog[app] = backlog.get(app, 0) + math.ceil(share * lanes[lane].waiting)
         return backlog
 
     async def end(self, job_id: str) -> None:
@@ -132,6 +164,7 @@ class Keeper:
         if self._jobs.pop(job_id, None) and self._writer:
             del self._catalogue.scopes[job_id]
             if not self._jobs:
+                self._metrics.report([])
                 self._indexing.cancel()
                 self._flush()
                 writer, self._writer = self._writer, None
@@ -189,5 +222,6 @@ def keeper_of(corpus: Path) -> ActorHandle[Any]:
     """It outlives the job that made it, for the sake of others, and ends by itself after the last."""
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     options = {"name": keeper_name(corpus), "get_if_exists": True, "lifetime": "detached", "scheduling_strategy": here}
-    handle: ActorHandle[Any] = ray.remote(Keeper).options(num_cpus=0, max_concurrency=100_000, **options).remote(corpus)
+    actor: Any = ray.remote(Keeper).options(num_cpus=0, max_concurrency=100_000, **options)
+    handle: ActorHandle[Any] = actor.remote(corpus)
     return handle

@@ -26,10 +26,11 @@ class Surveyor:
 
     async def __call__(self, batch: pa.Table) -> AsyncIterator[pa.Table]:
         sources = [msgspec.msgpack.decode(row, type=Found) for row in batch["source"].to_pylist()]
-        shards = [shard for each in await asyncio.gather(*map(self._survey_source, sources)) for shard in each]
-        yield pa.table({"shard": pa.array(map(msgspec.msgpack.encode, shards), pa.binary())})
+        shards = await asyncio.gather(*map(self.survey, sources))
+        yield pa.table({"shards": pa.array(map(msgspec.msgpack.encode, shards), pa.binary())})
 
-    async def _survey_source(self, found: Found) -> list[Shard]:
+    async def survey(self, found: Found) -> list[Shard]:
+        """Returns the shards of the pages that wait for a lane."""
         job, key = self._job, found.source.key
         if await job.keeper.needs_opening.remote(job.id, key):
             try:
@@ -44,7 +45,7 @@ class Surveyor:
         inspection, states = enrolled
         size = job.settings.limits.shard_pages
         unsurveyed = [page for page, state in states.items() if state.due == "text" or state.route is None]
-        await asyncio.gather(*(self._survey(shard, states) for shard in shards_of(found, inspection, unsurveyed, size)))
+        await asyncio.gather(*(self._shard(shard, states) for shard in shards_of(found, inspection, unsurveyed, size)))
         waiting = await job.keeper.waiting.remote(inspection.doc_id, list(states))
         return list(shards_of(found, inspection, list(waiting), size))
 
@@ -58,7 +59,7 @@ class Surveyor:
         doc_id, failed = await isolated(identify, found.files, found.volume), crash_failure(limits)
         return Inspection(doc_id, found.source.size, error=failed.message, error_code=failed.code)
 
-    async def _survey(self, shard: Shard, states: dict[int, PageState]) -> None:
+    async def _shard(self, shard: Shard, states: dict[int, PageState]) -> None:
         async with self._shards:
             if len(shard.pages) == 1 or not await self._try(shard, states):
                 # Nobody knows which page it was, so each gets a task of its own.

@@ -52,10 +52,16 @@ class Catalogue:
         match event:
             case events.Sealed():
                 return self._seal(document, event.version)
+            case events.Unembedded():
+                return self._unembed(document)
             case events.Removed():
                 return self._remove(document)
         if not 1 <= event.page <= len(document.pages):
             return False
+        if isinstance(event, events.Tried):
+            document.superseded.append((segment, event.reading))
+            self._touch(document)
+            return True
         old = document.pages[event.page - 1]
         new = _page_after(old, event, segment)
         if new is None:
@@ -127,6 +133,17 @@ class Catalogue:
         document.pages = [replace(page, segment=SEALED, chunk_segment=SEALED) for page in document.pages]
         document.superseded, document.sealed_version = [], version
         self.changed[document.doc_id] = None
+        return True
+
+    def _unembed(self, document: DocumentState) -> bool:
+        if not any(page.embedded for page in document.pages):
+            return False
+        scopes = [scope for scope in self.scopes.values() if document.doc_id in scope.doc_ids]
+        self._uncount(document)
+        document.pages = [replace(page, embedded=False, chunk_segment=SEALED) for page in document.pages]
+        for scope in scopes:
+            self.include(scope, document)
+        self._touch(document)
         return True
 
     def _remove(self, document: DocumentState) -> bool:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cluster.settings import LANES, Lane
+from cluster.settings import LANES, Lane, Pool
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.state import DocumentState, Tally
 
@@ -63,7 +63,7 @@ def corpus_coverage(catalogue: Catalogue) -> Coverage:
     return coverage_of(catalogue.whole.tally, len(catalogue.unopened) - unreadable, failed + unreadable)
 
 
-def lane_statuses(tally: Tally, replicas: dict[Lane, int]) -> dict[Lane, LaneStatus]:
+def lane_statuses(tally: Tally, replicas: dict[Pool, int]) -> dict[Lane, LaneStatus]:
     """Pages that have no route yet wait for the survey, which is where the text lane reads."""
     waiting, done = dict.fromkeys(LANES, 0), dict.fromkeys(LANES, 0)
     for page, n in tally.items():

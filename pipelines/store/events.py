@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cluster.settings import Lane
 from pipelines.page import Route
@@ -99,12 +100,26 @@ class Read(Base, frozen=True):
     error_code: str | None = None
 
 
+class Tried(Base, frozen=True):
+    """A candidate model's reading, which is the entry's body. It changes nothing but the history."""
+
+    doc_id: str
+    page: int
+    reading: int
+
+
 class Embedded(Base, frozen=True):
     """The body holds the reading's chunks and their vectors."""
 
     doc_id: str
     page: int
     reading: int
+
+
+class Unembedded(Base, frozen=True):
+    """The document's vectors are void, because the corpus is changing its embedder."""
+
+    doc_id: str
 
 
 class Sealed(Base, frozen=True):
@@ -116,7 +131,20 @@ class Removed(Base, frozen=True):
     doc_id: str
 
 
-Event = Listed | Unlisted | Unreadable | Opened | Routed | Attempted | Read | Embedded | Sealed | Removed
+Event = (
+    Listed
+    | Unlisted
+    | Unreadable
+    | Opened
+    | Routed
+    | Attempted
+    | Read
+    | Tried
+    | Embedded
+    | Unembedded
+    | Sealed
+    | Removed
+)
 
 
 class Entry(NamedTuple):
@@ -144,7 +172,11 @@ def read_entry(
         correction=reading.corrected_by is not None,
         error_code=reading.error_code,
     )
-    return Entry(event, msgspec.msgpack.encode(reading))
+    return Entry(event, msgspec.msgpack.encode(replace(reading, replaces=reading.replaces or replaces or None)))
+
+
+def trial_entry(doc_id: str, reading: Reading) -> Entry:
+    return Entry(Tried(doc_id, reading.page, reading.id), msgspec.msgpack.encode(reading))
 
 
 def embedded_entry(doc_id: str, page: int, reading: int, passages: Passages) -> Entry:

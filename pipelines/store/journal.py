@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipelines.store.catalogue import Catalogue
-from pipelines.store.events import Embedded, Entry, Event, Read
+from pipelines.store.events import Embedded, Entry, Event, Read, Tried
 from pipelines.store.state import DocumentState, SourceState
 from pipelines.store.storage import Storage, StoreError
 
@@ -37,7 +37,7 @@ class Journal:
     def append(self, segment: int, entries: Sequence[Entry]) -> None:
         columns = [
             [msgspec.json.encode(entry.event).decode() for entry in entries],
-            [_body_key(type(e), e.reading) if isinstance(e, Read | Embedded) else None for e, _ in entries],
+            [_body_key(type(e), e.reading) if isinstance(e, Read | Tried | Embedded) else None for e, _ in entries],
             [entry.body for entry in entries],
         ]
         sink = pa.BufferOutputStream()
@@ -100,5 +100,5 @@ def _key(segment: int) -> str:
     return f"{FOLDER}/{segment:012d}.parquet"
 
 
-def _body_key(kind: type[Read | Embedded], reading: int) -> str:
-    return f"{kind.__name__.lower()}:{reading:016x}"
+def _body_key(kind: type[Read | Tried | Embedded], reading: int) -> str:
+    return f"{'embedded' if kind is Embedded else 'read'}:{reading:016x}"

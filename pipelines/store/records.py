@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
-from cluster.settings import Lane
+from cluster.settings import Lane, Pool
 from pipelines.store.storage import Storage
 
 FOLDER = "jobs"
@@ -28,7 +28,8 @@ class JobRecord(Struct):
     started_at: datetime = field(default_factory=_now)
     updated_at: datetime = field(default_factory=_now)
     lanes: list[Lane] = []
-    replicas: dict[Lane, int] = {}
+    replicas: dict[Pool, int] = {}
+    writes_answers: bool = False
     api_url: str | None = None
     dashboard_url: str | None = None
     error: str | None = None

@@ -35,6 +35,7 @@ def page_row(doc_id: str, reading: Reading) -> Row:
         "fallback_lane": reading.route.fallback,
         "route_reasons": reading.route.reasons,
         "reading_id": reading_id(reading.id),
+        "replaces": reading_id(reading.replaces) if reading.replaces else None,
         "read_at": reading.at,
         "model": content.model,
         "revision": content.revision,
@@ -53,6 +54,7 @@ def page_row(doc_id: str, reading: Reading) -> Row:
         "markdown": to_markdown(content.blocks),
         "blocks": [_BLOCK_DEFAULTS | block for block in msgspec.to_builtins(content.blocks)],
         "raw": content.raw,
+        "candidate": reading.candidate,
     }
 
 
@@ -79,6 +81,8 @@ def reading_of(row: Row) -> Reading:
         error_code=row["error_code"],
         corrected_by=row["corrected_by"],
         corrects=int(row["corrects"], 16) if row["corrects"] else None,
+        replaces=int(row["replaces"], 16) if row["replaces"] else None,
+        candidate=row.get("candidate", False),
         id=int(row["reading_id"], 16),
         at=row["read_at"].astimezone(UTC),
     )

@@ -104,7 +104,8 @@ def _history(contents: Contents, document: DocumentState) -> Iterator[pa.Table]:
         for part in contents.row_groups("pages", doc_id):
             replaced = part.filter([id_ not in current for id_ in part["reading_id"].to_pylist()])
             if len(replaced):
-                yield replaced.append_column("raw", pa.nulls(len(replaced), pa.string())).cast(tables.HISTORY)
+                replaced = replaced.append_column("raw", pa.nulls(len(replaced), pa.string()))
+                yield replaced.append_column("candidate", pa.repeat(False, len(replaced))).cast(tables.HISTORY)
 
 
 def _history_table(doc_id: str, readings: Sequence[Reading]) -> pa.Table:

@@ -73,6 +73,7 @@ PAGES = pa.schema(
         ("fallback_lane", pa.string()),
         ("route_reasons", TEXTS),
         ("reading_id", pa.string()),
+        ("replaces", pa.string()),
         ("read_at", pa.timestamp("us", "UTC")),
         ("model", pa.string()),
         ("revision", pa.string()),
@@ -93,7 +94,7 @@ PAGES = pa.schema(
     ]
 )
 
-HISTORY = PAGES.append(pa.field("raw", pa.string()))
+HISTORY = pa.schema([*PAGES, ("raw", pa.string()), ("candidate", pa.bool_())])
 
 CHUNKS = pa.schema(
     [
@@ -104,6 +105,9 @@ CHUNKS = pa.schema(
         ("section", pa.string()),
         ("text", pa.string()),
         ("boxes", pa.list_(BOX)),
+        ("types", TEXTS),
+        ("language", pa.string()),
+        ("label", pa.string()),
         ("vector", pa.list_(pa.float32())),
     ]
 )

@@ -1,0 +1,42 @@
+"""The documents that people have asked about, which a job reads before the others."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pipelines.sources.files import Found
+
+MOST_PER_DOCUMENT = 4
+
+
+class Question(NamedTuple):
+    number: int  # From 1. A later question goes before an earlier one.
+    found: Found
+    hits: tuple[int, ...]  # Pages with provisional hits, best first.
+
+
+class Steering:
+    """Of one job."""
+
+    def __init__(self, sources: Mapping[str, Found]) -> None:
+        self._sources = sources
+        self.keys: list[str] = []  # In the order asked.
+        self._hits: dict[str, list[tuple[int, ...]]] = {}
+        self._untaken: list[Question] = []
+
+    def ask(self, key: str, hits: tuple[int, ...]) -> None:
+        """A question that follows a job is asked again and again, so a document is hurried only a few times."""
+        earlier = self._hits.setdefault(key, [])
+        if key in self._sources and hits not in earlier and len(earlier) < MOST_PER_DOCUMENT:
+            earlier.append(hits)
+            self.keys.append(key)
+            self._untaken.append(Question(len(self.keys), self._sources[key], hits))
+
+    def take(self) -> list[Question]:
+        """Each goes to the first reader that comes."""
+        questions, self._untaken = self._untaken, []
+        return questions
+
+
+def nearness(page: int, hits: Sequence[int]) -> tuple[int, int]:
+    """Sorts a document's pages: by distance from a hit, then by how good that hit is. With none, from the front."""
+    return min(((abs(page - hit), place) for place, hit in enumerate(hits)), default=(page, 0))
