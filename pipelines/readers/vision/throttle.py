@@ -22,6 +22,7 @@ class Throttle:
         self.limit: int | None = None
         self._pause_s = pause_s
         self._running = self._successes = self._cuts = 0
+        self._peak = 0  # The most that have run at once since the last cut.
         self._changed = asyncio.Event()
 
     async def run(self, request: Callable[[], Awaitable[T]]) -> T:
@@ -33,6 +34,7 @@ class Throttle:
                 await self._changed.wait()
             cuts, alone = self._cuts, self.limit == 1
             self._running += 1
+            self._peak = max(self._peak, self._running)
             try:
                 result = await request()
                 self._recover()
@@ -48,8 +50,8 @@ class Throttle:
             await asyncio.sleep(pause * self._pause_s)
 
     def _cut(self, error: EngineOutOfMemoryError) -> None:
-        self.limit = max(1, min(self._running, self.limit or self._running) // 2)
-        self._successes, self._cuts = 0, self._cuts + 1
+        self.limit = max(1, self._peak // 2)
+        self._peak, self._successes, self._cuts = 0, 0, self._cuts + 1
         log.warning("%s; now reading at most %d pages at once", error, self.limit)
 
     def _recover(self) -> None:

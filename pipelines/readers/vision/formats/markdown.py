@@ -11,10 +11,10 @@ from pipelines.readers.vision.formats.tables import Cell, table_block
 _PIPE_ROW = r"[ ]*\|[^\n]*"
 _ISLAND = re.compile(
     rf"(?P<table>{html.TABLE})"
-    r"|^```[^\n`]*\n(?P<code>.*?)(?:^```|\Z)"
+    r"|^[ ]?```[^\n`]*\n(?P<code>.*?)(?:^```|\Z)"
     r"|\$\$(?P<dollars>.+?)\$\$"
     r"|^[ ]*\\\[(?P<brackets>(?:(?!\\\]).)+)\\\][ ]*$"  # In a sentence, these are Markdown's escaped brackets.
-    r"|^!\[(?P<picture>[^\]\n]*)\]\([^)\n]*\)"
+    r"|^[ ]*!\[(?P<picture>[^\]\n]*)\]\([^)\n]*\)"
     rf"|^(?P<pipes>{_PIPE_ROW}\n[ ]*\|[ :|]*-[-:| ]*$(?:\n{_PIPE_ROW})*)",
     re.DOTALL | re.MULTILINE,
 )
