@@ -23,6 +23,9 @@ _COMMON_ARGUMENTS = {
     "mm_processor_cache_gb": 0,
     "max_num_batched_tokens": 8192,  # The default of 2048 is less than most pages' prompts.
 }
+# vLLM gives up on a step after five minutes. A CPU needs longer for many pages at once, or for bfloat16, which takes
+# eight times as long as float32 where the CPU has no instructions for it.
+_CPU_ARGUMENTS = {"dtype": "float32", "max_num_batched_tokens": 2048}
 
 
 class VllmEngine:
@@ -76,9 +79,11 @@ class VllmEngine:
 
 def engine_args(adapter: Adapter, settings: VisionSettings, placement: Mapping[str, Any]) -> Any:
     from vllm import AsyncEngineArgs
+    from vllm.platforms import current_platform
 
+    common = _COMMON_ARGUMENTS | (_CPU_ARGUMENTS if current_platform.is_cpu() else {})
     try:
-        return AsyncEngineArgs(**{**_COMMON_ARGUMENTS, **adapter.engine, **placement, **settings.engine})
+        return AsyncEngineArgs(**{**common, **adapter.engine, **placement, **settings.engine})
     except (TypeError, ValueError) as error:
         raise UsageError(f"vLLM refuses the lane's `engine` settings: {error}") from None
 
