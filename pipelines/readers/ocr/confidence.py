@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import regex
 
 from pipelines.layout.sheet import Rect, Sheet
 from pipelines.readers.ocr.lines import is_long
@@ -15,7 +14,7 @@ from pipelines.routing.ink import Ink, find_marks
 
 UNCERTAIN = "many words are uncertain"
 UNREAD = "some ink that looks like text was not read"
-FORMULAS = "formulas are read as plain text"
+FORMULAS = "formulas may be misread"
 FOREIGN = "most lines are illegible: they are handwritten, or in a script that needs --language"
 TRUNCATED = "the image file is cut off, so part of the page is missing"
 
@@ -24,9 +23,6 @@ _CEILING = 0.5  # For a page that is illegible or incomplete.
 _LEGIBLE = 0.9
 _MIN_LEGIBLE_SHARE = 0.5
 _MAX_STEPS_A_LETTER = 7  # Beyond this, the recogniser has skipped most of a line.
-_RELATION = regex.compile(r"[=≈≠≤≥≡∝∑∏∫∂∇√∈⊂]")
-_PROSE_WORD = regex.compile(r"\p{Latin}{4,}|\p{Han}")
-_MAX_FORMULA_PROSE = 0.3
 
 _CELL_PX = 4
 _MIN_ROW_GLYPHS = 4  # Fewer marks in a row are as likely to be dirt.
@@ -82,13 +78,7 @@ def _word_chances(line: Transcript) -> Iterator[float]:
 
 
 def _formula_share(lines: Sequence[Transcript]) -> float:
-    texts = [line.text for line in lines]
-    formulas = [
-        text
-        for text in texts
-        if _RELATION.search(text) and sum(map(len, _PROSE_WORD.findall(text))) <= _MAX_FORMULA_PROSE * len(text)
-    ]
-    return sum(map(len, formulas)) / max(1, sum(map(len, texts)))
+    return sum(len(line.text) for line in lines if line.is_formula) / max(1, sum(len(line.text) for line in lines))
 
 
 def _share_read(sheet: Sheet, ink: Ink) -> float:

@@ -13,6 +13,7 @@ from pipelines.page import Block, Content
 from pipelines.readers.ocr.confidence import assess, is_illegible, is_legible
 from pipelines.readers.ocr.detect import Detector, detection_scale
 from pipelines.readers.ocr.drawing import find_drawing, has_strokes
+from pipelines.readers.ocr.formulas import with_latex
 from pipelines.readers.ocr.layers import layer_agreement, read_pictures
 from pipelines.readers.ocr.lines import LineReader
 from pipelines.readers.ocr.models import RECOGNISER, extra_models
@@ -82,7 +83,7 @@ class OcrReader:
         runs = find_runs(view.pixels, lines)
         sheet = Sheet(width, height, runs.level, rules, pictures, scanned=True, sideways=runs.sideways)
         confidence, doubts = assess(lines, sheet, ink, scan.truncated)
-        blocks = map_boxes(analyse(sheet), view.as_shown)
+        blocks = map_boxes((with_latex(block, lines, view.pixels) for block in analyse(sheet)), view.as_shown)
         if not blocks and (doubts or has_strokes(ink)):  # A sketch, or writing that cannot be read, is no blank page.
             blocks = (Block("figure", "", (0, 0, 1, 1), confidence),)
         return Content(blocks, confidence, doubts, model, revision, rotation=view.rotation)

@@ -21,6 +21,10 @@ _MIN_WIDTH_PX = 48
 _MAX_WIDTH_PX = 4800  # Each guess takes 75 kB, and attention grows with the square of the width.
 _LETTERS_A_WIDE_CHARACTER = 1.7
 
+_RELATION = regex.compile(r"[=≈≠≤≥≡∝∑∏∫∂∇√∈⊂]")
+_PROSE_WORD = regex.compile(r"\p{Latin}{4,}|\p{Han}")
+_MAX_FORMULA_PROSE = 0.3
+
 
 class Character(NamedTuple):
     text: str
@@ -49,6 +53,12 @@ class Transcript(NamedTuple):
         """The length of the text, comparable between scripts."""
         text = self.text
         return len(text) + (_LETTERS_A_WIDE_CHARACTER - 1) * len(WIDE.findall(text))
+
+    @property
+    def is_formula(self) -> bool:
+        text = self.text
+        prose = sum(map(len, _PROSE_WORD.findall(text)))
+        return bool(_RELATION.search(text)) and prose <= _MAX_FORMULA_PROSE * len(text)
 
     @property
     def evidence(self) -> float:

@@ -11,7 +11,7 @@ import regex
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from pipelines.layout.sheet import Rect, Run, Token
+from pipelines.layout.sheet import Rect, Run, Token, TokenKind
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.recognise import WIDE, Character, Transcript, cut_out
 from pipelines.routing.ink import Pixels
@@ -58,7 +58,7 @@ class _Word(NamedTuple):
 
 def find_runs(pixels: Pixels, lines: Sequence[Transcript]) -> Runs:
     """The words of each line that is worth keeping."""
-    runs = [_find_words(pixels, line) for line in lines if _is_text(line)]
+    runs = [_find_words(pixels, line) for line in lines if is_text(line)]
     bold = _BOLD * statistics.median([run.stroke for run in runs for _ in run.tokens] or [0])
 
     def lying(sideways: bool) -> tuple[Run, ...]:
@@ -68,22 +68,24 @@ def find_runs(pixels: Pixels, lines: Sequence[Transcript]) -> Runs:
     return Runs(lying(sideways=False), lying(sideways=True))
 
 
-def _is_text(line: Transcript) -> bool:
+def is_text(line: Transcript) -> bool:
     return line.confidence >= (_MIN_STRAY_CONFIDENCE if len(line.text) <= _STRAY_CHARACTERS else _MIN_CONFIDENCE)
 
 
 def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
     strip = transcript.strip
-    ink = _own_ink(cut_out(pixels, strip))
+    ink = own_ink(pixels, strip)
     words = _split(transcript.characters, ink)
     size, baseline = _type_size(words, ink)
     top, bottom = baseline - _BOX_ASCENT * size, baseline + _BOX_DESCENT * size
+    kind: TokenKind = "math" if transcript.is_formula else "text"
     tokens = [
         Token(
             word.text,
             _on_page(strip, (word.left, top, word.right, bottom)),
             size,
             confidence=round(statistics.fmean(character.confidence for character in word.characters), 3),
+            kind=kind,
         )
         for word in words
     ]
@@ -107,8 +109,9 @@ def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
     return tuple(ordered)
 
 
-def _own_ink(line: Pixels) -> NDArray[np.bool_]:
+def own_ink(pixels: Pixels, strip: Strip) -> NDArray[np.bool_]:
     """The line's ink, without rules and the tails of its neighbours. It may be lighter than the paper."""
+    line = cut_out(pixels, strip)
     height = line.shape[0]
     _, dark = cv2.threshold(line, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(dark if dark.mean() < 0.55 else 1 - dark)

@@ -43,7 +43,7 @@ BLANK: dict[str, Callable[[], Image.Image]] = {
     "punched and bordered": punched_and_bordered,
     "shaded by the binding": shaded_by_the_binding,
     "faint show-through": lambda: grainy(showing_through(prose(), 0.15), 2),
-    "strong show-through": lambda: grainy(showing_through(prose(size_px=32), 0.35), 2).resize((1700, 2200)),
+    "strong show-through": lambda: grainy(showing_through(prose(), 0.35), 2).resize((1700, 2200)),
 }
 WRITTEN: dict[str, Callable[[], Image.Image]] = {
     "prose": prose,

@@ -14,6 +14,7 @@ from pipelines.readers.ocr.scan import Scan
 from tests.scans import (
     LINES,
     encoded,
+    font,
     grainy,
     ink_box,
     note,
@@ -25,6 +26,7 @@ from tests.scans import (
     scan_of,
     scanned_pdf,
     settings,
+    showing_through,
     text_of,
     write,
 )
@@ -108,6 +110,15 @@ def test_chinese_needs_no_other_model() -> None:
     assert text_of(read(note(lines, "cjk"))).replace(" ", "") == "".join(lines)
 
 
+def test_formula_is_latex_with_its_scripts() -> None:
+    page, left = paper((704, 352)), 150
+    for text, drop, size_px in (("E = mc", 0, 40), ("2", -4, 26), (" + x", 0, 40), ("1", 22, 26), (" + y", 0, 40)):
+        write(page, [text], (left, 150 + drop), size_px)
+        left += round(font(size_px).getlength(text))
+    (block,) = read(page).blocks
+    assert (block.type, block.text) == ("formula", "E = m c^{2} + x_{1} + y")
+
+
 def test_ruled_table_keeps_its_cells() -> None:
     rows = [["Ship", "Cargo", "Tons"], ["Heron", "Timber", "120"], ["Petrel", "Salt", "85"], ["Tern", "Wool", "47"]]
     (table,) = read(ruled_table(rows, paper((704, 352)))).blocks
@@ -150,6 +161,7 @@ def test_unsupported_script_gets_low_confidence_and_a_reason(lines: list[str]) -
 def test_sharp_show_through_is_told_by_its_mirrored_letters() -> None:
     behind = ImageOps.mirror(write(paper(note().size, 235), LINES, tone=185))
     assert read(behind).blocks == ()
+    assert read(grainy(showing_through(note(), 0.35), 2)).blocks == ()
     assert text_of(read(ImageOps.mirror(behind))) == TEXT
 
 

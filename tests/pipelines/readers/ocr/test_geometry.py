@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipelines.layout.sheet import Token
+from pipelines.readers.ocr.detect import Detector, Strip
+from pipelines.readers.ocr.orient import find_skew
+from pipelines.readers.ocr.view import View
+from pipelines.readers.ocr.words import logical_order
+from tests.scans import LINES, font, paper, pixels, write
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sampled_from([0, 90, 180, 270]), st.floats(-20, 20), st.integers(10, 280), st.integers(10, 180))
+def test_point_in_the_levelled_view_maps_back_to_the_page(rotation: int, skew: float, x: int, y: int) -> None:
+    shown = np.full((200, 300), 255, np.uint8)
+    shown[y : y + 6, x : x + 6] = 0
+    view = View(shown, rotation, skew)
+    down, across = (np.argwhere(view.pixels < 128).mean(axis=0) + 0.5) / view.pixels.shape
+    left, top, _, _ = view.as_shown((across, down, across, down))
+    assert (left * 300, top * 200) == pytest.approx((x + 3, y + 3), abs=1)
+
+
+def test_skew_follows_the_long_lines_and_ignores_the_slightest() -> None:
+    stamp, word = Strip(0, 0, 200, 20, -15), Strip(0, 0, 40, 20, 30)
+    assert find_skew([stamp, word, word, word, Strip(0, 0, 900, 20, 2)]) == 2
+    assert find_skew([Strip(0, 0, 900, 20, 0.1)]) == 0
+    assert find_skew([word]) == 0
+
+
+def test_line_across_the_seam_of_two_tiles_is_found_once() -> None:
+    page = write(paper((1600, 96)), LINES[:1], (600, 30), 28)
+    (strip,) = Detector(use_gpu=False).find(pixels(page), 1)
+    assert (strip.x, strip.y) == pytest.approx((600 + font(28).getlength(LINES[0]) / 2, 46), abs=6)
+
+
+def test_right_to_left_line_is_put_in_logical_order_with_its_numbers_and_latin_unturned() -> None:
+    logical = ["ميناء", "Port", "Said", "عام1869"]
+    as_seen = ["1869" + "عام"[::-1], "Port", "Said", "ميناء"[::-1]]
+    assert [token.text for token in logical_order([Token(text, (0, 0, 1, 1), 1) for text in as_seen])] == logical
