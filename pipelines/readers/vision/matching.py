@@ -1,6 +1,7 @@
 """Pairs the words of a model's blocks with the words, which have boxes, of a text layer or of OCR."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -55,9 +56,7 @@ class Matching:
         self.tokens = [list(_tokens(block)) for block in blocks]
         boxes = np.array([word.box for word in self.printed]).reshape(-1, 4)
         self._middles = (boxes[:, :2] + boxes[:, 2:]) / 2
-        self._places: defaultdict[str, list[int]] = defaultdict(list)
-        for place, word in enumerate(self.printed):
-            self._places[word.key].append(place)
+        self._indexes: dict[int, dict[tuple[str, ...], list[int]]] = {}
 
         words = [[token for token in tokens if token.key] for tokens in self.tokens]
         parts = [(tokens, self.inside(block.box)) for tokens, block in zip(words, blocks, strict=True)]
@@ -77,18 +76,27 @@ class Matching:
         return places
 
     def _pair_runs(self, tokens: Sequence[Token], allowed: set[int] | None, shortest: int) -> None:
-        position, last = 0, -1
-        while position < len(tokens):
-            token = tokens[position]
-            places = [] if token.matches else self._places.get(token.key, [])
+        last = -1
+        for position, token in enumerate(tokens):
+            opening = tuple(other.key for other in tokens[position : position + shortest])
+            places = [] if token.matches else self._openings(shortest).get(opening, [])
             # The first that follows the previous match, which keeps the equal rows of a ledger in order.
-            for place in sorted(places, key=last.__ge__):
+            following = bisect_right(places, last)
+            for place in places[following:] + places[:following]:
                 if (allowed is None or place in allowed) and (run := self._run(tokens, position, place)) >= shortest:
                     for step in range(run):
                         self._pair(tokens[position + step], [place + step], 1.0)
                     break
             last = token.matches[-1] if token.matches else last
-            position += 1
+
+    def _openings(self, words: int) -> dict[tuple[str, ...], list[int]]:
+        """Where each run of so many printed words begins."""
+        if words not in self._indexes:
+            keys = tuple(word.key for word in self.printed)
+            self._indexes[words] = defaultdict(list)
+            for place in range(len(keys) - words + 1):
+                self._indexes[words][keys[place : place + words]].append(place)
+        return self._indexes[words]
 
     def _run(self, tokens: Sequence[Token], position: int, place: int) -> int:
         longest = min(len(tokens) - position, len(self.printed) - place)
@@ -112,12 +120,13 @@ class Matching:
                 self._pair_numbers(gap, places)
 
     def _free_between(self, after: int | None, before: int | None, near: Sequence[int], words: int) -> list[int]:
-        free = [place for place in near if not self.printed[place].taken]
-        if after is not None and before is not None and after < before:
-            return [place for place in free if after < place < before]
+        """With a match on one side only, the gap is looked for right beside it."""
         if after is not None:
-            return [place for place in free if after < place <= after + words + 1]
-        return free if before is None else [place for place in free if before - words - 1 <= place < before]
+            low, high = after + 1, before if before is not None and before > after else after + words + 2
+        else:
+            low, high = (0, len(self.printed)) if before is None else (before - words - 1, before)
+        between = near[bisect_left(near, low) : bisect_left(near, high)]
+        return [place for place in between if not self.printed[place].taken]
 
     def _pair_letters(self, gap: Sequence[Token], places: Sequence[int]) -> bool:
         said, seen = "".join(token.key for token in gap), "".join(self.printed[place].key for place in places)

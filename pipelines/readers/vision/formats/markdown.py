@@ -13,8 +13,8 @@ _ISLAND = re.compile(
     rf"(?P<table>{html.TABLE})"
     r"|^[ ]?```[^\n`]*\n(?P<code>.*?)(?:^```|\Z)"
     r"|\$\$(?P<dollars>.+?)\$\$"
-    r"|^[ ]*\\\[(?P<brackets>(?:(?!\\\]).)+)\\\][ ]*$"  # In a sentence, these are Markdown's escaped brackets.
-    r"|^[ ]*!\[(?P<picture>[^\]\n]*)\]\([^)\n]*\)"
+    r"|^[ ]*\\\[(?P<brackets>(?:(?!\\\]|^\\\[).)+)\\\][ ]*$"  # In a sentence, these are Markdown's escaped brackets.
+    r"|^[ ]*!\[(?P<picture>[^\[\]\n]*)\]\([^)\n]*\)"
     rf"|^(?P<pipes>{_PIPE_ROW}\n[ ]*\|[ :|]*-[-:| ]*$(?:\n{_PIPE_ROW})*)",
     re.DOTALL | re.MULTILINE,
 )
@@ -24,7 +24,7 @@ _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]")
 _RULE = re.compile(r"^[ ]*(?:-{3,}|\*{3,})[ ]*$", re.MULTILINE)
 _DELIMITERS = re.compile(r"^(?:\\?\$|\\[\[(])+|(?:\\?\$|\\[\])]){1,2}$")
 
-_PICTURE = re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)")
+_PICTURE = re.compile(r"!\[[^\[\]\n]*\]\([^)\n]*\)")
 _LINK = re.compile(r"\[([^\[\]\n]+)\]\((?:https?:|mailto:|#)[^)\s]*\)")
 _STRONG = re.compile(r"(?<![\\*])(\*{2,3}|~~)(?=[^\s*])([^\n]{1,1000}?)(?<=[^\s*\\])\1(?!\*)")
 _EMPHASIS = re.compile(r"(?<![\w\\*`])([*`])(?=[^\s*`])([^\n*`]{1,1000}?)(?<=[^\s\\])\1(?![\w*`])")
