@@ -1,6 +1,7 @@
 """Checks what the adapters assume against the installed vLLM."""
 
 import asyncio
+import math
 import random
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from pipelines.readers.vision.engines import open_engine
 from pipelines.readers.vision.reader import ATTEMPTS, VisionReader
 from pipelines.readers.vision.throttle import Throttle
 from pipelines.readers.vision.vllm_engine import engine_args, sampling_params
-from tests.pipelines.readers.vision.scripted import diary_view, lane_settings
+from tests.pipelines.readers.vision.scripted import ADAPTER, diary_reply, diary_view, lane_settings
 
 pytestmark = [pytest.mark.vllm, pytest.mark.skipif(not find_spec("vllm"), reason="vLLM is not installed")]
 
@@ -55,6 +56,31 @@ def test_a_setting_that_vllm_lacks_is_refused_by_name(tmp_path):
         sampling_params(adapter, lane_settings(sampling={"temperature": -1}), {})
 
 
+def reader_over(generate, folder, monkeypatch, died=False):
+    """A reader on Pecia's vLLM engine, in which `generate` stands in for the model."""
+    from vllm.v1.engine.async_llm import AsyncLLM
+
+    renderer = Mock(render_chat_async=AsyncMock(return_value=(None, ["prompt"])))
+    llm = SimpleNamespace(generate=generate, renderer=renderer, errored=died)
+    monkeypatch.setattr(AsyncLLM, "from_engine_args", lambda *_, **__: llm)
+    adapter = load_adapter(ADAPTER)
+    return VisionReader(adapter, open_engine(adapter, lane_settings(model=str(folder)), {}), Throttle(pause_s=0))
+
+
+def test_vllms_outputs_give_text_and_confidence(tmp_path, monkeypatch):
+    from vllm import CompletionOutput
+    from vllm.logprobs import Logprob
+
+    async def generate(*_):
+        for n, character in enumerate(reply := diary_reply(), 1):
+            end = "stop" if n == len(reply) else None
+            output = CompletionOutput(0, character, [n], None, [{n: Logprob(math.log(0.95))}], finish_reason=end)
+            yield SimpleNamespace(outputs=[output])
+
+    content = asyncio.run(reader_over(generate, tmp_path, monkeypatch).read(diary_view()))
+    assert (content.raw, content.confidence) == (diary_reply(), pytest.approx(0.95))
+
+
 @pytest.mark.parametrize(
     ("cause", "died", "error"),
     [
@@ -64,20 +90,15 @@ def test_a_setting_that_vllm_lacks_is_refused_by_name(tmp_path):
     ],
 )
 def test_vllms_failures_are_told_apart(cause, died, error, tmp_path, monkeypatch):
-    from vllm.v1.engine.async_llm import AsyncLLM
+    from vllm import CompletionOutput
     from vllm.v1.engine.exceptions import EngineGenerateError
 
     async def generate(*_):
-        yield SimpleNamespace(outputs=[SimpleNamespace(text="a", token_ids=[1], logprobs=None, finish_reason=None)])
+        yield SimpleNamespace(outputs=[CompletionOutput(0, "a", [1], None, None)])
         raise EngineGenerateError from cause
 
-    renderer = Mock(render_chat_async=AsyncMock(return_value=(None, ["prompt"])))
-    failing = SimpleNamespace(generate=generate, renderer=renderer, errored=died)
-    monkeypatch.setattr(AsyncLLM, "from_engine_args", lambda *_, **__: failing)
-    adapter = load_adapter("granite-docling")
-    reader = VisionReader(adapter, open_engine(adapter, lane_settings(model=str(tmp_path)), {}), Throttle(pause_s=0))
     with pytest.raises(error) as caught:
-        asyncio.run(reader.read(diary_view()))
+        asyncio.run(reader_over(generate, tmp_path, monkeypatch, died).read(diary_view()))
     assert caught.type is error
 
 
@@ -131,7 +152,7 @@ def granite_server(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     command = [sys.executable, "-m", "vllm.entrypoints.cli.main", "serve", str(fetch_model(model, None).folder)]
     command += ["--served-model-name", model, "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--max-model-len", "2048", "--max-num-seqs", "2", "--enforce-eager"]
+    command += ["--max-model-len", "2048", "--max-num-seqs", "2", "--enforce-eager", "--dtype", "float32"]
     with log.open("w") as output:
         server = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
     try:
