@@ -30,6 +30,7 @@ from pipelines.routing.ink import Pixels, find_ink
 _MIN_SCAN_AGREEMENT = {"fast": 0.93, "balanced": 0.97, "best": 0.985}
 _MIN_TYPESET_AGREEMENT = 0.93
 _MOSTLY = 0.5
+_PICTURES_CONFIDENCE = 0.97  # Some of a picture's print is missed, or has no sure place in the reading order.
 _UNCHECKED_CONFIDENCE = 0.6
 _UNCHECKED = "the text layer is doubtful, and OCR cannot check it; its script may need --language"
 _REVISION_DIGITS = 12
@@ -68,6 +69,7 @@ class OcrReader:
         if sheet != layer.sheet:
             model, revision = self._credit(read)
             content = replace(content, model=f"{content.model}+{model}", revision=f"{content.revision}+{revision}")
+            content = replace(content, confidence=content.confidence * _PICTURES_CONFIDENCE)
         return replace(content, confidence=content.confidence * agreement)
 
     def _read_pixels(self, scan: Scan) -> Content:

@@ -8,7 +8,7 @@ from pipelines.readers.ocr.detect import Detector, Strip
 from pipelines.readers.ocr.orient import find_skew
 from pipelines.readers.ocr.view import View
 from pipelines.readers.ocr.words import logical_order
-from tests.scans import LINES, font, paper, pixels, write
+from tests.scans import LINES, ink_box, paper, pixels, write
 
 
 @settings(derandomize=True, deadline=None)
@@ -31,8 +31,9 @@ def test_skew_follows_the_long_lines_and_ignores_the_slightest() -> None:
 
 def test_line_across_the_seam_of_two_tiles_is_found_once() -> None:
     page = write(paper((1600, 96)), LINES[:1], (600, 30), 28)
+    left, top, right, bottom = ink_box(page)
     (strip,) = Detector(use_gpu=False).find(pixels(page), 1)
-    assert (strip.x, strip.y) == pytest.approx((600 + font(28).getlength(LINES[0]) / 2, 46), abs=6)
+    assert (strip.x, strip.y) == pytest.approx(((left + right) / 2 * 1600, (top + bottom) / 2 * 96), abs=4)
 
 
 def test_right_to_left_line_is_put_in_logical_order_with_its_numbers_and_latin_unturned() -> None:
