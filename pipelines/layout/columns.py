@@ -54,6 +54,8 @@ def split_columns(parts: Sequence[Part], accept: GutterTest, backwards: bool, de
 
 def parts_prose(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
     """Accept a gutter that cannot be a table's: prose on both sides, or on one and out of step with the other."""
+    if not any(isinstance(part, Piece) and part.is_prose for part in (*left, *right)):
+        return False
     sides = _facing(left, -1), _facing(right, 0)
     prose = [_is_running_text(side) for side in sides]
     if all(prose):

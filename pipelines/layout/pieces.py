@@ -97,7 +97,7 @@ def rows_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
     rows: list[list[Piece]] = []
     anchor: Piece | None = None
     for piece in sorted(pieces, key=lambda piece: piece.middle):
-        if anchor and _level(anchor, piece) and not any(_stacked(piece, other) for other in rows[-1]):
+        if anchor and _level(anchor, piece) and not _is_stacked_on(piece, rows[-1]):
             rows[-1].append(piece)
             anchor = piece if piece.size > 1.15 * anchor.size else anchor
         else:
@@ -127,6 +127,10 @@ def body_size(pieces: Iterable[Piece]) -> float:
 
 def _level(a: Piece, b: Piece) -> bool:
     return overlap((a.top, a.bottom), (b.top, b.bottom)) >= 0.5 * min(a.height, b.height)
+
+
+def _is_stacked_on(piece: Piece, row: Sequence[Piece]) -> bool:
+    return piece.middle - row[0].middle > 0.2 * piece.size and any(_stacked(piece, other) for other in row)
 
 
 def _stacked(a: Piece, b: Piece) -> bool:

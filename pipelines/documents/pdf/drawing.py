@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pipelines.layout.geometry import area, clusters, holds, intersection, overlap, union
+from pipelines.layout.geometry import area, clusters, holds, intersection, overlap, touches, union
 from pipelines.layout.sheet import Rect, Run
 
 RULE_PT = 3.5  # The thickest line.
@@ -12,6 +12,7 @@ WHITE = 0xFFFFFF
 LETTER_PT = (2.5, 40.0)  # The heights of a letter.
 LEAST_LETTERS = 8  # In a line of curves; fewer are a logo or a chart's markers.
 DRAWING_GAP_PT = 8.0
+NESTING_CHECKS = 100_000  # For the fills of one colour, of which a heat map has thousands.
 FRAMED_WORDS = 7  # A curve round a line this long is a frame for text, not a drawing.
 
 
@@ -85,10 +86,12 @@ def _merge_fills(rects: list[Rect]) -> list[Rect]:
                 lane.append(rect)
         rects = [rect for lane in lanes.values() for rect in lane]
     # Word processors shade a cell, and then each line of text in it once more.
-    largest = sorted(rects, key=area, reverse=True)[:200]
-    return [
-        r for r in rects if not any(area(o) > area(r) and area(intersection(o, r)) > 0.95 * area(r) for o in largest)
-    ]
+    largest = sorted(rects, key=area, reverse=True)[: NESTING_CHECKS // len(rects)]
+    return [rect for rect in rects if not any(touches(cell, rect) and _nests(rect, cell) for cell in largest)]
+
+
+def _nests(inner: Rect, outer: Rect) -> bool:
+    return area(outer) > area(inner) and area(intersection(outer, inner)) > 0.95 * area(inner)
 
 
 def _outlines(letters: Sequence[Rect]) -> tuple[Rect, ...]:

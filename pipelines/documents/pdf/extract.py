@@ -15,8 +15,11 @@ from pipelines.documents.pdf.strokes import with_true_strokes
 from pipelines.documents.pdf.words import quarter_turn, read_words
 from pipelines.layout.sheet import Sheet
 
-TEXT_FLAGS = mupdf.FZ_STEXT_COLLECT_STYLES | mupdf.FZ_STEXT_USE_CID_FOR_UNKNOWN_UNICODE
-PATH_POOL_BYTES = 6_000_000  # Of MuPDF's memory for one page: about 50,000 paths or characters.
+TEXT_FLAGS = mupdf.FZ_STEXT_USE_CID_FOR_UNKNOWN_UNICODE
+PATH_FLAGS = mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
+# MuPDF's memory for a page says how much is on it, before any of that is brought into Python.
+PATH_POOL_BYTES = 6_000_000  # About 100,000 paths, or half as many characters.
+STYLE_POOL_BYTES = 750_000  # The search for faked bold and underlines takes time by the square of their number.
 SPARSE_CHARS = 400
 SCAN_COVER = 0.7
 
@@ -66,11 +69,13 @@ def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
 
 def _blocks(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[list[dict[str, Any]], bool]:
     """Text and paths, or only the text and True where the paths are too many to bring into Python."""
-    found = structured_text(drawing, matrix, TEXT_FLAGS | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS)
-    intricate = mupdf.ll_fz_pool_size(found.this.m_internal.pool) > PATH_POOL_BYTES
-    if intricate:
+    found = structured_text(drawing, matrix, TEXT_FLAGS | PATH_FLAGS)
+    size = mupdf.ll_fz_pool_size(found.this.m_internal.pool)
+    if size > PATH_POOL_BYTES:
         found = structured_text(drawing, matrix, TEXT_FLAGS)
-    return found.extractRAWDICT()["blocks"], intricate
+    elif size < STYLE_POOL_BYTES:
+        found = structured_text(drawing, matrix, TEXT_FLAGS | PATH_FLAGS | mupdf.FZ_STEXT_COLLECT_STYLES)
+    return found.extractRAWDICT()["blocks"], size > PATH_POOL_BYTES
 
 
 def _rotation(blocks: list[dict[str, Any]]) -> int:

@@ -115,7 +115,8 @@ def _header_end(lines: Sequence[TextLine], ruled: Sequence[Border], rect: Rect) 
         if lines[0].middle < border.at < limit and covered(border.drawn, rect[::2]) > 0.9:
             above = [line for line in lines if line.middle < border.at]
             below = lines[len(above)]
-            lower_tier = 0 not in below.cells and not below.numbers and len(below.cells) > len(above[-1].cells)
+            finer = len(below.cells) > len(above[-1].cells.keys() - {0})
+            lower_tier = finer and 0 not in below.cells and not below.numbers
             if len(above) <= MOST_HEADER_LINES + 2 and any(len(line.cells) > 1 for line in above):
                 if lower_tier and len(above) + 1 < len(lines):
                     return _between(below, lines[len(above) + 1], ruled)

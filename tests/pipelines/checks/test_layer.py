@@ -38,6 +38,11 @@ def test_one_lying_font_among_sound_ones_raises_doubt() -> None:
     assert judge(pdf) == Verdict("doubtful", ("garbled text layer",))
 
 
+def test_italic_font_of_variables_is_sound() -> None:
+    terms = " ".join(f"{factor}p{name}(h)" for factor in "2345" for name in "qfgwz")
+    assert judge(letter().paragraph(72, 600, 400, terms, font="tiit")) == Verdict("sound")
+
+
 def test_clean_earlier_ocr_is_still_checked() -> None:
     pdf = letter().scanned().paragraph(72, 100, 460, prose(400), render_mode=INVISIBLE)
     assert judge(pdf) == Verdict("doubtful", ("earlier OCR",))

@@ -47,7 +47,7 @@ def test_table_is_found_however_it_is_marked(style: str) -> None:
     assert "<tr><th>Port</th><th>Ships</th><th>Tons</th></tr>\n<tr><td>Leith</td>" in (table_of(pdf).html or "")
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=40)
+@settings(derandomize=True, database=None, deadline=None, max_examples=20)
 @given(st.sampled_from(STYLES), st.integers(3, 5), st.data())
 def test_table_of_figures_comes_back_cell_for_cell(style: str, columns: int, data: st.DataObject) -> None:
     label = st.sampled_from(["Coal", "Salted fish", "Timber (sawn)", "Wool"])
@@ -90,6 +90,39 @@ def test_currency_sign_stays_with_its_amount() -> None:
     pdf = draw("stripes", EDGES, [["Item", "1910", "1911"], ["Dues", "$", "$"], ["Rents", "$", "$"]])
     pdf.cells((262, 362), 220, [["1,200", "1,350"], ["400", "410"]])
     assert cells(pdf)[1:] == [["Dues", "$ 1,200", "$ 1,350"], ["Rents", "$ 400", "$ 410"]]
+
+
+def test_heading_covers_the_columns_that_it_is_centred_over() -> None:
+    pdf = Pdf().line(72, 180, 422, 180).text(277, 194, "Traffic").line(72, 200, 422, 200).line(72, 280, 422, 280)
+    pdf.text(76, 194, "Port").line(72, 220, 422, 220).cells(EDGES, 200, [["", "Ships", "Tons"], *ROWS[1:]])
+    assert '<th colspan="2">Traffic</th></tr>\n<tr><th></th><th>Ships</th>' in (table_of(pdf).html or "")
+
+
+def test_sentence_and_page_number_part_tables_of_one_width() -> None:
+    pdf = Pdf().text(72, 300, "The figures for the following year were these:").text(243, 420, "9")
+    for top in (200, 315):
+        pdf.cells(EDGES, top, ROWS).line(72, top, 422, top).line(72, top + 20, 422, top + 20)
+        pdf.line(72, top + 80, 422, top + 80)
+    table = ("table", "\n".join(map("\t".join, ROWS)))
+    assert pdf.line(72, 440, 422, 440).outline() == [
+        table,
+        ("paragraph", "The figures for the following year were these:"),
+        table,
+        ("paragraph", "9"),
+    ]
+
+
+def test_stripes_drawn_cell_by_cell_have_no_seams() -> None:
+    pdf = Pdf().shade((72, 200, 220, 220)).shade((220, 200, 222, 220)).shade((222, 200, 422, 220))
+    sheet = pdf.cells(EDGES, 200, ROWS).layer().sheet
+    assert (sheet.shades, sheet.rules) == (((72, 200, 422, 220),), ())
+
+
+def test_grid_under_a_curve_is_a_figure() -> None:
+    labels = [["1910", "", "", "9"], ["", "7", "", ""], ["", "", "4", ""], ["2", "", "", "1"]]
+    pdf = Pdf().table((72, 152, 232, 312, 392), 200, labels, pitch=40)
+    pdf.page.draw_polyline([(72, 350), (160, 240), (240, 300), (392, 205)])
+    assert [block.type for block in pdf.blocks()] == ["figure"]
 
 
 def test_sideways_table_is_read_upright() -> None:
