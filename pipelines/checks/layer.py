@@ -92,7 +92,7 @@ def _has_garbled_font(tokens: list[Token]) -> bool:
         if token.kind == "text":
             by_font[token.font].append(token.text)
     return len(by_font) > 1 and any(
-        # Only whole words count for their letters: an italic font may set nothing but terms such as f(x).
+        # Only whole words count for their letters: an italic font may set nothing but variables.
         malformed_share(words) >= MALFORMED[1] or strangeness(list(filter(str.isalpha, words))) >= STRANGENESS[1]
         for words in by_font.values()
         if len(words) >= FONT_WORDS

@@ -72,7 +72,8 @@ def unpronounceability(words: Iterable[str]) -> float:
 
 
 def _is_code(word: str) -> bool:
-    return word.isascii() and word.isupper() and (len(word) < 5 or not word.isalpha())
+    """An abbreviation, a part number or a term such as f(x)."""
+    return "(" in word[1:] or (word.isascii() and word.isupper() and (len(word) < 5 or not word.isalpha()))
 
 
 @lru_cache(maxsize=20_000)

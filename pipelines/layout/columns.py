@@ -12,6 +12,7 @@ GUTTER_EM = 0.5
 SECTION_GAP_EM = 3.5  # This much space across all columns ends them.
 NARROWEST_COLUMN_EM = 4.5
 PROSE_LINES = 3
+LEAST_ENTRIES = 5
 DEEPEST_CUT = 40
 
 GutterTest = Callable[[Sequence[Part], Sequence[Part], float], bool]
@@ -88,6 +89,12 @@ def parts_columns(left: Sequence[Part], right: Sequence[Part], em: float) -> boo
     return not _in_step(_openings(before), _openings(after), em, least=3)
 
 
+def are_independent(left: Sequence[Piece], right: Sequence[Piece], em: float) -> bool:
+    """Whether two columns of many entries each break between them at their own heights, as a table's cannot."""
+    fewer, more = sorted((_openings(left), _openings(right)), key=len)
+    return len(fewer) >= LEAST_ENTRIES and _level_count(fewer, more, em) < 0.5 * len(fewer)
+
+
 def bands_of(parts: Sequence[Part]) -> list[Band]:
     groups: list[list[Part]] = []
     reach = -inf
@@ -144,6 +151,10 @@ def _trimmed(bands: Sequence[Band], start: int, end: int, x: float, em: float) -
         if gap_above(last) > max(gap_above(end), em):
             end = last
             break
+    # The short last line of a paragraph that spans the columns belongs to that paragraph.
+    one_sided = len({part.centre < x for part in bands[start].parts}) == 1
+    if start and end - start > 1 and one_sided and gap_above(start) + 0.3 * em < min(gap_above(start + 1), em):
+        start += 1
     while end - start > 1 and all(p.centre >= x for p in bands[start].parts) and gap_above(start + 1) > 2 * em:
         start += 1
     return start, end
@@ -177,5 +188,8 @@ def _openings(lines: Sequence[Piece]) -> list[Piece]:
 
 def _in_step(lines: Sequence[Piece], others: Sequence[Piece], em: float, least: int = 2) -> bool:
     """Whether nearly all of `lines` stand level with one of `others`."""
-    level = sum(any(abs(line.middle - other.middle) < 0.3 * em for other in others) for line in lines)
-    return level >= max(least, 0.8 * len(lines))
+    return _level_count(lines, others, em) >= max(least, 0.8 * len(lines))
+
+
+def _level_count(lines: Sequence[Piece], others: Sequence[Piece], em: float) -> int:
+    return sum(any(abs(line.middle - other.middle) < 0.3 * em for other in others) for line in lines)

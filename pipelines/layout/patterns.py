@@ -7,7 +7,7 @@ _ROMAN = r"(?=[ivxlc])(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _COUNTER = rf"(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))"
 
 LIST_MARKER = re.compile(rf"[{BULLETS}]|(?:[-–—*]|\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\])(?=\s|$)|\d{{1,2}}、")
-NOTE_MARKER = re.compile(r"\d{1,3}(?![\d,%]|\.\d)|[*∗†‡§¹²³⁴⁵⁶⁷⁸⁹①-⑳]|\[\d{1,3}\]|\(\d{1,2}\)")
+NOTE_MARKER = re.compile(r"\d{1,3}(?![\d,%]|\.\d)|[*∗†‡]+|[§¹²³⁴⁵⁶⁷⁸⁹①-⑳]|\[\d{1,3}\]|\(\d{1,2}\)")
 SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z])(?:\.\d{1,2})+|\d{1,2}|[A-Z](?=\.)|[IVX]+(?=\.))\.?\s+(?=[^\W\d])")
 EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,3})*[a-z]?\)")
 PAGE_NUMBER = re.compile(rf"(?i)[-–—|\[( ]*(?:page |p\. ?)?(?:\d{{1,4}}|{_ROMAN})(?: ?(?:of|/) ?\d+)?[-–—|\]) ]*")

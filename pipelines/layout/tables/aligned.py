@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
+from pipelines.layout.columns import are_independent
 from pipelines.layout.geometry import Interval, overlap, union
 from pipelines.layout.patterns import (
     CAPTION,
@@ -15,7 +16,7 @@ from pipelines.layout.patterns import (
     SENTENCE_END,
     SOURCE_NOTE,
 )
-from pipelines.layout.pieces import Piece, rows_of
+from pipelines.layout.pieces import Piece, body_size, rows_of
 from pipelines.layout.tables.columns import columns_of
 from pipelines.layout.tables.grid import build_table, is_contents
 from pipelines.layout.tables.rules import Rules
@@ -152,7 +153,17 @@ def _build(rows: Sequence[Row], rules: Rules) -> Table | None:
     enough = len(records) >= 3 or (len(records) == 2 and table.column_count >= 3 and numbers >= 2)
     spanning = sum(cell.colspan > 1 for cell in table.filled if cell.row >= table.header_rows)
     clean = len(table.filled) >= LEAST_FILLED * len(table.cells) and spanning <= 0.2 * len(table.filled)
-    return table if enough and clean else None
+    return table if enough and clean and not _is_directory(table, pieces) else None
+
+
+def _is_directory(table: Table, pieces: Sequence[Piece]) -> bool:
+    """Columns of names or index entries share their baselines, but not the spaces between their entries."""
+    columns: list[list[Piece]] = [[] for _ in range(table.column_count)]
+    for piece in pieces:
+        columns[bisect(table.edges, piece.centre)].append(piece)
+    em = body_size(pieces)
+    balanced = 2 * min(map(len, columns[:-1])) > max(map(len, columns))
+    return balanced and all(are_independent(left, right, em) for left, right in pairwise(columns))
 
 
 def _is_list(rows: Sequence[Row]) -> bool:

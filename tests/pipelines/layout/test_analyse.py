@@ -60,6 +60,27 @@ def test_columns_flow_round_a_picture_across_their_gutter() -> None:
     assert blocks[-1].type == "figure"
 
 
+def test_short_last_line_stays_with_the_paragraph_above_the_columns() -> None:
+    above, left, right = prose(21, "Above"), prose(60, "Left"), prose(60, "Right")
+    pdf = Pdf().paragraph(72, 150, 440, above).paragraph(72, 186, 220, left).paragraph(320, 186, 220, right)
+    assert [(block.text, len(block.lines) == 2) for block in pdf.blocks()] == [
+        (above, True),
+        (left, False),
+        (right, False),
+    ]
+
+
+def test_directory_is_read_down_its_columns() -> None:
+    pdf, expected = Pdf(), []
+    for x, office in ((72, "Harbour master"), (250, "Senior pilot\nNorth side"), (430, "Clerk\nDues\nSouth side")):
+        entries = [
+            f"Keeper {name}\n{office}" for name in ("Reid", "Scott", "Muir", "Bell", "Ross", "Gray", "Law", "Orr")
+        ]
+        pdf.text(x, 150, "\n\n".join(entries))
+        expected += [("paragraph", entry.replace("\n", " ")) for entry in entries]
+    assert pdf.outline() == expected
+
+
 def test_indents_part_paragraphs_and_broken_words_are_mended() -> None:
     lines = ["The board met on Monday and heard the har-", "bour master, who asked for a new dredger."]
     pdf = Pdf().text(72, 200, "\n".join(lines)).text(87, 224, "It was refused after a very long debate on")
