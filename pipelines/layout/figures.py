@@ -26,7 +26,8 @@ def find_charts(sheet: Sheet, pieces: Sequence[Piece], em: float) -> list[Rect]:
         lengths = {round(bar[2] - bar[0] if lying else bar[3] - bar[1]) for bar in bars}
         if len(lengths) < LEAST_BARS or max(lengths) < SMALLEST_EM * em:
             continue
-        if 2 * sum(any(holds(bar, p.rect) and p.text[0].isalpha() for p in pieces) for bar in bars) >= len(bars):
+        labels = [[piece.text for piece in pieces if holds(bar, piece.rect)] for bar in bars]
+        if 2 * sum(len(texts) > 1 or any(text[0].isalpha() for text in texts) for texts in labels) >= len(bars):
             continue  # Highlighted lines, or the cells of a table.
         chart = union(bars)
         for _ in range(2):  # The axes, and then the grid lines and stacked bars that touch them.

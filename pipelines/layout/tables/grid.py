@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise, product
 
 from pipelines.layout.geometry import Interval
-from pipelines.layout.patterns import LEADER, PAGE_NUMBER
+from pipelines.layout.patterns import LEADER, NUMBER, PAGE_NUMBER
 from pipelines.layout.pieces import Piece, body_size, rows_of
 from pipelines.layout.sheet import Rect
 from pipelines.layout.tables.columns import Border, column_borders, columns_of, split_at
@@ -73,6 +73,8 @@ class _Grid:
             self.content[row, first].append(piece)
             self.bridged.update((row, column) for column in range(first, last))
         self.extents = [self._extent(column) for column in range(len(self.column_spans))]
+        if self._is_heat_map():
+            self.boxed = [False] * len(columns)
         for row in range(min(header_rows, len(rows))):
             self._widen_headings(row)
             if row + 1 < header_rows:
@@ -105,6 +107,16 @@ class _Grid:
             for piece in self.content.get((row, column), ())
         ]
         return (min(p.left for p in pieces), max(p.right for p in pieces)) if pieces else self.column_spans[column]
+
+    def _is_heat_map(self) -> bool:
+        """Where shades follow the values, equal neighbours have no edge between them, and are still two cells."""
+        figures = {place for place, pieces in self.content.items() if NUMBER.fullmatch(pieces[0].text)}
+        unparted = sum(
+            covered(self.rows[row].drawn, self.extents[column]) < DRAWN
+            for row, column in figures
+            if (row + 1, column) in figures and self.rows[row].drawn
+        )
+        return unparted >= 2
 
     def _widen_headings(self, row: int) -> None:
         """A heading covers the columns of the short rule under it."""

@@ -118,6 +118,15 @@ def test_stripes_drawn_cell_by_cell_have_no_seams() -> None:
     assert (sheet.shades, sheet.rules) == (((72, 200, 422, 220),), ())
 
 
+def test_heat_map_keeps_equal_neighbours_apart() -> None:
+    rows = [["Port", "May", "June"], ["Leith", "1", "3"], ["Hull", "1", "2"], ["Dover", "3", "2"], ["Wick", "2", "1"]]
+    pdf = Pdf().line(72, 200, 422, 200).line(72, 220, 422, 220).line(72, 300, 422, 300)
+    for top, row in zip(range(220, 300, 20), rows[1:], strict=True):
+        for left, value in zip(EDGES[1:], row[1:], strict=False):
+            pdf.shade((left, top, left + 100, top + 20), grey=1 - int(value) / 10)
+    assert cells(pdf.cells(EDGES, 200, rows)) == rows
+
+
 def test_grid_under_a_curve_is_a_figure() -> None:
     labels = [["1910", "", "", "9"], ["", "7", "", ""], ["", "", "4", ""], ["2", "", "", "1"]]
     pdf = Pdf().table((72, 152, 232, 312, 392), 200, labels, pitch=40)
