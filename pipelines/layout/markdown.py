@@ -14,6 +14,7 @@ DEEPEST_HEADING = 6
 
 # Only what a renderer would act on is escaped, so that the Markdown stays easy to read as it is.
 _INLINE = re.compile(r"[\\`*$]|~(?=~)|(?<=~)~|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|\](?=[(\[:])")
+_MATHEMATICS = re.compile(r"\\\(([^$]{1,2000}?)\\\)")  # As a vision model's is stored.
 _LINE_START = re.compile(r"^(?:[>|]|#(?=#*(?:\s|$))|[-+](?=\s|$)|[-=:](?=[-=:|\s]*$))")
 _NUMBER = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
 _BULLET = re.compile(r"^(?:[•●▪■◦○‣⁃∙·]\s*|[-*+]\s+)")
@@ -38,9 +39,7 @@ def _body(block: Block) -> str:
             title = re.sub(r"(?<!\S)#(?=#*$)", r"\\#", _escape_inline(" ".join(text.split())))
             return f"{'#' * min(max(block.level or 1, 1), DEEPEST_HEADING)} {title}"
         case "formula":
-            # `\lt` is the same sign to LaTeX, and cannot open a tag where formulas are not rendered.
-            latex = re.sub(r"<(?=[A-Za-z/!?])", r"\\lt ", " ".join(text.strip("$").split()))
-            return f"$${latex}$$"
+            return f"$${_inert(text.strip('$'))}$$"
         case "code":
             fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
             return f"{fence}\n{block.text.strip(chr(10))}\n{fence}"
@@ -76,4 +75,10 @@ def _escape(line: str) -> str:
 
 
 def _escape_inline(text: str) -> str:
-    return _INLINE.sub(r"\\\g<0>", text)
+    parts = enumerate(_MATHEMATICS.split(text))
+    return "".join(f"${_inert(part)}$" if n % 2 else _INLINE.sub(r"\\\g<0>", part) for n, part in parts)
+
+
+def _inert(latex: str) -> str:
+    """The same to LaTeX, but no tag and no link where formulas are not rendered."""
+    return re.sub(r"<(?=[A-Za-z/!?])", r"\\lt ", " ".join(latex.split())).replace("](", "] (")

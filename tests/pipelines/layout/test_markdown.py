@@ -47,3 +47,8 @@ def test_page_text_is_never_taken_for_markup(text: str) -> None:
     tokens = MarkdownIt("commonmark").enable("strikethrough").parse(to_markdown([Block("paragraph", text, BOX)]))
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     assert [(child.type, child.content) for child in tokens[1].children or ()] == [("text", text)]
+
+
+def test_inline_mathematics_stays_latex_and_opens_no_tag() -> None:
+    text = r"If \(x_1<y^*\), pay $5."
+    assert to_markdown([Block("paragraph", text, BOX)]) == r"If $x_1\lt y^*$, pay \$5."
