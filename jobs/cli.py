@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cluster.errors import PeciaError
-from jobs.commands import models, questions, reading, upkeep
+from jobs.commands import bench, models, questions, reading, upkeep
 from jobs.commands.options import terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -27,6 +27,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "reread": models.reread,
     "revert": models.revert,
     "align": models.align,
+    "bench": bench.bench,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)

@@ -1,7 +1,10 @@
+import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from pipelines.routing.ink import find_ink
+from pipelines.routing.ink import find_ink, find_marks
 from tests.scans import note, paper, pixels, prose, speckled
 
 
@@ -27,3 +30,11 @@ def test_specks_do_not_decide_the_glyph_size() -> None:
 def test_bare_paper_has_no_marks() -> None:
     ink = find_ink(pixels(paper(tone=180)))
     assert (ink.marks.area.size, ink.glyph_px) == (0, 0)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), st.integers(0, 2**16))
+def test_marks_are_measured_as_opencv_measures_them(height: int, width: int, cover: float, seed: int) -> None:
+    mask = (np.random.default_rng(seed).random((height, width)) < cover).astype(np.uint8)
+    expected = cv2.connectedComponentsWithStats(mask, connectivity=8)[2][1:]
+    assert np.column_stack(find_marks(mask)).tolist() == expected.tolist()

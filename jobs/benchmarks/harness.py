@@ -1,0 +1,58 @@
+"""What the benchmarks share."""
+
+import multiprocessing
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from cluster.errors import PeciaError
+from jobs.request import Request
+from jobs.run import run
+from jobs.terminal import Terminal
+from pipelines.reading import Reading
+from pipelines.shards import Shard, shards_of
+from pipelines.steps import Steps
+from pipelines.store.contents import Contents
+from pipelines.store.follower import Follower
+from pipelines.store.selection import Selection, select
+from pipelines.store.storage import Storage
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def apart(work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+    """In a new process, which gives back its GPU and its Ray when it ends."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments, **named).result()
+
+
+def readings_of_job(request: Request) -> list[Reading]:
+    """Runs a real job into a corpus that is then thrown away."""
+    with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
+        if apart(_run, request, Path(folder)) not in (0, 3):
+            raise PeciaError("the benchmark's job was stopped")
+        storage = Storage(Path(folder))
+        return [reading for _, reading in select(Follower(storage).catalogue, Contents(storage), Selection())]
+
+
+def busy_span(reading: Reading) -> tuple[float, float]:
+    """When a replica held the page."""
+    return reading.at.timestamp() - reading.timings.read_s, reading.at.timestamp()
+
+
+def shards_in(request: Request, steps: Steps) -> list[Shard]:
+    """Of every distinct document that opens."""
+    inspections = {(one := steps.inspect(found)).doc_id: (found, one) for found in request.found}
+    size = request.settings.limits.shard_pages
+    return [
+        shard
+        for found, one in inspections.values()
+        for shard in shards_of(found, one, range(1, sum(one.file_pages) + 1), size)
+    ]
+
+
+def _run(request: Request, corpus: Path) -> int:
+    return run(request, corpus, Terminal().aside())

@@ -1,0 +1,112 @@
+"""Each vision lane with one replica, beside bare vLLM with the same arguments on the same pages."""
+
+import io
+import os
+import time
+from dataclasses import replace
+from typing import Any
+
+from cluster.errors import UsageError
+from cluster.hardware import local_hardware
+from cluster.hub import fetch_model
+from cluster.plan import PoolPlan
+from cluster.ports import LOOPBACK
+from cluster.session import QUIET
+from cluster.settings import VISION_LANES, Lane, Settings, VisionSettings
+from jobs.benchmarks.harness import apart, busy_span, readings_of_job, shards_in
+from jobs.models import plan_for
+from jobs.request import Request
+from pipelines.page import Route
+from pipelines.readers.vision.adapter import load_adapter
+from pipelines.readers.vision.view import View
+from pipelines.readers.vision.vllm_engine import engine_args, sampling_params
+from pipelines.steps import Steps
+
+
+def measurable_lanes(settings: Settings) -> list[Lane]:
+    lanes = [lane for lane in plan_for(settings, local_hardware(settings)).lanes if lane in VISION_LANES]
+    return [
+        lane
+        for lane in lanes
+        if not (settings.lanes.vision(lane).endpoint or settings.lanes.vision(lane).engine_factory)
+    ]
+
+
+def run(request: Request, gpu_hour_price: float) -> dict[str, Any]:
+    if not (lanes := measurable_lanes(request.settings)):
+        raise UsageError("no vision lane runs vLLM here; on vLLM's CPU build, name one with --lanes")
+    return {
+        lane: _measure(replace(request, settings=_alone(request.settings, lane)), lane, gpu_hour_price)
+        for lane in lanes
+    }
+
+
+def _alone(settings: Settings, lane: Lane) -> Settings:
+    """With no other lane, every page that is not blank goes to this one."""
+    tree = settings.model_dump()
+    tree["lanes"]["use"], tree["lanes"][lane]["max_replicas"], tree["lanes"]["candidate"]["share"] = [lane], 1, 0
+    tree["answers"]["written"], tree["cluster"]["address"] = False, None
+    return Settings.model_validate(tree)
+
+
+def _measure(request: Request, lane: Lane, gpu_hour_price: float) -> dict[str, Any]:
+    from tokenizers import Tokenizer
+
+    model, hardware = request.settings.lanes.vision(lane), local_hardware(request.settings)
+    name, revision = load_adapter(model.adapter).source(model)
+    tokenizer = Tokenizer.from_file(str(fetch_model(name, revision).folder / "tokenizer.json"))
+
+    def figures(replies: list[str], seconds: float) -> dict[str, float]:
+        tokens = sum(len(tokenizer.encode(reply, add_special_tokens=False).ids) for reply in replies)
+        gpu_hours = model.tensor_parallel_size * seconds / 3600
+        return {
+            "pages": len(replies),
+            "pages_per_second": len(replies) / seconds,
+            "tokens_per_second": tokens / seconds,
+            "cost_per_million_pages": gpu_hour_price * gpu_hours / len(replies) * 1e6,
+        }
+
+    if not (readings := [reading for reading in readings_of_job(request) if reading.content.raw is not None]):
+        raise UsageError(f"the {lane} lane read no page of these sources")
+    spans = list(map(busy_span, readings))
+    seconds = max(done for _, done in spans) - min(begun for begun, _ in spans)
+    pecia = figures([reading.content.raw or "" for reading in readings], seconds)
+    bare = figures(*apart(_bare, model, plan_for(request.settings, hardware).served[lane], _images(request, lane)))
+    ratio = pecia["pages_per_second"] / bare["pages_per_second"]
+    return {"model": name, "on": "GPU" if hardware.gpus else "CPU", "pecia": pecia, "bare_vllm": bare, "ratio": ratio}
+
+
+def _images(request: Request, lane: Lane) -> list[bytes]:
+    steps, route = Steps(request.settings, (lane,), request.passwords), Route(lane, "ocr")
+    views = (steps.render(shard, page, route, lane)[1] for shard in shards_in(request, steps) for page in shard.pages)
+    return [view.image for view in views if isinstance(view, View)]
+
+
+def _bare(model: VisionSettings, plan: PoolPlan, images: list[bytes]) -> tuple[list[str], float]:
+    """vLLM's offline batch call. Loading, a first page to warm up, and rendering are not timed."""
+    os.environ.update(QUIET, VLLM_HOST_IP=LOOPBACK)
+    os.dup2(2, 1)  # vLLM logs to standard output, which is for the results.
+    from PIL import Image
+    from vllm import LLM
+    from vllm.sampling_params import RequestOutputKind
+
+    from pipelines.readers.vision.known_page import draw_known_page
+
+    adapter = load_adapter(model.adapter)
+    placement = {"model": str(fetch_model(*adapter.source(model)).folder), "max_num_seqs": plan.pages_in_flight}
+    memory = {"gpu_memory_utilization": plan.memory_share} if plan.memory_share else {}
+    llm = LLM.from_engine_args(engine_args(adapter, model, placement | memory))
+    sampling = sampling_params(adapter, model, {"logprobs": None})
+    sampling.output_kind = RequestOutputKind.FINAL_ONLY
+
+    def read(pages: list[Image.Image]) -> list[str]:
+        text = {"type": "text", "text": adapter.prompt()}
+        chats = [[{"role": "user", "content": [{"type": "image_pil", "image_pil": page}, text]}] for page in pages]
+        results = llm.chat(chats, sampling, use_tqdm=False, chat_template_kwargs=dict(adapter.template_options))
+        return [result.outputs[0].text for result in results]
+
+    if model.self_test:
+        read([draw_known_page().convert("RGB")])
+    start = time.perf_counter()
+    replies = read([Image.open(io.BytesIO(image)).convert("RGB") for image in images])
+    return replies, time.perf_counter() - start

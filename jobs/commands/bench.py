@@ -1,0 +1,54 @@
+"""The benchmarks' command."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from jobs.commands import options
+from jobs.commands.options import print_json, settings_from, terminal
+
+Part = Literal["lanes", "reading", "questions", "scaling", "vectors"]
+
+
+def bench(
+    sources: options.Sources = None,
+    part: Annotated[Part | None, Option(help="Default: lanes where there are vision lanes, and else reading.")] = None,
+    gpu_hour_price: Annotated[float, Option(min=0, metavar="PRICE", help="For the cost of a million pages.")] = 2.0,
+    config: options.Config = None,
+    lanes: options.Lanes = None,
+    quality: options.Quality = None,
+    sample: options.Sample = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Measure Pecia on this machine, beside a baseline in the same run. `scaling` and `vectors` take no sources."""
+    from importlib import import_module
+
+    from jobs.benchmarks import lanes as vision
+    from jobs.request import make_request
+
+    out, settings = terminal().out, settings_from(config, lanes=lanes, quality=quality)
+    part = part or ("lanes" if vision.measurable_lanes(settings) else "reading")
+    if part in ("scaling", "vectors"):
+        results = import_module(f"jobs.benchmarks.{part}").run()
+    else:
+        request = make_request(sources or (), settings, sample_size=sample, seed=seed)
+        results = (
+            vision.run(request, gpu_hour_price)
+            if part == "lanes"
+            else import_module(f"jobs.benchmarks.{part}").run(request)
+        )
+    print_json({part: results}) if as_json else out.print("\n".join(_lines({part: results})))
+
+
+def _lines(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in results.items():
+        name = indent + key.replace("_", " ")
+        if isinstance(value, Mapping | list):
+            yield name
+            for part in value if isinstance(value, list) else [value]:
+                yield from _lines(part, indent + "  ")
+        else:
+            figure = f"{value:,.0f}" if isinstance(value, float) and value >= 1000 else None
+            yield f"{name:<36}{figure or (f'{value:.3g}' if isinstance(value, float) else value)}"

@@ -1,0 +1,97 @@
+"""Commands that never start Ray."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from jobs.progress import Pace
+from jobs.terminal import page_ranges, printable
+from jobs.workers import Workers
+from tests.running import ledger, pecia, pecia_json, write_pdf, write_settings
+
+
+def test_help_loads_nothing_heavy():
+    program = "import sys, jobs.cli; print(*{'ray', 'torch', 'pyarrow', 'pydantic', 'numpy'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+    assert "plan" in pecia("--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.pdf"], "no such file or folder: missing.pdf"),
+        (["a.pdf", "--config", "wrong.yaml"], "unknown setting lanse; did you mean lanes?"),
+        (["a.pdf", "--lanes", "text,vision"], "lanes.use cannot be 'vision'"),
+        (["a.pdf", "--language", "xx"], "no OCR model reads the language 'xx'"),
+        (["a.pdf", "--port", "TAKEN"], "cannot use port"),
+        (["a.pdf", "--address", "ray://head"], "--address takes the head node's HOST:PORT"),
+        (["a.pdf", "--password-file", "missing.txt"], "cannot read the password file"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_leaves_nothing(tmp_path, arguments, message):
+    write_pdf(tmp_path / "a.pdf", ledger(1))
+    (tmp_path / "wrong.yaml").write_text("lanse: {}")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        arguments = [taken.getsockname()[1] if one == "TAKEN" else one for one in arguments]
+        done = pecia("run", *arguments, "--corpus", "corpus", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
+    assert not (tmp_path / "corpus").exists()
+
+
+def test_plan_counts_pages_by_lane_with_reasons_and_writes_nothing(tmp_path):
+    archive = tmp_path / "archive"
+    write_pdf(archive / "typed.pdf", ledger(3))
+    write_pdf(archive / "scan.pdf", [*ledger(2), ""], scan=True)
+    write_pdf(archive / "locked.pdf", ledger(1, "coal"), password="sesame")
+    (archive / "copy.pdf").write_bytes((archive / "typed.pdf").read_bytes())
+    before = set(tmp_path.rglob("*"))
+
+    plan = pecia_json("plan", archive, "--lanes", "text,ocr")
+    assert plan["lanes"] == {
+        "text": {"pages": 4, "reasons": {"sound text layer": 3, "blank": 1}},
+        "ocr": {"pages": 2, "reasons": {"no text layer": 2}},
+    }
+    assert (plan["documents"], plan["wanted"]["standard"], plan["gpu_hours"]) == (2, 2, 0)
+    assert plan["gpu_hours_wanted"] > 0
+    assert "password" in plan["unopened"]["locked.pdf"]
+    assert set(tmp_path.rglob("*")) == before
+
+    (tmp_path / "passwords.txt").write_text("wrong\r\nsesame \r\n", "utf-8-sig")
+    fast = pecia_json("plan", archive, "--quality", "fast", "--password-file", tmp_path / "passwords.txt")
+    assert (fast["documents"], fast["wanted"]["standard"], fast["wanted"]["ocr"]) == (3, 0, 2)
+
+
+def test_doctor_shows_the_plan_for_the_cards_that_the_driver_lists(tmp_path):
+    driver = tmp_path / "nvidia-smi"
+    driver.write_text(
+        "#!/bin/sh\necho '0, GPU-aa, 24564, 580.1, Test card'\necho '1, GPU-bb, 12288, 580.1, Test card'\n"
+    )
+    driver.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "1"}
+    settings = write_settings(tmp_path, lanes={"use": ["dense"], "dense": {"engine_factory": "some.module:engine"}})
+    done = pecia("doctor", "--config", settings, "--corpus", driver, env=environment)
+    assert done.returncode == 1
+    assert "1 GPU of 12 GB" in done.stdout
+    assert "the dense lane needs 14 GB" in done.stdout
+    assert "storage: --corpus needs a folder" in done.stdout
+
+
+def test_a_worker_that_dies_takes_only_its_own_call():
+    with Workers(1) as workers:
+        assert list(workers.map(eval, ["1", "__import__('os')._exit(1)", "3"])) == [1, None, 3]
+
+
+def test_the_pace_leaves_out_the_wait_for_a_lane_to_start():
+    pace = Pace()
+    for now, done in [(0, 0), (50, 0), (60, 20)]:
+        pace.note(now, done)
+    assert pace.seconds_for(100) == 50
+
+
+def test_names_cannot_steer_the_terminal_and_pages_are_listed_as_ranges():
+    assert printable("a\x1b[2Jb\nc") == "a\\x1b[2Jb c"
+    assert page_ranges([7, 1, 2, 3]) == "1-3, 7"

@@ -1,0 +1,46 @@
+"""Whole jobs with real vLLM."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from examples.archive import REPORT
+from tests.clusters import free_port
+from tests.monitoring import Scraper, named_metrics
+from tests.running import pages_of, start_run, watched_environment, write_pdf, write_settings
+
+pytestmark = [
+    pytest.mark.vllm,
+    pytest.mark.ray,
+    pytest.mark.timeout(900),
+    pytest.mark.skipif(not find_spec("vllm"), reason="vLLM is not installed"),
+]
+
+SETTINGS = yaml.safe_load((Path(__file__).parents[1] / "vllm.yaml").read_text())
+
+
+def test_a_scan_goes_through_the_pipeline_to_vllm_and_comes_back_with_its_words_and_table(tmp_path):
+    corpus, outbound = tmp_path / "corpus", tmp_path / "outbound.log"
+    scan = write_pdf(tmp_path / "landings.pdf", [REPORT[1]], scan=True)
+    port = free_port()
+    settings = write_settings(
+        tmp_path, lanes=SETTINGS["lanes"], answers={"written": False}, cluster={"metrics_port": port}
+    )
+
+    with start_run(tmp_path, scan, "--corpus", corpus, "--config", settings, env=watched_environment(outbound)) as job:
+        scraper = Scraper(port)
+        job.until(lambda: scraper.has_seen({name for name in named_metrics() if name.startswith("ray_vllm_")}))
+        assert job.finish() == 0
+
+    assert not outbound.exists(), outbound.read_text()
+    (page,) = pages_of(corpus).itertuples()
+    assert (page.status, page.lane, page.model) == ("read", "standard", "ibm-granite/granite-docling-258M")
+    assert len(page.revision) == 40
+    assert "the curers bought only what they could use" in page.text
+    (table,) = [block for block in page.blocks if block["type"] == "table"]
+    assert ["Herring", "3,904", "2,688"] in [row.split("\t") for row in table["text"].splitlines()]
+    assert "<td>9,475</td>" in table["html"]
+    assert "<otsl>" in pd.read_parquet(corpus / "history").raw[0]

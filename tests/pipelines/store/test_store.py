@@ -1,0 +1,170 @@
+import tempfile
+from pathlib import Path
+
+import faiss
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from cluster.errors import PeciaError
+from pipelines.page import Content
+from pipelines.reading import Reading
+from pipelines.store.contents import Contents
+from pipelines.store.coverage import corpus_coverage
+from pipelines.store.events import Entry, Removed, read_entry, trial_entry
+from pipelines.store.follower import Follower
+from pipelines.store.storage import Storage, StoreError
+from pipelines.store.tables import TABLES
+from pipelines.store.verify import verify
+from tests.corpora import TEXT_ROUTE, add_document, content_of, open_writer, read_page, seal_without_model
+
+
+def texts(folder, doc_id):
+    document = Follower(Storage(folder)).catalogue.documents[doc_id]
+    pages = [number for number, page in enumerate(document.pages, 1) if page.status == "read"]
+    return {one.page: one.content.blocks[0].text for one in Contents(Storage(folder)).readings(document, pages)}
+
+
+def damage(folder, repair=False):
+    return list(verify(Follower(Storage(folder)).catalogue, Contents(Storage(folder)), repair))
+
+
+def sealed_corpus(folder, pages=2):
+    with open_writer(folder) as writer:
+        doc_id = add_document(writer, "a.pdf", pages)
+        for page in range(1, pages + 1):
+            read_page(writer, doc_id, page, f"page {page}")
+        seal_without_model(writer, folder, doc_id)
+    return doc_id
+
+
+def test_every_table_of_an_empty_corpus_can_be_read(tmp_path):
+    open_writer(tmp_path).close()
+    assert all(list(pd.read_parquet(tmp_path / name).columns) == schema.names for name, schema in TABLES.items())
+
+
+def test_a_follower_sees_a_page_as_soon_as_it_is_committed(tmp_path):
+    with open_writer(tmp_path) as writer:
+        follower, doc_id = Follower(Storage(tmp_path)), add_document(writer, "a.pdf", 3)
+        read_page(writer, doc_id, 2, "soon", due="dense")
+        follower.refresh()
+        coverage = corpus_coverage(follower.catalogue)
+        assert (coverage.pages_searched, coverage.pages_provisional, coverage.pages_total) == (1, 1, 3)
+        assert texts(tmp_path, doc_id) == {2: "soon"}
+
+
+def test_a_replayed_reading_a_failure_and_a_candidate_replace_nothing_and_a_correction_outranks_all(tmp_path):
+    with open_writer(tmp_path) as writer:
+        doc_id = add_document(writer, "a.pdf", 1)
+        first = read_page(writer, doc_id, 1, "first")
+
+        def reading(text, **fields):
+            return Reading(1, "ocr", TEXT_ROUTE, content_of(text), **fields)
+
+        writer.commit([read_entry(doc_id, reading("replayed"), replaces=0)])
+        writer.commit([read_entry(doc_id, reading("", error="no", error_code="crashed"), replaces=first.id)])
+        writer.commit([trial_entry(doc_id, reading("tried", candidate=True))])
+        assert texts(tmp_path, doc_id) == {1: "first"}
+        correction = reading("corrected", corrected_by="archivist", corrects=first.id)
+        writer.commit([read_entry(doc_id, correction, replaces=first.id)])
+        writer.commit([read_entry(doc_id, reading("later"), replaces=correction.id)])
+        seal_without_model(writer, tmp_path, doc_id)
+    assert list(pd.read_parquet(tmp_path / "pages").text) == ["corrected"]
+    history = pd.read_parquet(tmp_path / "history")
+    assert dict(zip(history.text, history.candidate, strict=True)) == {
+        "first": False,
+        "tried": True,
+        "corrected": False,
+    }
+
+
+def test_passages_are_found_after_a_run_of_blank_pages(tmp_path):
+    with open_writer(tmp_path) as writer:
+        doc_id = add_document(writer, "a.pdf", 70)
+        writer.commit([read_entry(doc_id, Reading(n, "text", TEXT_ROUTE, Content()), replaces=0) for n in range(1, 70)])
+        read_page(writer, doc_id, 70, "the end")
+        seal_without_model(writer, tmp_path, doc_id)
+        (passages,) = Contents(Storage(tmp_path)).passages(writer.catalogue.documents[doc_id], [70])
+    assert [chunk.text for chunk in passages.chunks] == ["the end"]
+
+
+def test_a_second_writer_is_refused(tmp_path):
+    with open_writer(tmp_path), pytest.raises(StoreError, match="another job is writing"):
+        Storage(tmp_path).lock(wait_s=0)
+
+
+def test_a_file_that_a_killed_writer_left_is_never_read_and_is_swept(tmp_path):
+    sealed_corpus(tmp_path)
+    leftover = tmp_path / "pages" / ".0123.tmp"
+    leftover.write_bytes(b"PAR1 half")
+    assert len(pd.read_parquet(tmp_path / "pages")) == 2
+    open_writer(tmp_path).close()
+    assert not leftover.exists()
+
+
+def test_a_removed_document_leaves_no_files(tmp_path):
+    doc_id = sealed_corpus(tmp_path)
+    with open_writer(tmp_path) as writer:
+        writer.commit([Entry(Removed(doc_id))])
+        seal_without_model(writer, tmp_path, doc_id)
+    assert not list(tmp_path.rglob(f"{doc_id}*"))
+
+
+def test_verify_finds_damage_and_rebuilds_an_index_but_not_pages(tmp_path):
+    doc_id = sealed_corpus(tmp_path)
+    assert damage(tmp_path) == []
+    (tmp_path / "indexes" / f"{doc_id}.faiss").write_bytes(b"junk")
+    (tmp_path / "pages" / f"{doc_id}.parquet").write_bytes(b"junk")
+    assert {one.file.split("/")[0]: one.repaired for one in damage(tmp_path, True)} == {"pages": False, "indexes": True}
+    assert faiss.read_index(str(tmp_path / "indexes" / f"{doc_id}.faiss")).ntotal == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [("corpus.json", '{"format": 99}', "upgrade Pecia"), ("journal/snapshot.msgpack", "junk", "is damaged")],
+)
+def test_a_corpus_that_cannot_be_understood_is_refused(tmp_path, file, content, message):
+    sealed_corpus(tmp_path)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(PeciaError, match=message):
+        Follower(Storage(tmp_path))
+
+
+STEPS = st.lists(
+    st.tuples(st.sampled_from(["read", "read", "replay", "seal", "snapshot", "kill"]), st.integers(1, 3)), max_size=25
+)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(STEPS)
+def test_any_order_of_readings_seals_and_kills_leaves_each_page_once_and_loses_no_reading(steps):
+    with tempfile.TemporaryDirectory() as name:
+        folder, expected, every = Path(name), {}, set()
+        writer = open_writer(folder)
+        follower, doc_id = Follower(Storage(folder)), add_document(writer, "a.pdf", 3)
+        finish = [("read", 1), ("read", 2), ("read", 3), ("seal", 1), ("snapshot", 1)]
+        for number, (step, page) in enumerate(steps + finish):
+            if step == "read":
+                last = read_page(writer, doc_id, page, f"reading {number}")
+                expected[page] = f"reading {number}"
+                every.add(expected[page])
+            elif step == "replay" and expected:
+                assert writer.commit([read_entry(doc_id, replace(last, id=number + 1), replaces=0)]) == [False]
+            elif step == "seal" and len(expected) == 3:
+                seal_without_model(writer, folder, doc_id)
+            elif step == "snapshot":
+                writer.checkpoint()
+            elif step == "kill":
+                writer._lock.release()
+                writer = open_writer(folder)
+            assert texts(folder, doc_id) == expected
+        writer.close()
+        follower.refresh()
+        assert follower.catalogue.documents == writer.catalogue.documents
+        pages = pd.read_parquet(folder / "pages")
+        assert list(zip(pages.page, pages.text, strict=True)) == sorted(expected.items())
+        assert sorted(pd.read_parquet(folder / "history").text) == sorted(every - set(expected.values()))
+        assert damage(folder) == []
+        assert not list((folder / "journal").glob("*.parquet"))
