@@ -19,7 +19,7 @@ _STEPS_A_LETTER = 1.65
 _FIRST_SQUEEZE = 0.85
 _MIN_SQUEEZE = 0.55
 _RECENT_LINES = 7
-_SETBACK = 0.02  # A line that falls this far below its neighbours in confidence is read again at full width.
+_SETBACK = 0.04  # A line that falls this far below its neighbours in confidence is read again at full width.
 
 
 class LineReader:

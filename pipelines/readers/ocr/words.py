@@ -1,6 +1,7 @@
 """Turns a line's characters into words, with boxes that fit their ink."""
 
 import statistics
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -132,10 +133,11 @@ def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_W
     near = inked[(inked > printed[0][1].position * width - height) & (inked < printed[-1][1].position * width + height)]
     left, right = (int(near[0]), int(near[-1]) + 1) if near.size else (0, width)
     gaps = [(int(near[at]) + 1, int(near[at + 1])) for at in np.flatnonzero(np.diff(near) > 1)]
+    middles = [sum(gap) / 2 for gap in gaps]
     words, pending = [], [printed[0][1]]
     for (index, before), (next_index, after) in pairwise(printed):
         start, end = before.position * width, after.position * width
-        between = [gap for gap in gaps if start <= (gap[0] + gap[1]) / 2 < end]
+        between = gaps[bisect_left(middles, start) : bisect_left(middles, end)]
         middle = round((start + end) / 2)
         gap = max(between, key=lambda gap: gap[1] - gap[0], default=(middle, middle))
         if next_index > index + 1 or gap[1] - gap[0] > _CERTAIN_GAP * height:
