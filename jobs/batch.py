@@ -12,7 +12,7 @@ class BatchLine(msgspec.Struct):
     """Other keys are ignored, so a file may carry its own answers and ids."""
 
     question: str
-    doc: str | None = None
+    doc: str | list[str] | None = None
 
 
 def read_batch(file: Path) -> list[tuple[int, BatchLine]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+from cluster.hub import fetch_model
 from cluster.settings import EmbedderSettings
 from pipelines.search.embedder import Embedder
 from pipelines.search.indexing import Indexing
@@ -17,6 +18,7 @@ PAGES_PER_COMMIT = 32
 def reindex(storage: Storage, embedder: EmbedderSettings, use_gpu: bool, report: Callable[[int, int], None]) -> int:
     """Returns how many pages it embedded. `report` is told that number as it grows, and the number due."""
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
+    embedder = embedder.model_copy(update={"revision": fetch_model(embedder.model, embedder.revision).revision or None})
     with Writer(storage) as writer:
         documents = list(writer.catalogue.documents.values())
         if embedder != corpus_embedder(storage):

@@ -13,8 +13,25 @@ for _name in ("cluster", "pipelines"):
         raise ImportError(f"{_spec.origin} hides Pecia's own `{_name}` package; rename it, or run from another folder")
 
 from cluster.errors import PeciaError, UsageError  # noqa: E402
+from cluster.settings import load_settings  # noqa: E402
+from pipelines.answers.writer import AnswerWriter  # noqa: E402
 from pipelines.search.corpus import Corpus  # noqa: E402
-from pipelines.search.results import Answer, Citation, Hit, Hits, Status  # noqa: E402
+from pipelines.search.filters import Filters  # noqa: E402
+from pipelines.search.results import Answer, Citation, Draft, Hit, Hits, Status  # noqa: E402
 from pipelines.store.coverage import Coverage  # noqa: E402
 
-__all__ = ["Answer", "Citation", "Corpus", "Coverage", "Hit", "Hits", "PeciaError", "Status", "UsageError"]
+__all__ = [
+    "Answer",
+    "AnswerWriter",
+    "Citation",
+    "Corpus",
+    "Coverage",
+    "Draft",
+    "Filters",
+    "Hit",
+    "Hits",
+    "PeciaError",
+    "Status",
+    "UsageError",
+    "load_settings",
+]

@@ -1,8 +1,8 @@
-"""Commands that ask a corpus something. They work during a job and after it, and never start Ray."""
+"""Commands that search a corpus or its indexes. They never start Ray."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,15 +12,24 @@ from jobs.commands import options
 from jobs.commands.options import print_json, terminal
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from pipelines.search.filters import Filters
 
-    from pipelines.search.results import Answer, Hits
+SEARCH_TOP = 10
+REPORT_INTERVAL_S = 5.0
 
-Result = TypeVar("Result", "Hits", "Answer")
-
-Question = Annotated[str | None, Argument(metavar="QUESTION")]
-Doc = Annotated[str | None, Option(metavar="NAME_OR_ID", help="Only this document.")]
-Top = Annotated[int, Option(metavar="N", help="How many passages to take.")]
+Question = Annotated[str | None, Argument(metavar="QUESTION", help='Double quotes mark an "exact phrase".')]
+Docs = Annotated[list[str] | None, Option("--doc", metavar="NAME_OR_ID", help="Only this document. May be repeated.")]
+Folder = Annotated[str | None, Option(metavar="PATH", help="Only the documents in or below this folder.")]
+Fields = Annotated[
+    list[str] | None,
+    Option("--field", metavar="NAME=VALUE", help="Only documents with this value in the manifest. May be repeated."),
+]
+Pages = Annotated[str | None, Option(metavar="RANGES", help="Only these pages, such as 1-5,9,40-.")]
+Types = Annotated[
+    list[str] | None,
+    Option("--type", metavar="TYPE", help="Only passages with such a block, such as table. May be repeated."),
+]
+Confidence = Annotated[float, Option(metavar="0..1", help="Only pages read with at least this confidence.")]
 Batch = Annotated[Path | None, Option(metavar="FILE", help='Questions as JSON lines: {"question": ..., "doc": ...}.')]
 
 
@@ -36,68 +45,134 @@ def status(corpus: options.CorpusFolder, as_json: options.Json = False) -> None:
 def search(
     corpus: options.CorpusFolder,
     question: Question = None,
-    doc: Doc = None,
-    top: Top = 10,
+    docs: Docs = None,
+    folder: Folder = None,
+    fields: Fields = None,
+    pages: Pages = None,
+    types: Types = None,
+    min_confidence: Confidence = 0.0,
+    top: Annotated[int | None, Option(metavar="N", help="How many to list. Default: 10, or with --all, all.")] = None,
+    every: Annotated[
+        bool, Option("--all", help="Every page that holds all the words, in order, with a total.")
+    ] = False,
+    after: Annotated[str | None, Option(metavar="NEXT", help="With --all and --top: go on from the last call.")] = None,
     batch: Batch = None,
+    config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
     """List the passages that best match a query."""
     from jobs.answers import print_hits
-    from pipelines.search.corpus import Corpus
+    from jobs.asking import Asker
 
-    _answer(Corpus(corpus).search, None if as_json else print_hits, question, doc, top, batch)
+    if after is not None and not every:
+        raise UsageError("--after goes with --all")
+    asker = Asker(corpus, config, _filters(folder, fields, pages, types, min_confidence))
+
+    def answer(question: str, doc: str | Sequence[str] | None) -> None:
+        if every:
+            result = asker.search_all(question, doc, top, after)
+        else:
+            result = asker.search(question, doc, SEARCH_TOP if top is None else top)
+        print_json(result) if as_json else print_hits(terminal().out, result)
+
+    _each(answer, question, docs, batch, as_json)
 
 
 def ask(
     corpus: options.CorpusFolder,
     question: Question = None,
-    doc: Doc = None,
-    top: Top = 5,
+    docs: Docs = None,
+    folder: Folder = None,
+    fields: Fields = None,
+    pages: Pages = None,
+    types: Types = None,
+    min_confidence: Confidence = 0.0,
+    top: Annotated[int, Option(metavar="N", help="How many passages to answer from.")] = 5,
+    follow: Annotated[bool, Option("--follow", help="Answer again whenever new pages change the answer.")] = False,
     batch: Batch = None,
+    config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
     """Answer a question, with citations and coverage."""
-    from jobs.answers import print_answer
-    from pipelines.search.corpus import Corpus
+    from jobs.answers import print_answers
+    from jobs.asking import Asker
+    from pipelines.search.results import Answer
 
-    _answer(Corpus(corpus).ask, None if as_json else print_answer, question, doc, top, batch)
+    if follow and batch:
+        raise UsageError("--follow takes one question, not --batch")
+    asker = Asker(corpus, config, _filters(folder, fields, pages, types, min_confidence))
+
+    def answer(question: str, doc: str | Sequence[str] | None) -> None:
+        events = asker.stream(question, doc, top, follow)
+        if as_json:
+            for result in (event for event in events if isinstance(event, Answer)):
+                print_json(result)
+        else:
+            print_answers(terminal().out, events)
+
+    _each(answer, question, docs, batch, as_json)
 
 
 def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None:
-    """Embed a corpus again, with the embedder that the settings name. No page is read again."""
+    """Move a corpus to the embedder that the settings name. No page is read again."""
+    import time
+
+    from cluster.hardware import local_cards
     from jobs.reindex import reindex
+    from jobs.terminal import counted
     from pipelines.store.storage import Storage
 
-    embedder = options.settings_from(config).search.embedder
-    done = reindex(Storage(corpus), embedder, False, lambda done, due: terminal().err.print(f"{done:,} of {due:,}"))
-    terminal().out.print(f"Embedded {done:,} pages with {embedder.model}.")
+    embedder, reported = options.settings_from(config).search.embedder, time.monotonic()
+
+    def report(done: int, due: int) -> None:
+        nonlocal reported
+        if time.monotonic() - reported >= REPORT_INTERVAL_S:
+            reported = time.monotonic()
+            terminal().err.print(f"Embedded {done:,} of {counted(due, 'page')} ...")
+
+    done = reindex(Storage(corpus), embedder, bool(local_cards()), report)
+    terminal().out.print(f"Embedded {counted(done, 'page')}. The corpus's embedder is {embedder.model}.")
 
 
-def _answer(
-    method: Callable[[str, str | None, int], Result],
-    in_words: Callable[["Console", Result], None] | None,
+def _filters(
+    folder: str | None, fields: list[str] | None, pages: str | None, types: list[str] | None, min_confidence: float
+) -> "Filters":
+    from pipelines.search.filters import Filters, Where
+
+    values: dict[str, str] = {}
+    for field in fields or ():
+        name, equals, value = field.partition("=")
+        if not (name and equals):
+            raise UsageError(f"--field takes NAME=VALUE, not {field!r}")
+        if values.setdefault(name, value) != value:
+            raise UsageError(f"--field {name} is given two values, and no document can have both")
+    kinds = [kind.strip() for text in types or () for kind in text.split(",")]
+    filters = Filters(folder=folder, fields=values, pages=pages, types=kinds, min_confidence=min_confidence)
+    Where.checked(filters)  # Once, rather than for each line of a batch.
+    return filters
+
+
+def _each(
+    answer: Callable[[str, str | Sequence[str] | None], None],
     question: str | None,
-    doc: str | None,
-    top: int,
+    docs: list[str] | None,
     batch: Path | None,
+    as_json: bool,
 ) -> None:
     from jobs.batch import read_batch
-
-    def show(result: Result) -> None:
-        in_words(terminal().out, result) if in_words else print_json(result)
 
     if (question is None) == (batch is None):
         raise UsageError("give either a question or --batch FILE")
     if batch is None:
-        show(method(question or "", doc, top))
+        answer(question or "", docs or None)
         return
     refused = False
     for number, line in read_batch(batch):
         try:
-            show(method(line.question, line.doc or doc, top))
+            answer(line.question, line.doc or docs or None)
         except UsageError as error:  # The other questions are still answered, and the lines out still match those in.
             refused = True
             terminal().err.print(f"pecia: {batch}, line {number}: {error}")
-            if not in_words:
+            if as_json:
                 print_json({"error": str(error)})
     raise typer.Exit(UsageError.exit_status if refused else 0)

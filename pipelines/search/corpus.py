@@ -1,40 +1,45 @@
 """A corpus opened for questions. It follows the journal, so it works the same during a job and after it."""
 
 import os
-import threading
-from collections import Counter
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+import weakref
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Self
 
 from cluster.errors import UsageError
 from cluster.settings import Settings, load_settings
+from pipelines.answers.answering import Answerer
+from pipelines.answers.endpoint_writer import EndpointWriter
+from pipelines.answers.following import followed
+from pipelines.answers.quotes import Quote
 from pipelines.answers.writer import AnswerWriter
-from pipelines.search.embedder import Embedder
-from pipelines.search.index import PassageIndex
-from pipelines.search.keywords import Passage
+from pipelines.page import Box
+from pipelines.search.filters import Filters
+from pipelines.search.finder import Finder, Found, Request
 from pipelines.search.locate import boxes_of, rounded
-from pipelines.search.quotes import Quote, best_quotes
-from pipelines.search.results import Answer, Citation, Hit, Hits, Status
-from pipelines.search.scope import find_id, find_source
+from pipelines.search.passages import Passage
+from pipelines.search.results import Answer, AnswerEvent, Citation, Hit, Hits, Status
+from pipelines.search.watch import Watch, copy_of
 from pipelines.store.contents import Contents, OutdatedError
-from pipelines.store.coverage import Coverage, corpus_coverage, coverage_of, document_coverage, lane_statuses
+from pipelines.store.coverage import corpus_coverage, lane_statuses
 from pipelines.store.failures import failures
-from pipelines.store.follower import Follower
 from pipelines.store.records import latest_job
 from pipelines.store.storage import Storage
 
-LONGEST_QUESTION = 4000  # Characters.
-MOST_HITS = 1000
 FAILURES_SHOWN = 100
+NEAREST_SHOWN = 3
 
-Result = TypeVar("Result")
+Docs = str | Sequence[str] | None
 
 
 class Corpus:
-    """Safe to share between threads. `doc` is a document's name, path, identifier or id."""
+    """Safe to share between threads. `doc` is a document's name, path, identifier or id, or a list of those.
+
+    With no `writer`, and no endpoint for answers in the settings, answers are quoted.
+    """
 
     def __init__(
         self,
@@ -44,115 +49,106 @@ class Corpus:
         writer: AnswerWriter | None = None,
         use_gpu: bool = False,
     ) -> None:
-        self._settings, self._writer, self._use_gpu = settings or load_settings(), writer, use_gpu
-        self._follower = Follower(Storage(Path(folder).expanduser()))
-        self._contents = Contents(self._follower.storage)
-        self._lock = threading.Lock()
-        # Each document has an index of its own, so that a word's rarity is its rarity in that document.
-        self._index_of = lru_cache(maxsize=16)(lambda _doc_id: PassageIndex(self._contents))
+        settings = settings or load_settings()
+        self._watch = Watch(Storage(Path(folder).expanduser()))
+        self._contents = Contents(self._watch.storage)
+        self._finder = Finder(self._watch, settings.search, use_gpu)
+        if writer is None and settings.answers.endpoint and settings.answers.written is not False:
+            writer = EndpointWriter(settings.answers)
+        self._answerer = Answerer(self._finder.logits, writer)
+        weakref.finalize(self, self._finder.close)
 
-    def search(self, question: str, doc: str | None = None, top: int = 10) -> Hits:
+    def search(self, question: str, doc: Docs = None, top: int = 10, filters: Filters | None = None) -> Hits:
         """The passages that best match the question, best first."""
+        ranked, coverage = self._finder.find(_request(question, doc, top, filters))
+        return Hits([self._hit(one.passage, one.score) for one in ranked], coverage)
 
-        def find() -> Hits:
-            ranked, coverage = self._rank(question, doc, top)
-            return Hits([self._hit(passage, score) for passage, score in ranked], coverage)
+    def search_all(
+        self, question: str, doc: Docs = None, top: int = 100, filters: Filters | None = None, after: str | None = None
+    ) -> Hits:
+        """Every page that holds all the words and phrases, by document and page, `top` at a time."""
+        if after is not None and not (after.isascii() and after.isdecimal() and int(after[:20]) < 2**63 - 1):
+            raise UsageError(f"`after` takes the `next` of an earlier result, not {after!r}")
+        cursor = None if after is None else int(after[:20])
+        (passages, total, last), coverage = self._finder.every_match(_request(question, doc, top, filters), cursor)
+        return Hits([self._hit(one, 1.0) for one in passages], coverage, total, None if last is None else str(last))
 
-        return self._current(find)
+    def ask(self, question: str, doc: Docs = None, top: int = 5, filters: Filters | None = None) -> Answer:
+        """An answer from the `top` best passages."""
+        (answer,) = deque(self.stream(question, doc, top, filters), maxlen=1)
+        assert isinstance(answer, Answer)
+        return answer
 
-    def ask(self, question: str, doc: str | None = None, top: int = 5) -> Answer:
-        """An answer quoted from the `top` best passages."""
+    def stream(
+        self, question: str, doc: Docs = None, top: int = 5, filters: Filters | None = None, *, follow: bool = False
+    ) -> Generator[AnswerEvent, None, None]:
+        """An answer as it is written. With `follow`, a new one whenever pages change it, while the job reads them."""
+        request = _request(question, doc, top, filters)
+        if follow:
+            return followed(self._finder, request, self._answer, lambda: _job_runs(self._watch.storage))
+        return self._answer(question, self._finder.find(request))
 
-        def answer() -> Answer:
-            ranked, coverage = self._rank(question, doc, top)
-            quotes = best_quotes(question, [passage for passage, _ in ranked])
-            text = "\n".join(dict.fromkeys(quote.text for quote in quotes))
-            return Answer(text or None, [self._citation(quote) for quote in quotes], coverage)
-
-        return self._current(answer)
+    def status(self) -> Status:
+        job = latest_job(self._watch.storage)
+        while True:
+            segment = self._watch.segment
+            try:
+                with self._watch.now() as catalogue:
+                    segment, doc_ids = self._watch.segment, catalogue.whole.doc_ids
+                    return Status(
+                        coverage=corpus_coverage(catalogue),
+                        lanes=lane_statuses(catalogue.whole.tally, job.replicas if job else {}),
+                        documents=len(doc_ids),
+                        documents_sealed=sum(catalogue.documents[doc_id].sealed for doc_id in doc_ids),
+                        failures=list(islice(failures(catalogue, self._contents, catalogue.sources), FAILURES_SHOWN)),
+                        job=job,
+                    )
+            except OutdatedError:
+                if not self._watch.moved_since(segment):
+                    raise
 
     def warm(self) -> None:
         """Load the models and bring the indexes up to date, so that the next question need not."""
-        self._embedder.question("warm")
-        self._current(self._whole_index)
+        self._finder.warm()
 
-    def status(self) -> Status:
-        def status() -> Status:
-            catalogue, job = self._follower.catalogue, latest_job(self._follower.storage)
-            return Status(
-                coverage=corpus_coverage(catalogue),
-                lanes=lane_statuses(catalogue.whole.tally, job.replicas if job else {}),
-                documents=len(catalogue.whole.doc_ids),
-                documents_sealed=sum(catalogue.documents[doc_id].sealed for doc_id in catalogue.whole.doc_ids),
-                failures=list(islice(failures(catalogue, self._contents, catalogue.sources), FAILURES_SHOWN)),
-                job=job,
-            )
+    def close(self) -> None:
+        """Save the indexes for the next process now, rather than when this one ends."""
+        self._finder.close()
 
-        return self._current(status)
+    def __enter__(self) -> Self:
+        return self
 
-    def _current(self, work: Callable[[], Result]) -> Result:
-        with self._lock:
-            while True:
-                self._follower.refresh()
-                segment = self._follower.segment
-                try:
-                    return work()
-                except OutdatedError:  # Sealing moved something. If the journal does not say so, it is lost.
-                    self._follower.refresh()
-                    if self._follower.segment == segment:
-                        raise
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
-    def _rank(self, question: str, doc: str | None, top: int) -> tuple[list[tuple[Passage, float]], Coverage]:
-        _check(question, top)
-        catalogue = self._follower.catalogue
-        if doc is None:
-            index, coverage = self._whole_index(), corpus_coverage(catalogue)
-        elif (source := find_source(catalogue, doc)) and source.doc_id is None:
-            return [], coverage_of(Counter(), files_waiting=int(not source.error), files_failed=int(bool(source.error)))
-        else:
-            document = catalogue.documents[(source and source.doc_id) or find_id(catalogue, doc)]
-            index, coverage = self._index_of(document.doc_id), document_coverage(document)
-            index.update(document)
-        vector = self._embedder.question(question) if coverage.pages_embedded else None
-        return index.search(question, vector, top), coverage
-
-    def _whole_index(self) -> PassageIndex:
-        catalogue = self._follower.catalogue
-        for doc_id in list(catalogue.changed):
-            if catalogue.documents[doc_id].current:
-                self._whole.update(catalogue.documents[doc_id])
-            else:
-                self._whole.drop(doc_id)
-            del catalogue.changed[doc_id]
-        return self._whole
-
-    @cached_property
-    def _whole(self) -> PassageIndex:
-        return PassageIndex(self._contents)
-
-    @cached_property
-    def _embedder(self) -> Embedder:
-        return Embedder(self._follower.embedder, self._use_gpu)
+    def _answer(self, question: str, found: Found) -> Generator[AnswerEvent, None, None]:
+        verdict = yield from self._answerer.answer(question, found.ranked, self._watch.title)
+        citations = [self._citation(quote) for quote in verdict.quotes]
+        nearest = [self._hit(one.passage, one.score) for one in found.ranked[:NEAREST_SHOWN] if verdict.text is None]
+        yield Answer(verdict.text, citations, found.coverage, verdict.kind, verdict.note, nearest)
 
     def _hit(self, passage: Passage, score: float) -> Hit:
         doc_id, chunk = passage
-        title = self._follower.catalogue.documents[doc_id].title
-        return Hit(title, doc_id, chunk.page, chunk.text, tuple(map(rounded, chunk.boxes)), round(score, 4))
+        boxes = tuple(map(rounded, chunk.boxes))
+        return Hit(self._watch.title(doc_id), doc_id, chunk.page, chunk.text, boxes, round(score, 4))
 
     def _citation(self, quote: Quote) -> Citation:
         doc_id, chunk = quote.passage
-        document = self._follower.catalogue.documents[doc_id]
-        (reading,) = self._contents.readings(document, [chunk.page])
-        boxes = boxes_of(quote.text, reading.content.blocks) or tuple(map(rounded, chunk.boxes))
-        return Citation(document.title, doc_id, chunk.page, quote.text, boxes)
+        with self._watch.now() as catalogue:
+            document = copy_of(catalogue.documents[doc_id])
+        boxes: tuple[Box, ...] = ()
+        with suppress(OutdatedError):  # If the page has moved on since the search, the passage's boxes must do.
+            for reading in self._contents.readings(document, [] if document.removed else [chunk.page]):
+                boxes = boxes_of(quote.text, reading.content.blocks)
+        return Citation(document.title, doc_id, chunk.page, quote.text, boxes or tuple(map(rounded, chunk.boxes)))
 
 
-def _check(question: str, top: int) -> None:
-    if not question.strip():
-        raise UsageError("the question is empty")
-    if len(question) > LONGEST_QUESTION:
-        raise UsageError(f"the question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}")
-    if question != question.encode(errors="replace").decode():
-        raise UsageError("the question is not valid Unicode text")
-    if not 1 <= top <= MOST_HITS:
-        raise UsageError(f"top must be from 1 to {MOST_HITS}, not {top}")
+def _request(question: str, doc: Docs, top: int, filters: Filters | None) -> Request:
+    if doc is not None and not isinstance(doc, str) and not doc:
+        raise UsageError("the list of documents is empty; leave it out to search them all")
+    return Request(question, [doc] if isinstance(doc, str) else doc or (), top, filters or Filters())
+
+
+def _job_runs(storage: Storage) -> bool:
+    job = latest_job(storage)
+    return job is not None and job.state == "running"

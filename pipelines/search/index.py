@@ -1,80 +1,75 @@
 """Keyword and vector search over some documents, kept in step with their state."""
 
-import heapq
-from collections import defaultdict
-from dataclasses import dataclass, field
+from array import array
+from pathlib import Path
 
-from pipelines.reading import Chunk
-from pipelines.search.chunks import chunks_of
-from pipelines.search.keywords import KeywordIndex, Passage
+from msgspec import Struct
+
+from pipelines.search.keywords import KeywordIndex
+from pipelines.search.nearest import NearestIndex, SavedVectors
+from pipelines.search.passages import stored_pages
 from pipelines.store.contents import Contents
 from pipelines.store.state import DocumentState
-from pipelines.store.vectors import VectorIndex, Vectors
-
-# Reciprocal rank fusion: the larger this is, the less a first place in one list outweighs agreement between both.
-FUSION_DAMPING = 20
-LEAST_CANDIDATES = 50
 
 
-@dataclass
-class _Indexed:
-    readings: dict[int, int] = field(default_factory=dict)  # By page, as is the next.
-    embedded: dict[int, int] = field(default_factory=dict)
-    chunks: list[Chunk] = field(default_factory=list)  # In the order of the vectors.
-    vectors: VectorIndex | None = None
+class SavedIndex(Struct, frozen=True):
+    """It may lag behind the keyword files, since indexing a page's keywords again does no harm."""
+
+    held: dict[str, bytes] = {}
+    vectors: SavedVectors = SavedVectors()
 
 
 class PassageIndex:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(
+        self, contents: Contents, folder: Path | None = None, saved: SavedIndex | None = None, use_gpu: bool = False
+    ) -> None:
+        saved = saved or SavedIndex()
         self._contents = contents
-        self._keywords = KeywordIndex()
-        self._documents: dict[str, _Indexed] = defaultdict(_Indexed)
+        self.keywords = KeywordIndex(folder)
+        self.nearest = NearestIndex(folder, saved.vectors, use_gpu)
+        # For each page of each document, the id of the reading that is indexed: negative until it is embedded.
+        self._held = {doc_id: array("q", data) for doc_id, data in saved.held.items()}
 
-    def update(self, document: DocumentState) -> None:
-        indexed = self._documents[document.doc_id]
-        pages = list(enumerate(document.pages, 1))
-        embedded = {number: page.reading for number, page in pages if page.embedded}
-        if not indexed.embedded.items() <= embedded.items():  # FAISS ids are positions, so a replaced page starts over.
-            indexed.embedded, indexed.chunks, indexed.vectors = {}, [], None
-        chunks = self._add_vectors(document, indexed, [page for page in embedded if page not in indexed.embedded])
+    @property
+    def doc_ids(self) -> list[str]:
+        return list(self._held)
 
-        read = {number: page.reading for number, page in pages if page.status == "read"}
-        fresh = [page for page, reading in read.items() if indexed.readings.get(page) != reading]
-        for reading in self._contents.readings(document, [page for page in fresh if page not in chunks]):
-            chunks[reading.page] = chunks_of(reading)
-        for page in (*fresh, *indexed.readings.keys() - read.keys()):
-            self._keywords.set_page(document.doc_id, page, chunks.get(page, ()))
-        indexed.readings = read
+    def update(self, document: DocumentState) -> bool:
+        """False if there was nothing to do. If it raises OutdatedError, the next update does the rest."""
+        doc_id, pages = document.doc_id, document.pages
+        due = array("q", [page.reading if page.embedded else -page.reading for page in pages])
+        if doc_id in self._held and len(self._held[doc_id]) != len(due):
+            self.drop(doc_id)
+        held = self._held[doc_id] = self._held.get(doc_id) or array("q", bytes(8 * len(due)))
+        if held == due:
+            return False
+        changed = [number for number, (old, new) in enumerate(zip(held, due, strict=True), 1) if old != new]
+        self.nearest.remove(doc_id, [number for number in changed if held[number - 1] > 0])
+        for number in changed:
+            held[number - 1] = -abs(held[number - 1])
+            if pages[number - 1].status != "read":
+                self.keywords.set_page(doc_id, number, (), 0.0)
+                held[number - 1] = due[number - 1]
+        for page in stored_pages(self._contents, document, [n for n in changed if pages[n - 1].status == "read"]):
+            state = pages[page.number - 1]
+            if abs(held[page.number - 1]) != state.reading:
+                self.keywords.set_page(doc_id, page.number, page.chunks, state.confidence)
+            self.nearest.add(doc_id, page, state.confidence)
+            held[page.number - 1] = due[page.number - 1]
+        return True
 
-    def drop(self, doc_id: str) -> None:
-        for page in self._documents.pop(doc_id, _Indexed()).readings:
-            self._keywords.set_page(doc_id, page, ())
+    def drop(self, doc_id: str) -> bool:
+        held = self._held.get(doc_id)
+        if held is not None and not held:
+            return False
+        self.keywords.drop(doc_id)
+        self.nearest.remove(doc_id, range(1, len(held or ()) + 1))
+        self._held[doc_id] = array("q")
+        return True
 
-    def search(self, question: str, vector: Vectors | None, top: int) -> list[tuple[Passage, float]]:
-        """Scores run from 0 to 1, which is first place by keyword and by vector alike."""
-        depth = max(top, LEAST_CANDIDATES)
-        scores: dict[Passage, float] = defaultdict(float)
-        for ranking in (self._keywords.search(question, depth), [] if vector is None else self._nearest(vector, depth)):
-            for rank, passage in enumerate(dict.fromkeys(ranking)):
-                scores[passage] += FUSION_DAMPING / (FUSION_DAMPING + rank) / 2
-        return heapq.nlargest(top, scores.items(), key=lambda scored: scored[1])
+    def is_embedded(self, doc_id: str, page: int) -> bool:
+        held = self._held.get(doc_id, ())
+        return page <= len(held) and held[page - 1] > 0
 
-    def _add_vectors(
-        self, document: DocumentState, indexed: _Indexed, pages: list[int]
-    ) -> dict[int, tuple[Chunk, ...]]:
-        passages = dict(zip(pages, self._contents.passages(document, pages), strict=True))
-        for page, (chunks, vectors) in ((page, (one.chunks, one.vectors)) for page, one in passages.items()):
-            if vectors:
-                indexed.vectors = indexed.vectors or VectorIndex(len(vectors[0]) // 4)
-                indexed.vectors.add(vectors)
-            indexed.chunks += chunks
-            indexed.embedded[page] = document.pages[page - 1].reading
-        return {page: one.chunks for page, one in passages.items()}
-
-    def _nearest(self, vector: Vectors, top: int) -> list[Passage]:
-        scored = (
-            (score, Passage(doc_id, indexed.chunks[position]))
-            for doc_id, indexed in self._documents.items()
-            for position, score in (indexed.vectors.search(vector, top) if indexed.vectors else ())
-        )
-        return [passage for _, passage in heapq.nlargest(top, scored, key=lambda pair: pair[0])]
+    def saved(self) -> SavedIndex:
+        return SavedIndex({doc_id: held.tobytes() for doc_id, held in self._held.items()}, self.nearest.saved())

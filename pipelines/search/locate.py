@@ -1,18 +1,48 @@
 """Finds where on a page some of its words stand."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from pipelines.page import Block, Box
 
 
-def boxes_of(text: str, blocks: Iterable[Block]) -> tuple[Box, ...]:
-    """A box for each line that `text` runs over, or its block's box where words have none. Empty if it is not there."""
+class BlockWords:
+    def __init__(self, block: Block) -> None:
+        self._block = block
+        self.box = rounded(block.box)
+
+    def line_boxes(self, text: str) -> tuple[Box, ...]:
+        """A box for each line that `text` runs over, or the block's box where its words do not show that."""
+        wanted = folded(text)
+        start = "".join(word for line in self._lines for word, _ in line).find(wanted)
+        boxes, position = [], 0
+        for line in self._lines if wanted and start >= 0 else ():
+            inside = []
+            for word, box in line:
+                if position < start + len(wanted) and position + len(word) > start:
+                    inside.append(box)
+                position += len(word)
+            if inside:
+                boxes.append(_union(inside))
+        return tuple(boxes) or (self.box,)
+
+    def box_around(self, text: str) -> Box:
+        return _union(self.line_boxes(text))
+
+    @cached_property
+    def _lines(self) -> list[list[tuple[str, Box]]]:
+        return [[(folded(word.text), word.box) for word in line.words or (line,)] for line in self._block.lines]
+
+
+def boxes_of(text: str, blocks: Sequence[Block]) -> tuple[Box, ...]:
+    """The boxes of `text`, line by line. Empty if the page does not hold it."""
     wanted = folded(text)
-    for block in blocks if wanted else ():
-        if wanted in folded(block.text):
-            return _line_boxes(wanted, block) or (rounded(block.box),)
-    return ()
+    block = next((block for block in blocks if wanted and wanted in folded(block.text)), None)
+    if block:
+        return BlockWords(block).line_boxes(text)
+    lines = text.split("\n")
+    return tuple(box for line in lines for box in boxes_of(line, blocks)) if len(lines) > 1 else ()
 
 
 def folded(text: str) -> str:
@@ -25,17 +55,6 @@ def rounded(box: Iterable[float]) -> Box:
     return left, top, right, bottom
 
 
-def _line_boxes(wanted: str, block: Block) -> tuple[Box, ...]:
-    lines = [[(folded(word.text), word.box) for word in line.words or (line,)] for line in block.lines]
-    start = "".join(text for line in lines for text, _ in line).find(wanted)
-    boxes, position = [], 0
-    for line in lines if start >= 0 else ():
-        inside = []
-        for text, box in line:
-            if position < start + len(wanted) and position + len(text) > start:
-                inside.append(box)
-            position += len(text)
-        if inside:
-            lefts, tops, rights, bottoms = zip(*inside, strict=True)
-            boxes.append(rounded((min(lefts), min(tops), max(rights), max(bottoms))))
-    return tuple(boxes)
+def _union(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return rounded((min(lefts), min(tops), max(rights), max(bottoms)))

@@ -1,5 +1,7 @@
 """What search, ask and status return. Their JSON is these fields, on the command line and over HTTP alike."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from cluster.settings import Lane
@@ -15,26 +17,42 @@ class Hit(Struct, frozen=True):
     page: int
     text: str
     boxes: tuple[Box, ...]
-    score: float
+    score: float  # From 0 to 1. It compares the hits of one search only.
 
 
-class Hits(Struct, frozen=True):
+class Hits(Struct, frozen=True, omit_defaults=True):
     hits: list[Hit]
     coverage: Coverage
+    total: int | None = None  # Of a search for every match, as is the next.
+    next: str | None = None  # Given as `after`, it fetches the matches that follow.
 
 
 class Citation(Struct, frozen=True):
     document: str
     doc_id: str
     page: int
-    quote: str
+    quote: str  # Always the page's own words.
     boxes: tuple[Box, ...]
 
 
 class Answer(Struct, frozen=True):
-    answer: str | None  # None if the pages searched hold no evidence.
+    answer: str | None  # None if the pages searched hold too little evidence.
     citations: list[Citation]
     coverage: Coverage
+    kind: Literal["written", "quoted"] | None = None
+    note: str | None = None  # Why it is quoted though there is a writer, or what in it the citations do not show.
+    nearest: list[Hit] = []  # Only when there is no answer.
+
+
+class Draft(Struct, frozen=True):
+    """The next characters of an answer that is being written. Nothing in them has been checked yet."""
+
+    text: str
+
+
+# Drafts lead up to an answer, which replaces them. Coverage comes between the answers of a question that is followed.
+AnswerEvent = Draft | Answer | Coverage
+EVENT_TYPES: dict[str, type[AnswerEvent]] = {"draft": Draft, "answer": Answer, "coverage": Coverage}
 
 
 class Status(Struct, frozen=True):

@@ -1,20 +1,37 @@
 """FAISS, behind one module. Vectors have unit length, so their inner product is their cosine."""
 
-from collections.abc import Iterable
-from typing import Self
+import logging
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
 
 import faiss
 import numpy as np
+from faiss.contrib.inspect_tools import get_invlist
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]  # By id: whether a vector may be found.
+Neighbours = list[tuple[int, float]]  # Id and cosine, nearest first.
+
+# A clustered index compares a query with this share of its vectors, and with no fewer than this many.
+SCANNED_SHARE = 1 / 32
+LEAST_SCANNED = 32_768
+TRAINING_VECTORS_PER_CLUSTER = 40
+GPU_LIMIT = 2048  # FAISS's own, on both the neighbours found and the clusters probed.
+GPU_SCRATCH_BYTES = 64 << 20  # The default is 1.5 GB, on a card that vLLM may nearly fill.
+
+_log = logging.getLogger(__name__)
 
 
 class VectorIndex:
     """Exact search. A vector's id is its position."""
 
     def __init__(self, dimension: int) -> None:
-        self._index: faiss.Index = faiss.IndexFlatIP(dimension)
+        self._index: Any = faiss.IndexFlatIP(dimension)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -22,7 +39,7 @@ class VectorIndex:
         index = cls(1)
         try:
             index._index = faiss.deserialize_index(np.frombuffer(data, np.uint8))
-        except RuntimeError as error:
+        except (RuntimeError, MemoryError) as error:
             raise ValueError("not a FAISS index") from error
         return index
 
@@ -32,9 +49,117 @@ class VectorIndex:
     def __len__(self) -> int:
         return int(self._index.ntotal)
 
-    def add(self, vectors: Iterable[bytes]) -> None:
-        self._index.add(np.frombuffer(b"".join(vectors), np.float32).reshape(-1, self._index.d))
+    @property
+    def dimension(self) -> int:
+        return int(self._index.d)
 
-    def search(self, query: Vectors, top: int) -> list[tuple[int, float]]:
-        scores, ids = self._index.search(query.reshape(1, -1), top)
-        return [(int(id_), float(score)) for id_, score in zip(ids[0], scores[0], strict=True) if id_ >= 0]
+    def add(self, vectors: Iterable[bytes]) -> None:
+        self._index.add(np.frombuffer(b"".join(vectors), np.float32).reshape(-1, self.dimension))
+
+    def vectors(self, start: int = 0) -> Vectors:
+        """A copy of those from `start` on."""
+        return np.asarray(self._index.reconstruct_n(start, len(self) - start), np.float32)
+
+    def search(self, query: Vectors, top: int, allowed: Mask | None = None) -> Neighbours:
+        return _search(self._index, query, top, faiss.SearchParameters(), allowed)
+
+
+class ClusteredIndex:
+    """Approximate search in a file that never changes. It is mapped, so it opens at once and processes share it."""
+
+    def __init__(self, file: Path, use_gpu: bool = False) -> None:
+        """Raises ValueError for a damaged file."""
+        self.file, self._use_gpu = file, use_gpu
+        try:
+            self._index: Any = faiss.read_index(str(file), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
+        except (RuntimeError, MemoryError) as error:
+            raise ValueError(f"{file} is not a FAISS index") from error
+
+    def __len__(self) -> int:
+        return int(self._index.ntotal)
+
+    @property
+    def on_gpu(self) -> bool:
+        return self._gpu_copy is not None
+
+    def search(self, query: Vectors, top: int, allowed: Mask | None = None) -> Neighbours:
+        # A filter is cheap to test, so a narrow one probes more clusters and still meets as many vectors.
+        eligible = len(self) if allowed is None else np.count_nonzero(allowed)
+        share = min(1.0, max(SCANNED_SHARE * len(self), LEAST_SCANNED) / max(eligible, 1))
+        parameters = faiss.SearchParametersIVF()
+        parameters.nprobe = math.ceil(share * self._index.nlist)
+        if self._gpu_copy is not None and parameters.nprobe <= GPU_LIMIT:
+            # A GPU takes no filter, so it finds too many. If too few of those pass, the CPU searches.
+            found = _search(self._gpu_copy, query, min(GPU_LIMIT, top if allowed is None else 8 * top), parameters)
+            found = [(id_, score) for id_, score in found if allowed is None or allowed[id_]]
+            if len(found) >= top:
+                return found[:top]
+        return _search(self._index, query, top, parameters, allowed)
+
+    @cached_property
+    def _gpu_copy(self) -> Any:
+        if not (self._use_gpu and faiss.get_num_gpus()):
+            return None
+        gpu: Any = faiss  # The CPU build lacks these names.
+        try:
+            self._resources = gpu.StandardGpuResources()
+            self._resources.setTempMemory(GPU_SCRATCH_BYTES)
+            return gpu.index_cpu_to_gpu(self._resources, 0, faiss.read_index(str(self.file)))
+        except RuntimeError as error:
+            _log.warning("vector search stays on the CPU, since the GPU did not take the index: %s", error)
+            return None
+
+    def _clusters(self) -> Iterator[tuple[Ids, NDArray[np.float16]]]:
+        for cluster in range(self._index.nlist):
+            ids, codes = get_invlist(self._index.invlists, cluster)
+            yield ids, codes.view(np.float16)
+
+
+def write_clustered(file: Path, old: ClusteredIndex | None, fresh: Vectors, alive: Mask) -> None:
+    """The vectors of `old` and `fresh` that are alive. `alive` covers every id so far, and the last are `fresh`'s."""
+    total, dimension = int(np.count_nonzero(alive)), fresh.shape[1]
+    # Clusters are found anew each time the vectors have grown fourfold.
+    kept = old is not None and old._index.nlist >= math.sqrt(total)
+    if old is not None and kept:
+        quantizer = faiss.clone_index(old._index.quantizer)
+    else:
+        quantizer = faiss.IndexFlatIP(dimension)
+        quantizer.add(_centroids(old, fresh, max(1, min(2 * math.isqrt(total), total // TRAINING_VECTORS_PER_CLUSTER))))
+    # Half precision loses nothing that a ranking shows, and needs no training of its own.
+    index: Any = faiss.IndexIVFScalarQuantizer(
+        quantizer, dimension, quantizer.ntotal, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT, False
+    )
+    index.is_trained = True
+    for cluster, (ids, halves) in enumerate(old._clusters() if old is not None else ()):
+        ids, halves = ids[alive[ids]], halves[alive[ids]]
+        if kept:
+            index.invlists.add_entries(cluster, len(ids), faiss.swig_ptr(ids), faiss.swig_ptr(halves.view(np.uint8)))
+            index.ntotal += len(ids)
+        else:
+            index.add_with_ids(halves.astype(np.float32), ids)
+    first = len(alive) - len(fresh)
+    index.add_with_ids(fresh[alive[first:]], first + np.flatnonzero(alive[first:]))
+    try:
+        faiss.write_index(index, str(file))
+    except RuntimeError as error:
+        raise OSError(f"cannot write {file}") from error
+
+
+def _centroids(old: ClusteredIndex | None, fresh: Vectors, count: int) -> Vectors:
+    random = np.random.default_rng(0)
+    share = count * TRAINING_VECTORS_PER_CLUSTER / (len(fresh) + (len(old) if old is not None else 0))
+    sample = [fresh[random.permutation(len(fresh))[: math.ceil(share * len(fresh))]]]
+    for _, halves in old._clusters() if old is not None else ():
+        sample.append(halves[random.random(len(halves)) < share].astype(np.float32))
+    means = faiss.Kmeans(fresh.shape[1], count, niter=10, spherical=True, min_points_per_centroid=1)
+    means.train(np.concatenate(sample))
+    return np.asarray(means.centroids, np.float32)
+
+
+def _search(index: Any, query: Vectors, top: int, parameters: Any, allowed: Mask | None = None) -> Neighbours:
+    if allowed is not None:
+        # FAISS holds only pointers to these two, so they need names until the search is over.
+        bits = np.packbits(allowed, bitorder="little")
+        parameters.sel = selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))  # noqa: F841
+    scores, ids = index.search(query.reshape(1, -1), top, params=parameters)
+    return [(id_, score) for id_, score in zip(ids[0].tolist(), scores[0].tolist(), strict=True) if id_ >= 0]

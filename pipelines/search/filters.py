@@ -1,0 +1,57 @@
+"""Limits on where a question is searched."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self, get_args
+
+from msgspec import Struct
+
+from cluster.errors import UsageError
+from pipelines.page import BlockType
+
+BLOCK_TYPES: tuple[BlockType, ...] = get_args(BlockType)
+BEYOND_LAST_PAGE = 10**9
+
+_RANGE = re.compile(r"\s*([0-9]{1,9})\s*(?:([-–])\s*([0-9]{1,9})?\s*)?")
+
+
+class Filters(Struct, frozen=True, kw_only=True):
+    """As a person gives them. All that are given must hold."""
+
+    folder: str | None = None
+    fields: Mapping[str, str] = {}  # Of the user's catalogue.
+    pages: str | None = None  # Such as "1-5,9,40-".
+    types: Sequence[str] = ()  # A passage must hold a block of one of these.
+    min_confidence: float = 0.0  # Of the page's reading.
+
+
+class Where(NamedTuple):
+    """As an index takes them. An empty `pages` or `types` allows all."""
+
+    doc_ids: frozenset[str] | None = None
+    pages: tuple[range, ...] = ()
+    types: frozenset[str] = frozenset()
+    min_confidence: float = 0.0
+
+    @classmethod
+    def checked(cls, filters: Filters) -> Self:
+        """Without `doc_ids`, which only the catalogue can tell."""
+        types = frozenset([filters.types] if isinstance(filters.types, str) else filters.types)
+        if unknown := sorted(types - set(BLOCK_TYPES)):
+            raise UsageError(f"{unknown[0]!r} is not a block type; the types are {', '.join(BLOCK_TYPES)}")
+        if not 0 <= filters.min_confidence <= 1:
+            raise UsageError(f"the least confidence must be from 0 to 1, not {filters.min_confidence}")
+        pages = () if filters.pages is None else tuple(map(_page_range, filters.pages.split(",")))
+        return cls(None, pages, types, filters.min_confidence)
+
+    def has_page(self, page: int) -> bool:
+        return not self.pages or any(page in pages for pages in self.pages)
+
+
+def _page_range(text: str) -> range:
+    if match := _RANGE.fullmatch(text):
+        first = int(match[1])
+        last = int(match[3] or BEYOND_LAST_PAGE) if match[2] else first
+        if 1 <= first <= last:
+            return range(first, last + 1)
+    raise UsageError(f"{text!r} is not a range of pages; give them like 1-5,9,40-, counting from 1")

@@ -1,0 +1,183 @@
+"""Finds passages in a corpus that a job may still be writing, and tells the job what was asked about."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from cluster.errors import UsageError
+from cluster.settings import EmbedderSettings, SearchSettings
+from pipelines.search.chunks import searchable_text
+from pipelines.search.embedder import Embedder
+from pipelines.search.filters import Filters, Where
+from pipelines.search.index import PassageIndex
+from pipelines.search.keywords import Matches
+from pipelines.search.merged import MergedIndex
+from pipelines.search.query import parse_query
+from pipelines.search.ranking import Ranked, reranked, retrieve
+from pipelines.search.reranker import Reranker
+from pipelines.search.scope import Scope, resolve, tally_within
+from pipelines.search.watch import Watch, copy_of
+from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.coverage import Coverage, coverage_of
+from pipelines.store.urgency import ask_first
+
+LONGEST_QUESTION = 4000  # Characters.
+MOST_HITS = 1000
+DOCUMENTS_KEPT = 8
+MOST_THREADS = 8
+STEERING_HITS = 5
+
+Result = TypeVar("Result")
+
+
+class Request(NamedTuple):
+    question: str
+    docs: Sequence[str]
+    top: int
+    filters: Filters
+
+
+class Found(NamedTuple):
+    ranked: list[Ranked]
+    coverage: Coverage
+
+
+class Finder:
+    """Safe to share between threads. Models are loaded when first needed, and run outside every lock."""
+
+    def __init__(self, watch: Watch, settings: SearchSettings, use_gpu: bool) -> None:
+        self._watch, self._settings, self._use_gpu = watch, settings, use_gpu
+        self._merged = MergedIndex(watch, use_gpu)
+        contents = Contents(watch.storage)
+        threads = min(os.cpu_count() or 1, MOST_THREADS)
+        self._reranker = lru_cache(maxsize=1)(lambda model: Reranker(model, use_gpu, threads))
+        # A document has indexes of its own, so that a word's rarity is its rarity in that document.
+        self._own = lru_cache(DOCUMENTS_KEPT)(lambda _doc_id, _embedder: (threading.Lock(), PassageIndex(contents)))
+
+    def find(self, request: Request) -> Found:
+        scope, embedder = self._scope(request)
+        query, where = parse_query(request.question), scope.where
+        named = self._named_pages(query.pages, where)
+        self._steer(scope, named)  # At once, since models and indexes may take a while to load.
+        vector = Embedder(embedder, self._use_gpu).question(request.question) if scope.coverage.pages_embedded else None
+        depth = max(request.top, self._settings.rerank_depth)
+
+        def work(index: PassageIndex) -> list[Ranked]:
+            return retrieve(index, query, vector if self._watch.embedder == embedder else None, where, depth, named)
+
+        ranked, coverage = self._searched(scope, work, list[Ranked]())
+        if ranked:
+            self._steer(scope, named, ranked[:STEERING_HITS])
+        read = [searchable_text(one.passage.chunk) for one in ranked[: self._settings.rerank_depth]]
+        if logits := self.logits(request.question, read):
+            ranked = reranked(ranked, logits)
+        return Found(ranked[: request.top], coverage)
+
+    def every_match(self, request: Request, after: int | None) -> tuple[Matches, Coverage]:
+        scope, _ = self._scope(request)
+        query = parse_query(request.question)
+        self._steer(scope)
+        nothing = Matches([], 0, None)
+        return self._searched(
+            scope, lambda index: index.keywords.every_match(query, scope.where, request.top, after), nothing
+        )
+
+    def coverage(self, request: Request) -> Coverage:
+        return self._scope(request)[0].coverage
+
+    def logits(self, question: str, texts: Sequence[str]) -> list[float] | None:
+        """None if the settings name no reranker."""
+        if not (self._settings.reranker and texts):
+            return None
+        return self._reranker(self._settings.reranker).logits(question, texts)
+
+    def warm(self) -> None:
+        Embedder(self._watch.embedder, self._use_gpu).question("warm")
+        self.logits("warm", ["up"])
+        self._merged.use(lambda _: None)
+
+    def close(self) -> None:
+        self._merged.close()
+
+    def _scope(self, request: Request) -> tuple[Scope, EmbedderSettings]:
+        _check(request)
+        with self._watch.now() as catalogue:
+            return resolve(catalogue, request.docs, request.filters), self._watch.embedder
+
+    def _searched(
+        self, scope: Scope, work: Callable[[PassageIndex], Result], nothing: Result
+    ) -> tuple[Result, Coverage]:
+        """The indexes catch up after the scope was counted, so coverage never claims more than was searched."""
+        if not scope.coverage.pages_searched:
+            return nothing, scope.coverage
+        if doc_id := _only(scope.where):
+            return self._in_document(doc_id, work), scope.coverage
+        return self._merged.use(work), self._without_lost(scope)
+
+    def _in_document(self, doc_id: str, work: Callable[[PassageIndex], Result]) -> Result:
+        lock, index = self._own(doc_id, self._watch.embedder)
+        with lock:
+            while True:
+                with self._watch.now() as catalogue:
+                    segment, document = self._watch.segment, copy_of(catalogue.documents[doc_id])
+                try:
+                    index.update(document)
+                except OutdatedError:
+                    if self._watch.moved_since(segment):
+                        continue
+                    raise
+                index.keywords.commit()
+                return work(index)
+
+    def _without_lost(self, scope: Scope) -> Coverage:
+        """The pages of a document whose files are damaged count as failed."""
+        where, coverage = scope.where, scope.coverage
+        lost = self._merged.lost if where.doc_ids is None else self._merged.lost & where.doc_ids
+        if not lost:
+            return coverage
+        with self._watch.now() as catalogue:
+            gone = coverage_of(tally_within(catalogue, lost, where))
+        return replace(
+            coverage,
+            pages_searched=coverage.pages_searched - gone.pages_searched,
+            pages_embedded=coverage.pages_embedded - gone.pages_embedded,
+            pages_failed=coverage.pages_failed + gone.pages_searched,
+        )
+
+    def _named_pages(self, pages: Sequence[int], where: Where) -> list[int]:
+        """A page's number means something only within one document."""
+        if not (pages and (doc_id := _only(where))):
+            return []
+        with self._watch.now() as catalogue:
+            return [page if page > 0 else len(catalogue.documents[doc_id].pages) for page in pages]
+
+    def _steer(self, scope: Scope, named_pages: Sequence[int] = (), ranked: Sequence[Ranked] = ()) -> None:
+        if not scope.unread:
+            return
+        hits: dict[str | None, list[int]] = {}
+        for one in ranked:
+            hits.setdefault(one.passage.doc_id, []).append(one.passage.chunk.page)
+        starts = [pages.start for pages in scope.where.pages]
+        unread = sorted(scope.unread.items(), key=lambda source: source[1] not in hits)
+        pages = {key: [*dict.fromkeys([*named_pages, *hits.get(doc_id, starts)])] for key, doc_id in unread}
+        ask_first(self._watch.storage, pages)
+
+
+def _only(where: Where) -> str | None:
+    return next(iter(where.doc_ids)) if where.doc_ids and len(where.doc_ids) == 1 else None
+
+
+def _check(request: Request) -> None:
+    question = request.question
+    if not question.strip():
+        raise UsageError("the question is empty")
+    if len(question) > LONGEST_QUESTION:
+        raise UsageError(f"the question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}")
+    if question != question.encode(errors="replace").decode():
+        raise UsageError("the question is not valid Unicode text")
+    if not 1 <= request.top <= MOST_HITS:
+        raise UsageError(f"top must be from 1 to {MOST_HITS}, not {request.top}")

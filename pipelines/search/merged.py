@@ -1,0 +1,128 @@
+"""The indexes of the whole corpus. They catch up when they are asked, outlive the process, and mend themselves."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from cluster.errors import PeciaError
+from pipelines.search.index import PassageIndex
+from pipelines.search.slots import Slot
+from pipelines.search.watch import Watch, copy_of
+from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.state import DocumentState
+from pipelines.store.storage import StoreError
+
+SAVE_INTERVAL_S = 30.0  # What came after the last save is indexed again after a kill.
+
+Result = TypeVar("Result")
+
+_log = logging.getLogger(__name__)
+
+
+class MergedIndex:
+    def __init__(self, watch: Watch, use_gpu: bool = False) -> None:
+        self._watch, self._use_gpu = watch, use_gpu
+        self._lock = threading.Lock()
+        self._open: tuple[Slot, PassageIndex] | None = None
+        self._embedder = watch.embedder
+        self._due: dict[str, None] = {}  # An ordered set of documents that may have changed.
+        self._unsaved, self._saved_at = False, 0.0
+        self.lost: frozenset[str] = frozenset()  # Documents that cannot be searched, since their files are damaged.
+
+    def use(self, work: Callable[[PassageIndex], Result]) -> Result:
+        """Runs `work` alone on the index, when it holds all that was committed before this call."""
+        with self._lock:
+            try:
+                return work(self._caught_up(inherit=True))
+            except BaseException as error:
+                self._discard(error)
+                _log.warning("rebuilding the search indexes of %s: %s", self._watch.storage.root, error)
+            try:
+                return work(self._caught_up(inherit=False))
+            except BaseException as error:
+                self._discard(error)
+                raise StoreError(f"cannot build the search indexes of {self._watch.storage.root}: {error}") from error
+
+    def close(self) -> None:
+        with self._lock:
+            if self._open:
+                (slot, index), self._open = self._open, None
+                with suppress(OSError, ValueError):  # It is only a cache, and someone may have deleted it.
+                    index.keywords.close()
+                    if index.nearest.finish_merge() or self._unsaved:
+                        slot.save(index.saved())
+                slot.release()
+
+    def _caught_up(self, inherit: bool) -> PassageIndex:
+        with self._watch.now():
+            embedder = self._watch.embedder
+        if self._open and embedder != self._embedder:
+            self._abandon()
+        self._embedder = embedder
+        slot, index = self._open = self._open or self._opened(inherit)
+        while not self._update(index):
+            pass
+        if self._watch.embedder != embedder:
+            return self._caught_up(inherit)
+        index.keywords.commit()
+        merged = index.nearest.merge()
+        if merged or (self._unsaved and time.monotonic() >= self._saved_at + SAVE_INTERVAL_S):
+            slot.save(index.saved())
+            self._unsaved, self._saved_at = False, time.monotonic()
+        return index
+
+    def _opened(self, inherit: bool) -> tuple[Slot, PassageIndex]:
+        slot = Slot(self._watch.storage.root, self._embedder.model_dump_json())
+        try:
+            saved = slot.inherit() if inherit else None
+            index = PassageIndex(Contents(self._watch.storage), slot.folder, saved, self._use_gpu)
+        except BaseException:
+            slot.release(keep=False)
+            raise
+        with self._watch.now() as catalogue:
+            self._due = dict.fromkeys([*index.doc_ids, *catalogue.documents])
+        self._unsaved, self._saved_at = True, -SAVE_INTERVAL_S
+        return slot, index
+
+    def _update(self, index: PassageIndex) -> bool:
+        """False if some document moved meanwhile, and has to be taken again."""
+        with self._watch.now() as catalogue:
+            segment, self._due = self._watch.segment, self._due | catalogue.changed
+            catalogue.changed.clear()
+            found = ((doc_id, catalogue.documents.get(doc_id)) for doc_id in self._due)
+            documents = {doc_id: copy_of(one) if one and one.current else None for doc_id, one in found}
+        missing = [doc_id for doc_id, document in documents.items() if not self._take(index, doc_id, document)]
+        self._due = dict.fromkeys(missing)  # Tried again with each question, so that a repair is noticed.
+        if missing and self._watch.moved_since(segment):
+            with self._watch.now() as catalogue:
+                if any(doc_id in catalogue.changed for doc_id in missing):
+                    return False
+        self.lost = frozenset(missing)
+        return True
+
+    def _take(self, index: PassageIndex, doc_id: str, document: DocumentState | None) -> bool:
+        try:
+            self._unsaved |= index.update(document) if document else index.drop(doc_id)
+        except OutdatedError:
+            return False
+        return True
+
+    def _discard(self, error: BaseException) -> None:
+        """Gives up the index, and raises `error` again unless the index may be its cause."""
+        if isinstance(error, PeciaError):
+            raise error
+        # Tantivy panics on some damage, and a Rust panic is no Exception.
+        damage = isinstance(error, OSError | ValueError | RuntimeError) or type(error).__name__ == "PanicException"
+        self._abandon(keep=not damage)
+        if not damage:
+            raise error
+
+    def _abandon(self, keep: bool = False) -> None:
+        if self._open:
+            (slot, index), self._open = self._open, None
+            with suppress(ValueError):
+                index.keywords.close()
+            slot.release(keep)
