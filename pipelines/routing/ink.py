@@ -68,7 +68,7 @@ def find_marks(mask: Pixels) -> Marks:
     stride = mask.shape[1] + 1  # A clear column ends every run within its row.
     edges = np.flatnonzero(np.diff(np.pad(mask > 0, ((0, 0), (0, 1))).ravel(), prepend=False)).astype(np.int32)
     rows, starts = np.divmod(edges[::2], stride)
-    ends, owners = edges[1::2] - rows * stride, np.asarray(labels)[rows, starts] - 1
+    ends, owners = edges[1::2] - rows * stride, np.asarray(labels, np.int32)[rows, starts] - 1
     left, top = np.full((2, count - 1), mask.size, np.int32)
     right, bottom, area = np.zeros((3, count - 1), np.int32)
     np.minimum.at(left, owners, starts)
