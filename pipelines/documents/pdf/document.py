@@ -8,7 +8,7 @@ from pathlib import Path
 import pymupdf
 from PIL import Image
 
-from pipelines.documents.base import DocumentError
+from pipelines.documents.base import MAX_SIDE_PX, DocumentError
 from pipelines.documents.layer import Layer
 from pipelines.documents.pdf.extract import extract_layer
 from pipelines.documents.pdf.images import find_scan
@@ -16,7 +16,6 @@ from pipelines.documents.pdf.opening import FAULTS, open_pdf
 from pipelines.page import PageFacts
 
 POINTS_PER_INCH = 72
-MAX_SIDE_PX = 30_000  # OpenCV's warps stop at 32,767.
 METADATA_KEYS = ("title", "author", "subject", "keywords", "creator", "producer", "creationDate", "modDate", "format")
 
 
