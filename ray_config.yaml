@@ -83,10 +83,10 @@ autoscaling:
 search:
   # A new corpus records its embedder and keeps to it, whatever this says later, until `pecia reindex`.
   embedder:
-    model: intfloat/e5-small-v2  # A sentence-transformers model: a hub id or a local folder.
+    model: ibm-granite/granite-embedding-107m-multilingual  # A sentence-transformers model: a hub id or a folder.
     revision: null
-    query_prefix: "query: "      # What the model expects in front of questions and of passages.
-    passage_prefix: "passage: "
+    query_prefix: ""    # What the model expects in front of questions and of passages, such as "query: " for E5.
+    passage_prefix: ""
   reranker: cross-encoder/ms-marco-MiniLM-L6-v2  # A cross-encoder: a hub id or a local folder. null for none.
   rerank_depth: 20      # Passages that it reads for each question.
   indexers: null        # Processes that embed and seal. null takes one on a GPU, or else one for every four cores.

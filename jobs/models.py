@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from cluster.errors import UsageError
-from cluster.hardware import Hardware
+from cluster.hardware import Hardware, local_cards
 from cluster.hub import LocalModel, cached_model, fetch_model
 from cluster.plan import Plan, make_plan
 from cluster.settings import VISION_POOLS, EmbedderSettings, Pool, Settings
@@ -61,4 +61,11 @@ def pull(
         if not (cached := cached_model(model, revision)):
             say(f"Downloading {model} ...")
         models[model] = cached or fetch_model(model, revision)
+    if not local_cards():
+        from pipelines.search.models.loading import converted_folder
+
+        # Now, rather than in the first indexer and the first question while they compete with the job.
+        converted_folder("embedder", models[embedder.model].folder)
+        if settings.search.reranker:
+            converted_folder("reranker", models[settings.search.reranker].folder)
     return models

@@ -6,11 +6,12 @@ from itertools import islice
 
 from rich.console import Console
 
+from jobs.answers import extent
 from jobs.terminal import counted, duration, printable
-from pipelines.search.results import Answer, Hits, Status
+from pipelines.search.results import Status
 from pipelines.sources.files import Found
 from pipelines.store.contents import Contents
-from pipelines.store.coverage import Coverage, coverage_of, lane_statuses
+from pipelines.store.coverage import coverage_of, lane_statuses
 from pipelines.store.failures import Failure, failures
 from pipelines.store.follower import Follower
 from pipelines.store.state import Tally
@@ -41,7 +42,7 @@ def print_summary(console: Console, follower: Follower, found: Sequence[Found], 
 def print_status(console: Console, status: Status) -> None:
     coverage = status.coverage
     console.print(f"{counted(status.documents, 'document')}, {status.documents_sealed:,} sealed.")
-    console.print(f"Searchable: {_extent(coverage)}; {coverage.pages_embedded:,} embedded.")
+    console.print(f"Searchable: {extent(coverage)}; {coverage.pages_embedded:,} embedded.")
     if coverage.pages_low_confidence:
         console.print(f"Low confidence: {counted(coverage.pages_low_confidence, 'page')}.")
     for name, lane in status.lanes.items():
@@ -52,39 +53,6 @@ def print_status(console: Console, status: Status) -> None:
         detail = job.error or (job.api_url if job.state == "running" else None)
         console.print(f"Latest job: {job.id}, {job.state.replace('_', ' ')}" + (f" ({detail})" if detail else ""))
     _print_failures(console, status.failures)
-
-
-def print_hits(console: Console, result: Hits) -> None:
-    for hit in result.hits:
-        console.print(f"{printable(hit.document)}, page {hit.page} (score {hit.score:.2f})", style="bold")
-        console.print(f"  {printable(hit.text)}\n")
-    console.print(f"{'Searched' if result.hits else 'Not found in'} {_extent(result.coverage)}.", style="dim")
-
-
-def print_answer(console: Console, result: Answer) -> None:
-    if result.answer is None:
-        console.print(f"Not found in {_extent(result.coverage)}.")
-        return
-    for citation in result.citations:
-        console.print(f"“{printable(citation.quote)}”", style="bold")
-        console.print(f"  {printable(citation.document)}, page {citation.page}")
-    console.print(f"Searched {_extent(result.coverage)}.", style="dim")
-
-
-def _extent(coverage: Coverage) -> str:
-    pages = f"{coverage.pages_searched:,} of {counted(coverage.pages_total, 'page')}"
-    notes = [
-        f"{number:,} {words}"
-        for number, words in (
-            (coverage.pages_provisional, "provisional"),
-            (coverage.pages_failed, "failed"),
-            (coverage.documents_unopened - coverage.documents_failed, "of the files not opened yet"),
-            (coverage.documents_failed, "of the files would not open"),
-        )
-        if number
-    ]
-    unread = coverage.pages_searched + coverage.pages_failed < coverage.pages_total
-    return (f"the {pages} read so far" if unread else pages) + (f" ({', '.join(notes)})" if notes else "")
 
 
 def _print_failures(console: Console, found: Iterable[Failure]) -> bool:

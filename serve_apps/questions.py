@@ -80,6 +80,6 @@ def question_app(settings: Settings, plan: Plan) -> RunTarget:
         name="questions",
         num_replicas=settings.serve.replicas,
         ray_actor_options={"num_cpus": 0, **place},
-        max_ongoing_requests=64,
+        max_ongoing_requests=256,  # A question that follows a job holds one until the job ends.
     )
     return RunTarget(deployment.bind(settings, plan.answers is not None), name=APP_NAME, route_prefix="/")
