@@ -18,7 +18,9 @@ PAGES_PER_COMMIT = 32
 def reindex(storage: Storage, embedder: EmbedderSettings, use_gpu: bool, report: Callable[[int, int], None]) -> int:
     """Returns how many pages it embedded. `report` is told that number as it grows, and the number due."""
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
-    embedder = embedder.model_copy(update={"revision": fetch_model(embedder.model, embedder.revision).revision or None})
+    folder, revision = fetch_model(embedder.model, embedder.revision)
+    # As a new corpus records it, so that the same weights are not taken for others.
+    embedder = embedder.model_copy(update={"revision": revision} if revision else {"model": str(folder.resolve())})
     with Writer(storage) as writer:
         documents = list(writer.catalogue.documents.values())
         if embedder != corpus_embedder(storage):

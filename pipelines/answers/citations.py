@@ -15,6 +15,8 @@ LEAST_LIKENESS = 92  # Of 100. Writers mend hyphens and slips of OCR as they cop
 LEAST_LETTERS = 4
 # A reply with no sound source may still stand, if the page has this share of the words that it adds to the question.
 LEAST_SUPPORT = 0.8
+# Words about the sources, as in "the passage says that", which claim nothing.
+_FRAMING = "passage text document page archive answer question say said state mention according based"
 
 
 def checked_quotes(question: str, reply: Reply, passages: Sequence[Passage]) -> list[Quote]:
@@ -54,7 +56,7 @@ def _supporting(question: str, answer: str, passages: Sequence[Passage]) -> list
     if not passages:
         return []
     language = passages[0].chunk.language
-    claimed = telling_stems(answer, language) - telling_stems(question, language)
+    claimed = telling_stems(answer, language) - telling_stems(f"{question} {_FRAMING}", language)
     candidates = [quote for passage in passages for quote in quotes_in(passage)]
     relevance = dict(zip(candidates, overlaps(f"{question} {answer}", candidates), strict=True))
     stems = {quote: telling_stems(quote.text, language) for quote in candidates}

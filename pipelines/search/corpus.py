@@ -91,7 +91,6 @@ class Corpus:
     def status(self) -> Status:
         job = latest_job(self._watch.storage)
         while True:
-            segment = self._watch.segment
             try:
                 with self._watch.now() as catalogue:
                     segment, doc_ids = self._watch.segment, catalogue.whole.doc_ids

@@ -30,6 +30,7 @@ class MergedIndex:
         self._embedder = watch.embedder
         self._due: dict[str, None] = {}  # An ordered set of documents that may have changed.
         self._unsaved, self._saved_at = False, 0.0
+        self._written = False  # If so, tantivy may have merged files since the last save.
         self.lost: frozenset[str] = frozenset()  # Documents that cannot be searched, since their files are damaged.
 
     def use(self, work: Callable[[PassageIndex], Result]) -> Result:
@@ -52,7 +53,7 @@ class MergedIndex:
                 (slot, index), self._open = self._open, None
                 with suppress(OSError, ValueError):  # It is only a cache, and someone may have deleted it.
                     index.keywords.close()
-                    if index.nearest.finish_merge() or self._unsaved:
+                    if index.nearest.finish_merge() or self._written:
                         slot.save(index.saved())
                 slot.release()
 
@@ -105,7 +106,8 @@ class MergedIndex:
 
     def _take(self, index: PassageIndex, doc_id: str, document: DocumentState | None) -> bool:
         try:
-            self._unsaved |= index.update(document) if document else index.drop(doc_id)
+            if index.update(document) if document else index.drop(doc_id):
+                self._unsaved = self._written = True
         except OutdatedError:
             return False
         return True

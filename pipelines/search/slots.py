@@ -84,6 +84,8 @@ class Slot:
         data = msgspec.msgpack.encode(_State(FORMAT, self._embedder, stamps, index))
         partial = self.folder / f".{STATE}"
         partial.write_bytes(zlib.crc32(data).to_bytes(4) + data)
+        for folder in FOLDERS:  # Tantivy writes these for their owner alone, and other people may search too.
+            shutil.copymode(partial, self.folder / folder / _META)
         partial.replace(self.folder / STATE)
         for name in self._stamps.keys() - stamps.keys() - set(names):
             (self.folder / name).unlink(missing_ok=True)

@@ -44,7 +44,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khm
 _LETTERS = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
 _WORD = regex.compile(
     rf"[{_UNSPACED}&&\p{{L}}]\p{{M}}*"
-    r"|\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+    r"|\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
     rf"|(?=\p{{L}}){_LETTERS}(?:\d{_LETTERS})*",  # A lone digit inside a word is likely a slip of OCR.
     regex.V1,
 )

@@ -17,7 +17,7 @@ from pipelines.store.storage import Storage
 from pipelines.store.verify import verify
 from tests.questions import NO_RERANKER, make_archive, places
 
-SMALL = EmbedderSettings(model=str(Path(__file__).parent), revision=None, query_prefix="", passage_prefix="")
+SMALL = EmbedderSettings(model=str(Path(__file__).resolve().parent), revision=None, query_prefix="", passage_prefix="")
 
 
 class Killed(BaseException):

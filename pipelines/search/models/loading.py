@@ -58,6 +58,7 @@ def converted_folder(role: Role, source: Path) -> Path | None:
 
 
 def _convert(role: Role, source: Path, target: Path) -> None:
+    _log.warning("Converting the %s for the CPU. This takes up to a minute, once.", role)
     partial = target.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
