@@ -130,6 +130,9 @@ def write_clustered(file: Path, old: ClusteredIndex | None, fresh: Vectors, aliv
         quantizer, dimension, quantizer.ntotal, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT, False
     )
     index.is_trained = True
+    # The few before the many, or else each cluster would double its memory to take them.
+    first = len(alive) - len(fresh)
+    index.add_with_ids(fresh[alive[first:]], first + np.flatnonzero(alive[first:]))
     for cluster, (ids, halves) in enumerate(old._clusters() if old is not None else ()):
         ids, halves = ids[alive[ids]], halves[alive[ids]]
         if kept:
@@ -137,8 +140,6 @@ def write_clustered(file: Path, old: ClusteredIndex | None, fresh: Vectors, aliv
             index.ntotal += len(ids)
         else:
             index.add_with_ids(halves.astype(np.float32), ids)
-    first = len(alive) - len(fresh)
-    index.add_with_ids(fresh[alive[first:]], first + np.flatnonzero(alive[first:]))
     try:
         faiss.write_index(index, str(file))
     except RuntimeError as error:
