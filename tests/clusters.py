@@ -37,7 +37,7 @@ class TestedCluster:
 @contextmanager
 def fixed_cluster(folder):
     """A head and two nodes with two GPUs each."""
-    environment = _private_environment(folder) | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    environment = _private_environment(folder)
     with Background(folder, sys.executable, "-m", __name__, "serve", env=environment) as process:
         address = process.until(lambda: process.out.partition("address ")[2].strip())
         yield TestedCluster(process, address, environment)
@@ -50,6 +50,8 @@ def elastic_cluster(folder, max_nodes):
     switches = dict.fromkeys(("use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check"), True)
     gpu_node = {"CPU": 2, "GPU": 1, "object_store_memory": STORE_BYTES}
     steps = ("initialization", "setup", "head_setup", "worker_setup", "head_start_ray", "worker_start_ray")
+    port = free_port()
+    switches["gcs_address"] = f"127.0.0.1:{port}"
     config = {
         "cluster_name": "test",
         "provider": {
@@ -72,7 +74,7 @@ def elastic_cluster(folder, max_nodes):
         **{f"{step}_commands": [] for step in steps},
     }
     (folder / "autoscaler.yaml").write_text(yaml.safe_dump(config))
-    environment, port = _private_environment(folder) | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}, free_port()
+    environment = _private_environment(folder)
     head = {
         "AUTOSCALER_UPDATE_INTERVAL_S": "1",
         "RAY_FAKE_CLUSTER": "1",
@@ -106,6 +108,7 @@ def _private_environment(folder):
         "RAY_AUTH_TOKEN": os.urandom(16).hex(),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_worker_niceness": "0",
     }
 

@@ -22,11 +22,14 @@ def named_metrics():
 class Scraper:
     """Remembers every name that it has seen, since a replica's metrics end with it."""
 
-    def __init__(self, port):
-        self._port, self.seen = port, set()
+    def __init__(self, job, port):
+        token = Path(job.announced(r"the token in (\S+)\)")).read_text()
+        self._client = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False)
+        self._client.headers["Authorization"] = f"Bearer {token}"
+        self.seen = set()
 
     def has_seen(self, names):
         with suppress(httpx.TransportError):
-            text = httpx.get(f"http://127.0.0.1:{self._port}/metrics", trust_env=False).text
+            text = self._client.get("/metrics").text
             self.seen.update(re.findall(r"^ray_\w+", text, re.MULTILINE))
         return names <= self.seen

@@ -19,7 +19,7 @@ from pipelines.store.follower import Follower
 from pipelines.store.storage import Storage
 
 PECIA = str(Path(sys.executable).with_name("pecia"))
-PATIENCE_S = 400
+PATIENCE_S = 300
 
 
 def pecia(*arguments, **options):
@@ -32,8 +32,8 @@ def pecia_json(*arguments):
     return json.loads(done.stdout)
 
 
-def wait_for(condition, alive=lambda: True):
-    deadline = time.monotonic() + PATIENCE_S
+def wait_for(condition, alive=lambda: True, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
         assert alive() or condition(), "the process ended first"
@@ -124,8 +124,8 @@ class Background:
         self.alive()
         os.killpg(self.process.pid, number)
 
-    def finish(self):
-        wait_for(lambda: not self.alive())
+    def finish(self, patience_s=PATIENCE_S):
+        wait_for(lambda: not self.alive(), patience_s=patience_s)
         return self.process.returncode
 
     def survivors(self):

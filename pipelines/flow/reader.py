@@ -13,6 +13,7 @@ import pyarrow as pa
 from ray.exceptions import RayError
 from ray.serve.exceptions import RayServeException
 
+from cluster.errors import PeciaError
 from pipelines.flow.job import Job
 from pipelines.flow.steering import Question, nearness
 from pipelines.flow.surveyor import Surveyor
@@ -52,6 +53,8 @@ class Reader:
                     task = asyncio.create_task(self._hurry(question))
                     self._hurried.add(task)
                     task.add_done_callback(self._hurried.discard)
+            except PeciaError:  # The job has ended, and Ray Data has yet to let this actor go.
+                return
             except (RayError, RayServeException):
                 log.exception("cannot ask about the lanes and the questions")
             await asyncio.sleep(POLL_S)

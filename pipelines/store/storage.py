@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow as pa
 from filelock import BaseFileLock, FileLock, Timeout
 
 from cluster.errors import PeciaError
@@ -35,9 +36,10 @@ class Storage:
     def read(self, key: str) -> bytes:
         return (self.root / key).read_bytes()
 
-    def open(self, key: str) -> BinaryIO:
+    def open(self, key: str) -> pa.NativeFile:
         """For reading parts of a large file. It stays readable if it is replaced meanwhile."""
-        return (self.root / key).open("rb")
+        # Not a Python file: Arrow's threads would touch it while the interpreter ends, which aborts the process.
+        return pa.OSFile(bytes(self.root / key))
 
     def write(self, key: str, data: bytes) -> None:
         with self.writing(key) as file:

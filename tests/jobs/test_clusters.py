@@ -4,8 +4,10 @@ import pandas as pd
 import pytest
 
 from jobs.benchmarks.scripted import scripted_lane
+from pipelines.store.records import latest_job
+from pipelines.store.storage import Storage
 from tests.clusters import elastic_cluster, fixed_cluster
-from tests.running import committed, ledger, pages_of, pecia_json, start_run, wait_for, write_pdf, write_settings
+from tests.running import committed, ledger, pages_of, start_run, wait_for, write_pdf, write_settings
 
 pytestmark = pytest.mark.ray
 
@@ -17,7 +19,8 @@ MERGED_TABLE = (
 
 
 def replicas(corpus, lane):
-    return (corpus / "corpus.json").exists() and pecia_json("status", "--corpus", corpus)["lanes"][lane]["replicas"]
+    job = latest_job(Storage(corpus))
+    return job and job.replicas.get(lane)
 
 
 def test_dense_pages_reach_only_dense_replicas_and_a_lost_node_loses_nothing(tmp_path):

@@ -34,7 +34,7 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_re
     port = free_port()
     settings = write_settings(tmp_path, lanes=lanes, reading={"low_confidence": 0}, cluster={"metrics_port": port})
     with start_run(tmp_path, archive, "--corpus", corpus, "--config", settings, "--upgrade", "--stay") as job:
-        scraper, wanted = Scraper(port), {name for name in named_metrics() if not name.startswith("ray_vllm_")}
+        scraper, wanted = Scraper(job, port), {name for name in named_metrics() if not name.startswith("ray_vllm_")}
         job.until(lambda: scraper.has_seen(wanted))
         job.announced("(Still answering)")
     upgraded = pages_of(corpus)

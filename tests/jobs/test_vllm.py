@@ -1,5 +1,7 @@
 """Whole jobs with real vLLM."""
 
+import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from cluster.hub import fetch_model
 from examples.archive import REPORT
 from tests.clusters import free_port
 from tests.monitoring import Scraper, named_metrics
@@ -31,9 +34,9 @@ def test_a_scan_goes_through_the_pipeline_to_vllm_and_comes_back_with_its_words_
     )
 
     with start_run(tmp_path, scan, "--corpus", corpus, "--config", settings, env=watched_environment(outbound)) as job:
-        scraper = Scraper(port)
+        scraper = Scraper(job, port)
         job.until(lambda: scraper.has_seen({name for name in named_metrics() if name.startswith("ray_vllm_")}))
-        assert job.finish() == 0
+        assert job.finish(patience_s=800) == 0
 
     assert not outbound.exists(), outbound.read_text()
     (page,) = pages_of(corpus).itertuples()
@@ -44,3 +47,33 @@ def test_a_scan_goes_through_the_pipeline_to_vllm_and_comes_back_with_its_words_
     assert ["Herring", "3,904", "2,688"] in [row.split("\t") for row in table["text"].splitlines()]
     assert "<td>9,475</td>" in table["html"]
     assert "<otsl>" in pd.read_parquet(corpus / "history").raw[0]
+
+
+def tiny_model(folder):
+    """granite-docling's tokenizer and architecture, with few and narrow layers and an even number of heads."""
+    real = fetch_model("ibm-granite/granite-docling-258M", None).folder
+    shutil.copytree(real, folder, ignore=shutil.ignore_patterns("*.safetensors"))
+    config = json.loads((folder / "config.json").read_text())
+    small = {"hidden_size": 128, "intermediate_size": 128, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config["text_config"] |= small | {"num_key_value_heads": 2}
+    config["vision_config"] |= small
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def test_a_replica_starts_and_generates_with_tensor_parallelism_two(tmp_path):
+    corpus, scan = tmp_path / "corpus", write_pdf(tmp_path / "scan.pdf", ["Any page will do."], scan=True)
+    dense = SETTINGS["lanes"]["dense"] | {"model": tiny_model(tmp_path / "tiny"), "self_test": False}
+    dense["engine"] = dense["engine"] | {"tensor_parallel_size": 2, "load_format": "dummy"}
+    dense["sampling"] = {"max_tokens": 2, "ignore_eos": True}
+    settings = write_settings(tmp_path, lanes={"use": ["dense"], "dense": dense}, answers={"written": False})
+
+    with start_run(tmp_path, scan, "--corpus", corpus, "--config", settings) as job:
+        assert job.finish(patience_s=800) == 0
+
+    (log,) = corpus.glob("jobs/*.log")
+    assert "world_size=2 rank=1" in log.read_text()
+    (page,) = pd.read_parquet(corpus / "history").itertuples()
+    assert (page.lane, page.model) == ("dense", str(tmp_path / "tiny"))
+    assert page.raw
+    assert page.confidence < 0.5  # Random weights write nonsense, which must not pass unmarked.

@@ -1,0 +1,136 @@
+"""Questions during a real job: how soon a page that was read is found, and how much slower answers are than at rest."""
+
+import multiprocessing
+import os
+import random
+import re
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import httpx
+import numpy as np
+
+from cluster.errors import PeciaError
+from jobs.request import Request
+from jobs.run import run as run_job
+from jobs.terminal import Terminal
+from pipelines.layout.markdown import to_text
+from pipelines.reading import Reading
+from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.follower import Follower
+from pipelines.store.records import latest_job
+from pipelines.store.storage import Storage
+
+POLL_S = 0.05
+PAUSE_S = 2.0  # Between questions, as from one person.
+QUESTION_WORDS = 8
+PATIENCE_S = 120
+_WORD = re.compile(r"\b[A-Za-z]{6,20}\b")
+
+
+def run(request: Request) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
+        job = multiprocessing.get_context("spawn").Process(target=_serve, args=(request, Path(folder)))
+        job.start()
+        try:
+            return _measure(Storage(Path(folder)), job.is_alive)
+        finally:
+            if job.pid and job.is_alive():
+                os.kill(job.pid, signal.SIGINT)
+            job.join()
+
+
+def _serve(request: Request, corpus: Path) -> None:
+    run_job(request, corpus, Terminal().aside(), stay=True)
+
+
+def _measure(storage: Storage, alive: Callable[[], bool]) -> dict[str, Any]:
+    def running() -> bool:
+        if not alive():
+            raise PeciaError("the benchmark's job ended early")
+        record = latest_job(storage)
+        return record is None or record.state == "running"
+
+    while running() and not ((record := latest_job(storage)) and record.api_url):
+        time.sleep(POLL_S)
+    record, texts = latest_job(storage), list[str]()
+    assert record and record.api_url
+    with (
+        httpx.Client(base_url=record.api_url, timeout=PATIENCE_S, trust_env=False) as api,
+        ThreadPoolExecutor(1) as side,
+    ):
+        asking = side.submit(lambda: [(question, _ask(api, question)) for question in _questions(texts, running)])
+        delays = []
+        for doc_id, reading in _newest_pages(storage, running):
+            text = to_text(reading.content.blocks)
+            if words := _WORD.findall(text):
+                texts.append(text)
+                delays.append(_found_after(api, doc_id, reading, max(words, key=len)))
+        during = asking.result()
+        if not during:
+            raise PeciaError("the job was over before a question could be asked; give it more pages")
+        at_rest = [_ask(api, question) for question, _ in during]
+    busy, rest = _spread([seconds for _, seconds in during]), _spread(at_rest)
+    return {
+        "from_read_to_found": _spread(delays),
+        "question_during_the_job": busy,
+        "question_at_rest": rest,
+        "ratio_of_medians": busy["median_s"] / rest["median_s"],
+        "ratio_of_95th_percentiles": busy["p95_s"] / rest["p95_s"],
+    }
+
+
+def _newest_pages(storage: Storage, running: Callable[[], bool]) -> Iterator[tuple[str, Reading]]:
+    """One of the pages that were committed since the caller came back. Those read meanwhile are passed over."""
+    follower, contents = Follower(storage), Contents(storage)
+    while running():
+        follower.refresh()
+        seen = follower.segment
+        time.sleep(POLL_S)
+        follower.refresh()
+        for document in follower.catalogue.documents.values():
+            if fresh := [
+                n for n, page in enumerate(document.pages, 1) if page.segment > seen and page.status == "read"
+            ]:
+                try:
+                    yield document.doc_id, contents.readings(document, fresh[:1])[0]
+                except OutdatedError:  # Sealed already.
+                    continue
+                break
+
+
+def _found_after(api: httpx.Client, doc_id: str, reading: Reading, word: str) -> float:
+    """Over the whole corpus, whose index is the slower to catch up."""
+    query = {"question": word, "all": True, "pages": str(reading.page), "top": 1000}
+    while (waited := time.time() - reading.at.timestamp()) < PATIENCE_S:
+        if any(hit["doc_id"] == doc_id for hit in api.post("/search", json=query).raise_for_status().json()["hits"]):
+            return time.time() - reading.at.timestamp()
+        time.sleep(POLL_S)
+    return waited
+
+
+def _questions(texts: list[str], running: Callable[[], bool]) -> Iterator[str]:
+    """Runs of words from pages that have been read."""
+    chance = random.Random(0)
+    while running():
+        if texts:
+            words = chance.choice(texts).split()
+            start = chance.randrange(max(1, len(words) - QUESTION_WORDS))
+            yield " ".join(words[start : start + QUESTION_WORDS])
+        time.sleep(PAUSE_S)
+
+
+def _ask(api: httpx.Client, question: str) -> float:
+    start = time.perf_counter()
+    api.post("/ask", json={"question": question}).raise_for_status()
+    return time.perf_counter() - start
+
+
+def _spread(seconds: list[float]) -> dict[str, float]:
+    median, high = np.percentile(seconds, [50, 95])
+    return {"count": len(seconds), "median_s": float(median), "p95_s": float(high)}
