@@ -88,7 +88,7 @@ search:
     query_prefix: ""    # What the model expects in front of questions and of passages, such as "query: " for E5.
     passage_prefix: ""
   reranker: cross-encoder/ms-marco-MiniLM-L6-v2  # A cross-encoder: a hub id or a local folder. null for none.
-  rerank_depth: 20      # Passages that it reads for each question.
+  rerank_depth: 10      # Passages that it reads for each question.
   indexers: null        # Processes that embed and seal. null takes one on a GPU, or else one for every four cores.
 
 answers:

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray.actor import ActorHandle
+from ray.exceptions import OutOfMemoryError, RayActorError
 
 from cluster.hardware import holds_gpu
 from cluster.plan import Plan
@@ -18,6 +20,7 @@ from pipelines.store.storage import Storage
 
 PAGES_PER_CALL = 8
 IDLE_POLL_S = 0.1
+MOST_DEATHS = 5  # In a row, on one piece of work.
 
 
 class Indexer:
@@ -32,6 +35,33 @@ class Indexer:
 
     def seal(self, document: DocumentState) -> list[Entry]:
         return [self._indexing.seal(document)]
+
+
+class _Worker:
+    """An indexer that is started when it is first needed, and replaced when it or its node is lost."""
+
+    def __init__(self, corpus: Path, plan: Plan) -> None:
+        self._corpus = corpus
+        self._kind: Any = ray.remote(Indexer).options(num_cpus=plan.indexer_cpus, num_gpus=plan.indexer_gpus)
+        self._actor: ActorHandle[Any] | None = None
+
+    async def index(self, document: DocumentState, pages: Sequence[int], deaths: int = 0) -> list[Entry]:
+        """Embeds the pages or, given none, seals the document."""
+        actor = self._actor = self._actor or self._kind.remote(self._corpus)
+        try:
+            entries: list[Entry] = await (actor.embed.remote(document, pages) if pages else actor.seal.remote(document))
+        except (RayActorError, OutOfMemoryError):
+            self.close()
+            if deaths == MOST_DEATHS:
+                raise
+            await asyncio.sleep(2**deaths)  # Ray takes some seconds to learn that a node is gone.
+            return await self.index(document, pages, deaths + 1)
+        return entries
+
+    def close(self) -> None:
+        if self._actor:
+            ray.kill(self._actor)
+        self._actor = None
 
 
 class IndexerPool:
@@ -59,31 +89,17 @@ class IndexerPool:
                 worker.cancel()
 
     async def _work(self) -> None:
-        actor: ActorHandle[Any] | None = None
-        try:
+        with closing(_Worker(self._corpus, self._plan)) as worker:
             while True:
                 if not (work := self._claim()):
                     await asyncio.sleep(IDLE_POLL_S)
                     continue
-                actor = actor or self._start()
                 document, pages = work
-                await self._commit(
-                    await (actor.embed.remote(document, pages) if pages else actor.seal.remote(document))
-                )
+                await self._commit(await worker.index(document, pages))
                 self._embedding -= {(document.doc_id, page) for page in pages}
                 if not pages:
                     self._sealing.remove(document.doc_id)
                 self._catalogue.changed[document.doc_id] = None
-        finally:
-            if actor:
-                ray.kill(actor)
-
-    def _start(self) -> ActorHandle[Any]:
-        actor: Any = ray.remote(Indexer).options(
-            num_cpus=self._plan.indexer_cpus, num_gpus=self._plan.indexer_gpus, max_restarts=-1, max_task_retries=3
-        )
-        handle: ActorHandle[Any] = actor.remote(self._corpus)
-        return handle
 
     def _claim(self) -> tuple[DocumentState, list[int]] | None:
         """A document with pages to embed or, with none, to seal."""
