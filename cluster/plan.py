@@ -1,5 +1,6 @@
 """Fits the lanes, the embedder and the answer model to the hardware, or says why they can never fit."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,8 +9,8 @@ from cluster.errors import UsageError
 from cluster.hardware import Hardware
 from cluster.settings import LANES, VISION_LANES, Lane, Pool, Settings, VisionSettings
 
-# Pages at one OCR replica: one being read, and the next already there.
-OCR_PAGES_IN_FLIGHT = 2
+LOOK_AHEAD = 0.5  # Pages rendered ahead, for each slot of a replica.
+OCR_PAGES_IN_FLIGHT = 1
 OCR_REPLICAS_PER_GPU = 4  # Each also needs a core, for all that is not the network.
 ANSWERS_IN_FLIGHT = 16
 ANSWERS = "the answer model"
@@ -22,6 +23,11 @@ class PoolPlan:
     gpus: float = 0.0
     memory_share: float | None = None  # Of each of its cards.
     cpus: int = 0
+
+    @property
+    def pages_held(self) -> int:
+        """With those that wait at the replica. Serve's router is too slow to refill a slot that has just been freed."""
+        return math.ceil(self.pages_in_flight * (1 + LOOK_AHEAD))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The steps that touch a source file. Each may hang or crash in native code, so each runs where it can be killed."""
 
 import logging
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -49,15 +50,20 @@ class Steps(Struct, frozen=True):
             failed = _failed(error)
             return replace(known, error=failed.message, error_code=failed.code)
 
-    def survey(self, shard: Shard, states: Sequence[PageState]) -> list[Entry]:
-        """An entry for each page: its route and, if it has a usable text layer, that reading."""
+    def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = math.inf) -> list[Entry]:
+        """An entry for each page: its route and, if it has a usable text layer, that reading.
+
+        `enough_s` after the first page is done, it leaves out the rest.
+        """
         pages = list(zip(shard.pages, states, strict=True))
         try:
             with time_limit(self._limit_s) as watchdog, opened(shard.files, self._passwords) as document:
-                entries = []
+                entries, deadline = [], math.inf
                 for page, state in pages:
                     watchdog.restart()
                     entries.append(self._survey_page(document, shard, page, state))
+                    if time.monotonic() > (deadline := min(deadline, time.monotonic() + enough_s)):
+                        break
                 return entries
         except Exception as error:
             return [failure_entry(shard.doc_id, page, state, "text", _failed(error)) for page, state in pages]

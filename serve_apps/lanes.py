@@ -42,15 +42,14 @@ class OcrLane:
         self._metrics = ReplicaMetrics("ocr", plan.pages_in_flight)
 
     async def __call__(self, scan: "Scan", language: str | None) -> tuple[Content, float]:
-        with self._metrics.page():
-            return await asyncio.get_running_loop().run_in_executor(self._thread, self._read, scan, language)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._read, scan, language)
 
     async def check_health(self) -> None:
         self._metrics.report()
 
     def _read(self, scan: "Scan", language: str | None) -> tuple[Content, float]:
         start = time.perf_counter()
-        with time_limit(self._timeout_s):
+        with self._metrics.page(), time_limit(self._timeout_s):
             return with_language(self._reader.read(scan), language), time.perf_counter() - start
 
 
@@ -64,19 +63,22 @@ class VisionLane:
         if settings.self_test:
             await self._reader.self_test()
         self._reader.tokens = 0
+        self._slots = asyncio.Semaphore(plan.pages_in_flight)
         self._metrics = ReplicaMetrics(pool, plan.pages_in_flight)
 
     async def __call__(self, view: "View", language: str | None) -> tuple[Content, float]:
-        start = time.perf_counter()
         try:
-            with self._metrics.page():
-                content = await self._reader.read(view)
+            async with self._slots:
+                with self._metrics.page():
+                    start = time.perf_counter()
+                    content = await self._reader.read(view)
+                    read_s = time.perf_counter() - start
         except EngineDeadError:
             # Until Serve's next health check it would fail every page at once, and so draw ever more of them.
             logging.getLogger("ray.serve").exception("the engine is dead, so this replica ends")
             os._exit(1)
         self._metrics.tokens_so_far(self._reader.tokens)
-        return with_language(content, language), time.perf_counter() - start
+        return with_language(content, language), read_s
 
     async def check_health(self) -> None:
         self._metrics.report()
@@ -96,7 +98,7 @@ def lane_app(pool: Pool, settings: Settings, plan: PoolPlan) -> RunTarget:
         replica,
         name=pool,
         ray_actor_options={"num_cpus": plan.cpus, "num_gpus": plan.gpus},
-        max_ongoing_requests=plan.pages_in_flight,
+        max_ongoing_requests=plan.pages_held,
         autoscaling_config=backlog_autoscaling(plan, settings.autoscaling),
         graceful_shutdown_timeout_s=timeout_s,  # Scaling down must not cut a page short.
         health_check_period_s=HEALTH_CHECK_S,

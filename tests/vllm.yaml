@@ -4,6 +4,7 @@ lanes:
   standard: &granite
     adapter: granite-docling
     pages_in_flight: 2
+    self_test: false  # It would cost as much as the page. The test of a real server has it.
     engine: {enforce_eager: true, max_model_len: 4096}
   dense: *granite
 answers:

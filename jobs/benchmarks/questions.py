@@ -8,7 +8,6 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ from pipelines.store.records import latest_job
 from pipelines.store.storage import Storage
 
 POLL_S = 0.05
-PAUSE_S = 2.0  # Between questions, as from one person.
+PAUSE_S = 1.0  # Between questions, as from one person.
 QUESTION_WORDS = 8
 PATIENCE_S = 120
 _WORD = re.compile(r"\b[A-Za-z]{6,20}\b")
@@ -58,20 +57,19 @@ def _measure(storage: Storage, alive: Callable[[], bool]) -> dict[str, Any]:
 
     while running() and not ((record := latest_job(storage)) and record.api_url):
         time.sleep(POLL_S)
-    record, texts = latest_job(storage), list[str]()
+    record, chance = latest_job(storage), random.Random(0)
     assert record and record.api_url
-    with (
-        httpx.Client(base_url=record.api_url, timeout=PATIENCE_S, trust_env=False) as api,
-        ThreadPoolExecutor(1) as side,
-    ):
-        asking = side.submit(lambda: [(question, _ask(api, question)) for question in _questions(texts, running)])
-        delays = []
+    with httpx.Client(base_url=record.api_url, timeout=PATIENCE_S, trust_env=False) as api:
+        delays, during, asked_at = [], [], 0.0
+        # Probes and questions take turns, or the probes would be a load that the questions at rest do not meet.
         for doc_id, reading in _newest_pages(storage, running):
             text = to_text(reading.content.blocks)
             if words := _WORD.findall(text):
-                texts.append(text)
                 delays.append(_found_after(api, doc_id, reading, max(words, key=len)))
-        during = asking.result()
+            if words and time.monotonic() - asked_at > PAUSE_S:
+                question = _question(text, chance)
+                during.append((question, _ask(api, question)))
+                asked_at = time.monotonic()
         if not during:
             raise PeciaError("the job was over before a question could be asked; give it more pages")
         at_rest = [_ask(api, question) for question, _ in during]
@@ -114,15 +112,10 @@ def _found_after(api: httpx.Client, doc_id: str, reading: Reading, word: str) ->
     return waited
 
 
-def _questions(texts: list[str], running: Callable[[], bool]) -> Iterator[str]:
-    """Runs of words from pages that have been read."""
-    chance = random.Random(0)
-    while running():
-        if texts:
-            words = chance.choice(texts).split()
-            start = chance.randrange(max(1, len(words) - QUESTION_WORDS))
-            yield " ".join(words[start : start + QUESTION_WORDS])
-        time.sleep(PAUSE_S)
+def _question(text: str, chance: random.Random) -> str:
+    words = text.split()
+    start = chance.randrange(max(1, len(words) - QUESTION_WORDS))
+    return " ".join(words[start : start + QUESTION_WORDS])
 
 
 def _ask(api: httpx.Client, question: str) -> float:

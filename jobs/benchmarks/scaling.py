@@ -34,7 +34,7 @@ class FreeSteps(Steps, frozen=True):
     def inspect(self, found: Found) -> Inspection:
         return Inspection(identify(found.files, found.volume), found.source.size, (PAGES_PER_DOCUMENT,))
 
-    def survey(self, shard: Shard, states: Sequence[PageState]) -> list[Entry]:
+    def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = 0) -> list[Entry]:
         return [Entry(Routed(shard.doc_id, page, Route("standard", "ocr"), "standard")) for page in shard.pages]
 
     def render(self, shard: Shard, page: int, route: Route, lane: Pool) -> tuple[Rendered, View]:

@@ -35,7 +35,7 @@ def digitise(job: Job, sources: Sequence[Found]) -> None:
     )
     stages = [
         (Surveyor, (job, tasks), _pool(surveyors, 2 * tasks)),
-        (Reader, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 2 * job.slots))),
+        (Reader, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 3 * job.slots))),
     ]
     for stage, arguments, pool in stages:
         dataset = dataset.map_batches(

@@ -2,8 +2,8 @@
 
 import os
 
-READING = 5
-EMBEDDING = 10  # A page can be found by keyword without its vectors.
+READING = 10
+EMBEDDING = 15  # A page can be found by keyword without its vectors.
 
 
 def yield_to_others(niceness: int) -> None:

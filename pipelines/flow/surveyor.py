@@ -15,6 +15,8 @@ from pipelines.store.events import Attempted, Entry, Inspection, Opened, Unreada
 from pipelines.store.state import PageState
 from pipelines.verdicts import failure_entry
 
+COMMIT_EVERY_S = 0.4  # A page that is read waits no longer than this for the rest of its shard.
+
 
 class Surveyor:
     def __init__(self, job: Job, tasks: int) -> None:
@@ -61,10 +63,11 @@ class Surveyor:
 
     async def _shard(self, shard: Shard, states: dict[int, PageState]) -> None:
         async with self._shards:
-            if len(shard.pages) == 1 or not await self._try(shard, states):
-                # Nobody knows which page it was, so each gets a task of its own.
-                for page in shard.pages:
-                    await self._survey_alone(replace(shard, pages=(page,)), states)
+            while len(shard.pages) > 1 and (done := await self._try(shard, states)):
+                shard = replace(shard, pages=shard.pages[done:])
+            # After a crash nobody knows which page it was, so each gets a task of its own.
+            for page in shard.pages:
+                await self._survey_alone(replace(shard, pages=(page,)), states)
 
     async def _survey_alone(self, shard: Shard, states: dict[int, PageState]) -> None:
         (page,), limits, keeper = shard.pages, self._job.settings.limits, self._job.keeper
@@ -74,11 +77,14 @@ class Surveyor:
             await keeper.commit.remote([Entry(Attempted(shard.doc_id, page))])
         await keeper.commit.remote([failure_entry(shard.doc_id, page, states[page], "text", crash_failure(limits))])
 
-    async def _try(self, shard: Shard, states: dict[int, PageState]) -> bool:
+    async def _try(self, shard: Shard, states: dict[int, PageState]) -> int:
+        """How many of its first pages are done. None are, after a crash."""
         try:
             async with self._tasks:
-                entries = await isolated(self._job.steps.survey, shard, [states[page] for page in shard.pages])
+                entries = await isolated(
+                    self._job.steps.survey, shard, [states[page] for page in shard.pages], COMMIT_EVERY_S
+                )
         except CrashError:
-            return False
+            return 0
         await self._job.keeper.commit.remote(entries)
-        return True
+        return len(entries)

@@ -24,8 +24,6 @@ from pipelines.store.events import Attempted, Entry, Routed, trial_entry
 from pipelines.store.state import PageState
 from pipelines.verdicts import Failed, Rendered, blank_entry, failure_entry, lane_after, lane_entry
 
-# Pages rendered ahead, for each slot of a replica, so that a freed slot does not wait for a render.
-LOOK_AHEAD = 0.5
 # A replica that dies takes its other pages with it, so a page gets more tries there than alone in a task.
 SPARE_LANE_ATTEMPTS = 2
 RETRY_PAUSE_S = 1.0  # For Serve to learn of a death, and for the gate to follow.
@@ -47,8 +45,8 @@ class Turns:
     async def follow_replicas(self) -> None:
         """A lane with no replica is sent nothing: Serve would skip the policy and start them one at a time."""
         for pool, health in (await asyncio.to_thread(lane_health, self._job.apps)).items():
-            slots = health.running * self._job.plan.served[pool].pages_in_flight
-            self._gates[pool].resize(math.ceil(slots * (1 + LOOK_AHEAD) / self._job.readers))
+            held = health.running * self._job.plan.served[pool].pages_held
+            self._gates[pool].resize(math.ceil(held / self._job.readers))
 
     async def read(self, shard: Shard, page: int, state: PageState, rank: Rank) -> None:
         keeper, limits, faults = self._job.keeper, self._job.settings.limits, 0

@@ -63,7 +63,7 @@ def tiny_model(folder):
 
 def test_a_replica_starts_and_generates_with_tensor_parallelism_two(tmp_path):
     corpus, scan = tmp_path / "corpus", write_pdf(tmp_path / "scan.pdf", ["Any page will do."], scan=True)
-    dense = SETTINGS["lanes"]["dense"] | {"model": tiny_model(tmp_path / "tiny"), "self_test": False}
+    dense = SETTINGS["lanes"]["dense"] | {"model": tiny_model(tmp_path / "tiny")}
     dense["engine"] = dense["engine"] | {"tensor_parallel_size": 2, "load_format": "dummy"}
     dense["sampling"] = {"max_tokens": 2, "ignore_eos": True}
     settings = write_settings(tmp_path, lanes={"use": ["dense"], "dense": dense}, answers={"written": False})
