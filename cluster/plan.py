@@ -78,7 +78,7 @@ def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, 
     return Plan(
         lanes=tuple(lane for lane in lanes if lane == "text" or lane in served),
         served=served,
-        answers=answers and PoolPlan(1, ANSWERS_IN_FLIGHT, answers.gpus, answers.memory_share),
+        answers=PoolPlan(1, ANSWERS_IN_FLIGHT, answers.gpus, answers.memory_share) if answers else None,
         cpus=max(1, hardware.cpus),
         indexers=indexers,
         indexer_cpus=int(spare_cpus > 0),

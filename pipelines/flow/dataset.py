@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import ray.data
@@ -33,7 +34,7 @@ def digitise(job: Job, sources: Sequence[Found]) -> None:
         [{"source": msgspec.msgpack.encode(found)} for found in sources],
         override_num_blocks=max(min(len(sources), LEAST_BLOCKS), len(sources) // MOST_SOURCES_PER_BLOCK),
     )
-    stages = [
+    stages: list[tuple[Any, tuple[Job, int], ActorPoolStrategy]] = [
         (Surveyor, (job, tasks), _pool(surveyors, 2 * tasks)),
         (Reader, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 3 * job.slots))),
     ]
