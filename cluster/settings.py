@@ -11,6 +11,7 @@ import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -39,6 +40,12 @@ def _anchored(model: str) -> str:
     return os.path.abspath(os.path.expanduser(model)) if is_folder(model) else model
 
 
+def _codes(typed: object) -> object:
+    """A list may be typed as words. YAML takes Norwegian's code for false."""
+    items = typed.replace(",", " ").split() if isinstance(typed, str) else typed
+    return ["no" if item is False else str(item).lower() for item in items] if isinstance(items, list) else items
+
+
 Model = Annotated[str, AfterValidator(_anchored)]
 
 
@@ -60,7 +67,7 @@ class ServeSettings(Section):
 
 class ReadingSettings(Section):
     quality: Quality
-    languages: tuple[str, ...]
+    languages: Annotated[tuple[str, ...], BeforeValidator(_codes)]
     low_confidence: Share
     max_pixels: Annotated[int, Field(ge=100_000)]
 
@@ -101,11 +108,18 @@ class CandidateSettings(VisionSettings):
 
 
 class LaneSettings(Section):
-    use: Annotated[tuple[Lane, ...], Field(min_length=1)] | None
+    use: Annotated[tuple[Lane, ...], BeforeValidator(_codes)] | None
     ocr: OcrSettings
     standard: VisionSettings
     dense: VisionSettings
     candidate: CandidateSettings
+
+    @field_validator("use")
+    @classmethod
+    def _some_lane(cls, lanes: tuple[Lane, ...] | None) -> tuple[Lane, ...] | None:
+        if lanes == ():
+            raise ValueError(f"name at least one of {', '.join(LANES)}")
+        return lanes
 
     def vision(self, pool: Pool) -> VisionSettings:
         return {"standard": self.standard, "dense": self.dense, "candidate": self.candidate}[pool]
@@ -168,19 +182,31 @@ class Settings(Section):
     limits: LimitSettings
 
 
-def load_settings(file: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
+def load_settings(file: str | os.PathLike[str] | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
     """The defaults, then `file`, then `overrides`, which is nested like the file."""
     defaults = yaml.safe_load(files("cluster").joinpath("ray_config.yaml").read_bytes())
-    tree = _merged(_merged(defaults, _read(file) if file else {}), overrides or {})
+    tree = _merged(_merged(defaults, _read(Path(file).expanduser()) if file else {}), overrides or {})
     try:
         return Settings.model_validate(tree)
     except ValidationError as error:
         raise UsageError(_explain(error, defaults)) from None
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys, and would drop the first section without a word."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{name} comes twice; merge the two", problem_mark=key.start_mark)
+            seen.add(name)
+        return node
+
+
 def _read(file: Path) -> Mapping[str, Any]:
     try:
-        tree = yaml.safe_load(file.read_bytes())
+        tree = yaml.load(file.read_bytes(), _Loader)
     except OSError as error:
         raise UsageError(f"cannot read the settings file {file}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:

@@ -37,10 +37,14 @@ class Asker:
 
     def search_all(self, question: str, doc: Docs, top: int | None, after: str | None) -> Hits:
         """With no `top`, every match."""
-        result = self._matches(question, doc, MATCHES_AT_A_TIME if top is None else top, after)
+
+        def wanted(found: int) -> int:
+            return MATCHES_AT_A_TIME if top is None else min(top - found, MATCHES_AT_A_TIME)
+
+        result = self._matches(question, doc, wanted(0), after)
         hits = list(result.hits)
-        while top is None and result.next:
-            result = self._matches(question, doc, MATCHES_AT_A_TIME, result.next)
+        while result.next and wanted(len(hits)):
+            result = self._matches(question, doc, wanted(len(hits)), result.next)
             hits += result.hits
         return replace(result, hits=hits)
 

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from cluster.hardware import usable_cpus
 from cluster.plan import Plan
-from cluster.settings import LANES, VISION_LANES, Lane, Settings
+from cluster.settings import LANES, VISION_LANES, Lane
 from jobs.request import Request
 from jobs.terminal import counted, duration, printable
 from jobs.workers import Workers
@@ -39,6 +39,7 @@ class Forecast(Struct, frozen=True):
     wanted: dict[Lane, int]  # With every lane at hand.
     failing: dict[str, int]  # Pages, by cause.
     unopened: dict[str, str]  # Files, with the cause.
+    skipped: int  # Files that are neither PDFs nor page images.
     cpu_hours: float
     gpu_hours: float
     gpu_hours_wanted: float  # If every page got the lane that it wants.
@@ -60,7 +61,7 @@ def forecast(request: Request, plan: Plan) -> Forecast:
         pages = []
         for shard, results in zip(shards, workers.map(partial(forecast_pages, steps), shards), strict=True):
             pages += results or [PageForecast(None, None, ("beside one that crashed or hung",))] * len(shard.pages)
-    return _summed(pages, len(documents), unopened, settings, plan)
+    return _summed(pages, len(documents), unopened, request, plan)
 
 
 def print_forecast(console: Console, result: Forecast) -> None:
@@ -74,6 +75,8 @@ def print_forecast(console: Console, result: Forecast) -> None:
     ):
         table.add_row(name, f"{pages:,}", "\n".join(f"{reason} ({n:,})" for reason, n in reasons.items()))
     console.print(table)
+    if result.skipped:
+        console.print(f"Skipped {counted(result.skipped, 'other file')}.")
     for name, cause in result.unopened.items():
         console.print(f"Cannot open {printable(name)}: {printable(cause)}")
     console.print(
@@ -98,8 +101,10 @@ def _inspect(steps: Steps, found: Found) -> Inspection:
 
 
 def _summed(
-    pages: Sequence[PageForecast], documents: int, unopened: dict[str, str], settings: Settings, plan: Plan
+    pages: Sequence[PageForecast], documents: int, unopened: dict[str, str], request: Request, plan: Plan
 ) -> Forecast:
+    settings = request.settings
+
     def reasons(lane: Lane | None) -> dict[str, int]:
         return dict(Counter(reason for page in pages if page.lane == lane for reason in page.reasons).most_common())
 
@@ -123,6 +128,7 @@ def _summed(
         wanted={lane: wanted[lane] for lane in LANES},
         failing=reasons(None),
         unopened=unopened,
+        skipped=request.skipped,
         cpu_hours=cpu_s / 3600,
         gpu_hours=gpu_hours(got),
         gpu_hours_wanted=gpu_hours(wanted),

@@ -22,19 +22,26 @@ def reindex(storage: Storage, embedder: EmbedderSettings, use_gpu: bool, report:
     # As a new corpus records it, so that the same weights are not taken for others.
     embedder = embedder.model_copy(update={"revision": revision} if revision else {"model": str(folder.resolve())})
     with Writer(storage) as writer:
-        documents = list(writer.catalogue.documents.values())
         if embedder != corpus_embedder(storage):
             Embedder(embedder, use_gpu)  # A model that will not load must not cost the corpus its vectors.
             # In this order, no vector ever stands under the name of an embedder that did not make it.
-            writer.commit([events.Entry(events.Unembedded(document.doc_id)) for document in documents])
+            writer.commit([events.Entry(events.Unembedded(doc_id)) for doc_id in writer.catalogue.documents])
             write_header(storage, embedder)
-        indexing = cache(lambda: Indexing(storage, use_gpu))
-        done, due = 0, sum(page.unembedded for document in documents for page in document.pages)
-        for document in documents:
-            pages = [number for number, page in enumerate(document.pages, 1) if page.unembedded]
-            for start in range(0, len(pages), PAGES_PER_COMMIT):
-                done += sum(writer.commit(indexing().embed(document, pages[start : start + PAGES_PER_COMMIT])))
-                report(done, due)
-            if document.ready_to_seal:
-                writer.commit([indexing().seal(document)])
+        return finish_indexing(writer, storage, use_gpu, report)
+
+
+def finish_indexing(
+    writer: Writer, storage: Storage, use_gpu: bool = False, report: Callable[[int, int], None] = lambda *_: None
+) -> int:
+    """What a job's indexers would do, in this process. Returns how many pages it embedded."""
+    documents = [document for document in writer.catalogue.documents.values() if not document.sealed]
+    indexing = cache(lambda: Indexing(storage, use_gpu))
+    done, due = 0, sum(page.unembedded for document in documents for page in document.pages)
+    for document in documents:
+        pages = [number for number, page in enumerate(document.pages, 1) if page.unembedded]
+        for start in range(0, len(pages), PAGES_PER_COMMIT):
+            done += sum(writer.commit(indexing().embed(document, pages[start : start + PAGES_PER_COMMIT])))
+            report(done, due)
+        if document.ready_to_seal:
+            writer.commit([indexing().seal(document)])
     return done

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from cluster.errors import UsageError
 from cluster.settings import VISION_LANES, Lane, Settings
+from jobs.reindex import finish_indexing
 from pipelines.reading import Reading
-from pipelines.search.indexing import Indexing
 from pipelines.sources.files import Found
 from pipelines.sources.known import found_again
 from pipelines.store.catalogue import Catalogue
@@ -15,7 +15,6 @@ from pipelines.store.events import Entry, Routed, read_entry
 from pipelines.store.selection import Selection, past_readings, select
 from pipelines.store.state import DocumentState
 from pipelines.store.storage import Storage
-from pipelines.store.tables import PAGES_PER_GROUP
 from pipelines.store.writer import Writer
 
 Pages = dict[str, list[int]]  # By doc_id.
@@ -70,19 +69,6 @@ def revert(writer: Writer, storage: Storage, selection: Selection, settings: Set
         )
     finish_indexing(writer, storage)
     return pages
-
-
-def finish_indexing(writer: Writer, storage: Storage) -> None:
-    """What a job's indexers would do, in this process."""
-    unsealed = [document for document in writer.catalogue.documents.values() if not document.sealed]
-    indexing = Indexing(storage) if unsealed else None
-    for document in unsealed:
-        assert indexing
-        pages = [number for number, page in enumerate(document.pages, 1) if page.unembedded]
-        for start in range(0, len(pages), PAGES_PER_GROUP):
-            writer.commit(indexing.embed(document, pages[start : start + PAGES_PER_GROUP]))
-        if document.ready_to_seal:
-            writer.commit([indexing.seal(document)])
 
 
 def _before(reading: Reading, past: Mapping[int, Reading], model: str | None) -> Reading | None:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from cluster.hardware import usable_cpus
 from cluster.settings import VISION_LANES, ReadingSettings
-from jobs.revisions import finish_indexing
+from jobs.reindex import finish_indexing
 from jobs.workers import Workers
 from pipelines.page import Block, Route
 from pipelines.readers.ocr.reader import OcrReader

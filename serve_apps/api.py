@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict
+from starlette.exceptions import HTTPException
 
 from cluster.errors import PeciaError, UsageError
 from pipelines.answers.events import event_bytes
@@ -83,6 +84,10 @@ def question_api(corpus_named: Callable[[str], Corpus]) -> FastAPI:
     def refuse(_: Request, error: PeciaError) -> Response:
         unknown = isinstance(error, UnknownCorpusError | UnknownDocumentError)
         return _json(_error(error), 404 if unknown else 400 if isinstance(error, UsageError) else 500)
+
+    @api.exception_handler(HTTPException)
+    def refuse_route(request: Request, error: HTTPException) -> Response:
+        return _json(_error(f"{error.detail}: {request.method} {request.url.path}"), error.status_code)
 
     @api.exception_handler(RequestValidationError)
     def refuse_body(_: Request, error: RequestValidationError) -> Response:

@@ -40,8 +40,10 @@ class Questions:
         from serve_apps.api import UnknownCorpusError
 
         folders = [folder for folder in open_corpora() if folder.name == name]
-        if len(folders) != 1:
-            raise UnknownCorpusError(f"{len(folders) or 'no'} corpora named {name!r} are open on this cluster")
+        if not folders:
+            raise UnknownCorpusError(f"no corpus named {name!r} is open here; the name is that of its folder")
+        if len(folders) > 1:
+            raise UnknownCorpusError(f"{len(folders)} corpora on this cluster are named {name!r}; rename a folder")
         return self._corpus(folders[0])
 
     def _corpus(self, folder: Path) -> "Corpus":

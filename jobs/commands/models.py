@@ -21,7 +21,6 @@ LaneName = Literal["text", "ocr", "standard", "dense"]
 ByModel = Annotated[str | None, Option("--model", metavar="NAME", help="Pages read by this model, as pages/ names it.")]
 ByLane = Annotated[LaneName | None, Option("--lane", help="Pages read in this lane.")]
 Below = Annotated[float | None, Option(min=0, max=1, metavar="C", help="Pages with a confidence below this.")]
-Docs = Annotated[list[str] | None, Option("--doc", metavar="NAME_OR_ID", help="This document. May be repeated.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only list the pages.")]
 
 
@@ -69,7 +68,7 @@ def reread(
     model: ByModel = None,
     lane: ByLane = None,
     below: Below = None,
-    docs: Docs = None,
+    docs: options.Docs = None,
     to: Annotated[LaneName | None, Option(help="The lane to read them in. Default: the one that each had.")] = None,
     dry_run: DryRun = False,
     config: options.Config = None,
@@ -105,7 +104,7 @@ def revert(
     model: ByModel = None,
     lane: ByLane = None,
     below: Below = None,
-    docs: Docs = None,
+    docs: options.Docs = None,
     dry_run: DryRun = False,
     config: options.Config = None,
 ) -> None:
@@ -130,7 +129,7 @@ def revert(
 
 def align(
     corpus: options.CorpusFolder,
-    docs: Docs = None,
+    docs: options.Docs = None,
     config: options.Config = None,
     languages: options.Languages = None,
     passwords: options.Passwords = None,

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -19,6 +20,15 @@ def _corpus_folder(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def _document(text: str) -> str:
+    """A path as a shell completes it is made whole, since a running job has another current folder."""
+    return os.path.abspath(text) if text.startswith(("./", "../")) else text
+
+
+Docs = Annotated[
+    list[str] | None,
+    Option("--doc", parser=_document, metavar="NAME_OR_ID", help="Only this document. May be repeated."),
+]
 CorpusFolder = Annotated[Path, Option("--corpus", parser=_corpus_folder, metavar="DIR", help="The folder of results.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings that differ from those in ray_config.yaml.")]

@@ -18,7 +18,6 @@ SEARCH_TOP = 10
 REPORT_INTERVAL_S = 5.0
 
 Question = Annotated[str | None, Argument(metavar="QUESTION", help='Double quotes mark an "exact phrase".')]
-Docs = Annotated[list[str] | None, Option("--doc", metavar="NAME_OR_ID", help="Only this document. May be repeated.")]
 Folder = Annotated[str | None, Option(metavar="PATH", help="Only the documents in or below this folder.")]
 Fields = Annotated[
     list[str] | None,
@@ -45,7 +44,7 @@ def status(corpus: options.CorpusFolder, as_json: options.Json = False) -> None:
 def search(
     corpus: options.CorpusFolder,
     question: Question = None,
-    docs: Docs = None,
+    docs: options.Docs = None,
     folder: Folder = None,
     fields: Fields = None,
     pages: Pages = None,
@@ -81,7 +80,7 @@ def search(
 def ask(
     corpus: options.CorpusFolder,
     question: Question = None,
-    docs: Docs = None,
+    docs: options.Docs = None,
     folder: Folder = None,
     fields: Fields = None,
     pages: Pages = None,

@@ -1,6 +1,5 @@
 """Commands that look after an installation or a corpus."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -52,18 +51,20 @@ def verify(
     repair: Annotated[bool, Option("--repair", help="Rebuild what can be derived from other files.")] = False,
 ) -> None:
     """Check that a corpus's sealed files hold every page once, and that its indexes match its chunks."""
+    from jobs.repair import repair as rebuild
     from jobs.summary import FINISHED_WITH_FAILURES
     from jobs.terminal import printable
     from pipelines.store.contents import Contents
     from pipelines.store.follower import Follower
-    from pipelines.store.storage import Storage
+    from pipelines.store.storage import DamagedError, Storage
     from pipelines.store.verify import verify
 
     storage, out = Storage(corpus), terminal().out
-    follower = Follower(storage)
-    with storage.lock() if repair else nullcontext():
-        follower.refresh()
-        found = list(verify(follower.catalogue, Contents(storage), repair))
+    try:
+        found = rebuild(storage) if repair else list(verify(Follower(storage).catalogue, Contents(storage), False))
+    except DamagedError as error:
+        out.print(str(error))
+        raise typer.Exit(FINISHED_WITH_FAILURES) from None
     for damage in found:
         out.print(f"{printable(damage.document)}: {damage.file} {damage.problem}{'; rebuilt' * damage.repaired}")
     if not all(damage.repaired for damage in found):

@@ -22,7 +22,7 @@ from pipelines.flow.indexer import IndexerPool
 from pipelines.flow.metrics import JobMetrics
 from pipelines.flow.steering import Question, Steering
 from pipelines.sources.files import Found
-from pipelines.sources.listing import listing_entries
+from pipelines.sources.listing import listing_entries, moving_entries
 from pipelines.store.catalogue import Catalogue, Scope
 from pipelines.store.coverage import Progress, coverage_of, lane_statuses
 from pipelines.store.events import Attempted, Entry, Inspection, Read, Routed
@@ -87,9 +87,11 @@ class Keeper:
     async def needs_opening(self, job_id: str, key: str) -> bool:
         return self._jobs[job_id].agenda.needs_opening(self._catalogue, key)
 
-    async def enrol(self, job_id: str, key: str) -> tuple[Inspection, dict[int, PageState]] | None:
+    async def enrol(self, job_id: str, found: Found) -> tuple[Inspection, dict[int, PageState]] | None:
         """A source's document and its unsettled pages. None if it has none, or an equal file stands for it."""
-        job, doc_id = self._jobs[job_id], self._catalogue.sources[key].doc_id
+        await self.commit(moving_entries(self._catalogue, found))
+        job, key = self._jobs[job_id], found.source.key
+        doc_id = self._catalogue.sources[key].doc_id
         job.files_waiting.discard(key)
         if doc_id is None or job.read_from.setdefault(doc_id, key) != key:
             return None
@@ -134,7 +136,7 @@ class Keeper:
             for job in self._jobs.values():
                 job.steering.ask(job.read_from.get(sources[key].doc_id or "", key), hits)
         steering = self._jobs[job_id].steering
-        doc_ids = [sources[key].doc_id for key in steering.keys]
+        doc_ids = [sources[key].doc_id if key in sources else None for key in steering.keys]
         self._indexers.asked_about = [id_ for id_ in doc_ids if id_ and not self._catalogue.documents[id_].sealed]
         # A file that is not open yet has no id, so the caller hears of it again.
         waiting = (n for n, key in enumerate(steering.keys) if key in self._jobs[job_id].files_waiting)

@@ -41,7 +41,7 @@ class Surveyor:
             except SourceUnavailableError as error:
                 event = Unreadable(key, str(error))
             await job.keeper.commit.remote([Entry(event)])
-        enrolled: tuple[Inspection, dict[int, PageState]] | None = await job.keeper.enrol.remote(job.id, key)
+        enrolled: tuple[Inspection, dict[int, PageState]] | None = await job.keeper.enrol.remote(job.id, found)
         if enrolled is None:
             return []
         inspection, states = enrolled

@@ -6,7 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -31,9 +31,8 @@ def discover(arguments: Sequence[str], manifest: Sequence[ManifestRow] = (), vol
     """With `volumes`, the page images of each folder make one document."""
     finder = _Finder(volumes)
     by_key: dict[str, Found] = {}
-    for argument in arguments:
-        for found in finder.expand(argument):
-            by_key.setdefault(found.source.key, found)
+    for found in chain(*map(finder.expand, arguments), finder.named_volumes()):
+        by_key.setdefault(found.source.key, found)
     for row in manifest:
         for found in finder.at(row.path, row.path.parent):
             known = by_key.get(found.source.key, found)
@@ -55,6 +54,7 @@ class _Finder:
     def __init__(self, volumes: bool) -> None:
         self.volumes = volumes
         self.skipped: set[Path] = set()
+        self._named_images: dict[Path, set[Path]] = {}
 
     def expand(self, argument: str) -> Iterator[Found]:
         if "://" in argument:
@@ -62,6 +62,9 @@ class _Finder:
         if not argument:
             raise UsageError("a source is an empty string")
         path = Path(os.path.abspath(os.path.expanduser(argument)))  # Unlike resolve, keeps the names of links.
+        if self.volumes and os.path.isfile(path) and _kind(path) == "image":
+            self._named_images.setdefault(path.parent, set()).add(path)
+            return iter(())
         if os.path.exists(path):  # False, where Path.exists raises, for an overlong name.
             return self.at(path, path.parent)
         matches = [Path(match) for match in glob.glob(str(path), recursive=True)]
@@ -69,6 +72,11 @@ class _Finder:
             raise UsageError(f"no such file or folder: {as_text(argument)}")
         root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
         return self._among(root, {file for match in matches for file in (_walk(match) if match.is_dir() else [match])})
+
+    def named_volumes(self) -> Iterator[Found]:
+        """Of the images that were named one by one, as a shell does with a glob."""
+        for folder, images in self._named_images.items():
+            yield from self._among(folder, images)
 
     def at(self, path: Path, root: Path) -> Iterator[Found]:
         """A file that was named outright is taken whatever it holds, so that the user hears why it fails."""
@@ -90,7 +98,9 @@ class _Finder:
                     images.append(file)
                 else:
                     yield found_at(root, file, [file])
-            if images:
+            if len(images) == 1:  # Such as a TIFF that is a whole book. It keeps its own name.
+                yield found_at(root, images[0], images)
+            elif images:
                 yield found_at(root.parent if folder == root else root, folder, images)
 
 

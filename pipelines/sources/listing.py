@@ -23,3 +23,19 @@ def listing_entries(catalogue: Catalogue, found: Sequence[Found]) -> list[Entry]
     # Left by a job that was stopped. They would keep coverage incomplete for ever.
     leftovers = catalogue.unopened - {one.source.key for one in found}
     return entries + [Entry(Unlisted(key)) for key in leftovers if not os.path.exists(key)]
+
+
+def moving_entries(catalogue: Catalogue, found: Found) -> list[Entry]:
+    """For a source that is open. Where the same file under the same name is gone from elsewhere, it has moved here."""
+    state, entries = catalogue.sources[found.source.key], []
+    for key, old in catalogue.documents[state.doc_id].sources.items() if state.doc_id else ():
+        if (
+            key != found.source.key
+            and os.path.basename(key) == os.path.basename(found.source.key)
+            and not os.path.exists(key)
+        ):
+            if not found.described:
+                source = replace(state.source, identifier=old.identifier, language=old.language, fields=old.fields)
+                entries.append(Entry(Listed(source)))
+            entries.append(Entry(Unlisted(key)))
+    return entries

@@ -6,12 +6,14 @@ import os
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from cluster.errors import UsageError
 
 PATH_COLUMNS = ("path", "file", "filename", "source")
 IDENTIFIER_COLUMNS = ("identifier", "id")
 DELIMITERS = ",;\t|"
+END = "\x03"  # A last row, which a quotation mark that is never closed swallows with all the others.
 
 
 @dataclass(frozen=True)
@@ -55,22 +57,25 @@ def _table(file: Path) -> list[tuple[int, list[str]]]:
     except UnicodeDecodeError:
         raise UsageError(f"{file} is not UTF-8 text; save it as CSV UTF-8") from None
     for delimiter in DELIMITERS:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(f"{text}\n{END}"), delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
             raise UsageError(f"{file}, line {reader.line_num} is not CSV: {error}") from None
         rows = [(line, cells) for line, cells in rows if any(cells)]
-        for start, (_, cells) in enumerate(rows):
+        for start, (_, cells) in enumerate(rows[:-1]):
             if any(cell.lower() in PATH_COLUMNS for cell in cells):
-                return rows[start:]
+                if rows[-1][1] != [END]:
+                    raise UsageError(f"{file}: a quotation mark after line {rows[-2][0]} is never closed")
+                return rows[start:-1]
     raise UsageError(f"{file} has no header row with a column named path")
 
 
 def _source(manifest: Path, typed: str, where: str) -> Path:
     if not typed:
         raise UsageError(f"{where} has no path")
-    for spelling in (typed, typed.replace("\\", "/")):
+    slashes = typed.replace("\\", "/")
+    for spelling in (typed, slashes, normalize("NFC", slashes), normalize("NFD", slashes)):  # macOS parts accents.
         path = os.path.abspath(manifest.parent / os.path.expanduser(spelling))
         if os.path.exists(path):
             return Path(path)

@@ -97,12 +97,21 @@ class Catalogue:
 
     def _lose(self, event: events.Unlisted | events.Unreadable) -> bool:
         if event.key not in self.unopened:
-            return False
+            return isinstance(event, events.Unlisted) and self._forget_place(event.key)
         if isinstance(event, events.Unreadable):
             self.sources[event.key].error = event.error
         else:
             self.unopened.remove(event.key)
             del self.sources[event.key]
+        return True
+
+    def _forget_place(self, key: str) -> bool:
+        state = self.sources.get(key)
+        document = self.documents[state.doc_id] if state and state.doc_id else None
+        if document is None or len(document.sources) < 2:
+            return False
+        del self.sources[key], document.sources[key]
+        self._touch(document)
         return True
 
     def _open(self, event: events.Opened) -> bool:

@@ -48,7 +48,7 @@ class Listed(Base, frozen=True):
 
 
 class Unlisted(Base, frozen=True):
-    """A source went away before it was ever opened."""
+    """A source went away: before it was ever opened, or to another place where its document is known too."""
 
     key: str
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Embedded, Entry, Event, Read, Tried
 from pipelines.store.state import DocumentState, SourceState
-from pipelines.store.storage import Storage, StoreError
+from pipelines.store.storage import DamagedError, Storage
 
 FOLDER = "journal"
 SNAPSHOT = f"{FOLDER}/snapshot.msgpack"
@@ -92,8 +92,8 @@ class Journal:
                 raise self._damaged(_key(segment), error) from error
         return dict(table.to_pydict())
 
-    def _damaged(self, key: str, cause: object) -> StoreError:
-        return StoreError(f"{self.storage.root / key} is damaged ({cause}); restore it from a copy")
+    def _damaged(self, key: str, cause: object) -> DamagedError:
+        return DamagedError(f"{self.storage.root / key} is damaged ({cause}); restore it from a copy")
 
 
 def _key(segment: int) -> str:

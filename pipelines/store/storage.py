@@ -20,6 +20,10 @@ class StoreError(PeciaError):
     """The corpus cannot be read or written."""
 
 
+class DamagedError(StoreError):
+    """The journal is not as it was written."""
+
+
 class Storage:
     """Keys are paths relative to the corpus, with forward slashes."""
 

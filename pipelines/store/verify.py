@@ -22,6 +22,10 @@ class Damage(Struct, frozen=True):
 
 def verify(catalogue: Catalogue, contents: Contents, repair: bool) -> Iterator[Damage]:
     """To repair, the caller must hold the corpus's lock."""
+    for name in contents.storage.names("documents"):
+        if (doc_id := name.removesuffix(".parquet")) != "empty" and doc_id not in catalogue.documents:
+            problem = "is unknown to the journal; restore journal/ from a copy, or run the job again"
+            yield Damage(doc_id[:12], f"documents/{name}", problem)
     for document in catalogue.documents.values():
         if document.sealed and not document.removed:
             yield from _check_row(contents, document, repair)

@@ -27,6 +27,11 @@ def test_a_file_that_sets_nothing_gives_the_defaults(tmp_path, text):
     assert load(tmp_path, text) == load_settings()
 
 
+def test_lists_of_codes_are_taken_as_people_type_them(tmp_path):
+    settings = load(tmp_path, "reading: {languages: [no, RU]}\nlanes:\n  use: text, ocr")
+    assert (settings.reading.languages, settings.lanes.use) == (("no", "ru"), ("text", "ocr"))
+
+
 def test_a_model_folder_is_fixed_before_the_job_changes_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert load(tmp_path, "lanes: {dense: {model: ./weights}}").lanes.dense.model == str(tmp_path / "weights")
@@ -40,6 +45,8 @@ def test_a_model_folder_is_fixed_before_the_job_changes_its_own(tmp_path, monkey
         ("lanes: {dense: {engine: {tensor_parallel_size: 0}}}", "tensor_parallel_size should be a whole number"),
         ("serve: {port: 70000}", "setting serve.port cannot be 70000"),
         ("reading:\n\tquality: best", "line 2 is not valid YAML"),
+        ("lanes: {use: [text]}\nlanes: {}", "line 2 is not valid YAML: lanes comes twice"),
+        ("lanes: {use: []}", "name at least one of text, ocr"),
         ("- a list", "should hold sections"),
         (b"# caf\xe9\n", "is not UTF-8 text"),
     ],

@@ -8,8 +8,11 @@ import sys
 import pytest
 
 from jobs.progress import Pace
+from jobs.reindex import finish_indexing
 from jobs.terminal import page_ranges, printable
 from jobs.workers import Workers
+from pipelines.store.storage import Storage
+from tests.corpora import add_document, open_writer, read_page
 from tests.running import ledger, pecia, pecia_json, write_pdf, write_settings
 
 
@@ -78,6 +81,16 @@ def test_doctor_shows_the_plan_for_the_cards_that_the_driver_lists(tmp_path):
     assert "1 GPU of 12 GB" in done.stdout
     assert "the dense lane needs 14 GB" in done.stdout
     assert "storage: --corpus needs a folder" in done.stdout
+
+
+def test_verify_reports_lost_chunks_and_repair_embeds_them_again(tmp_path):
+    with open_writer(tmp_path) as writer:
+        doc_id = add_document(writer, "a.pdf", 1)
+        read_page(writer, doc_id, 1, "The fog bell was cast in bronze.")
+        finish_indexing(writer, Storage(tmp_path))
+    (tmp_path / "chunks" / f"{doc_id}.parquet").unlink()
+    assert [pecia("verify", "--corpus", tmp_path, *how).returncode for how in ([], ["--repair"], [])] == [3, 0, 0]
+    assert pecia_json("search", "metal", "--corpus", tmp_path)["hits"][0]["page"] == 1
 
 
 def test_a_worker_that_dies_takes_only_its_own_call():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cluster.errors import UsageError
 from pipelines.shards import identify, shards_of
 from pipelines.sources.discover import discover, sample
-from pipelines.sources.listing import listing_entries
+from pipelines.sources.listing import listing_entries, moving_entries
 from pipelines.sources.manifest import read_manifest
 from pipelines.store.events import Entry, Inspection, Opened
 from tests.corpora import open_writer
@@ -67,6 +67,11 @@ def test_a_volume_has_its_images_in_natural_order_and_a_shard_only_its_own(tmp_p
     ]
 
 
+def test_images_from_a_shells_glob_make_a_volume_too(tmp_path):
+    put(tmp_path, "book/1.png", "book/2.png", content=PNG)
+    assert names(*tmp_path.glob("book/*.png"), volumes=True) == ["book"]
+
+
 def test_a_larger_sample_contains_the_smaller(tmp_path):
     put(tmp_path, *(f"{number}.pdf" for number in range(30)))
     found = discover([str(tmp_path)]).found
@@ -80,6 +85,23 @@ def test_a_larger_sample_contains_the_smaller(tmp_path):
 def test_a_source_with_nothing_to_read_is_refused(tmp_path, source, message):
     with pytest.raises(UsageError, match=message):
         names(tmp_path / source)
+
+
+def test_a_file_that_has_moved_keeps_its_fields_and_loses_its_old_place_but_a_copy_keeps_both(tmp_path):
+    def run(*arguments):
+        (found,) = discover(*arguments).found
+        writer.commit(listing_entries(writer.catalogue, [found]))
+        writer.commit([Entry(Opened(found.source.key, Inspection("id", 1, (1,))))])
+        writer.commit(moving_entries(writer.catalogue, found))
+        return {Path(one.root).name: one.identifier for one in writer.catalogue.documents["id"].sources.values()}
+
+    put(tmp_path, "old/a.pdf", "copy/a.pdf")
+    (tmp_path / "list.csv").write_text("path,identifier\nold/a.pdf,MS 1")
+    with open_writer(tmp_path / "corpus") as writer:
+        assert run([], read_manifest(tmp_path / "list.csv")) == {"old": "MS 1"}
+        (tmp_path / "old").rename(tmp_path / "new")
+        assert run([str(tmp_path / "new")]) == {"new": "MS 1"}
+        assert run([str(tmp_path / "copy")]) == {"new": "MS 1", "copy": None}
 
 
 def test_new_catalogue_fields_reach_a_document_without_reopening_it(tmp_path):
@@ -101,6 +123,7 @@ def test_new_catalogue_fields_reach_a_document_without_reopening_it(tmp_path):
     ("text", "message"),
     [
         ("name\na.pdf", "no header row with a column named path"),
+        ('path,box\na.pdf,"1\nb.pdf,2', "a quotation mark after line 1 is never closed"),
         ("path\nb.pdf", "line 2: no such file or folder: b.pdf"),
         ("path,box\na.pdf,1,2", "line 2 has a value in a column with no name"),
         ("path,box\na.pdf,1\na.pdf,2", "line 3 lists a.pdf again"),

@@ -1,3 +1,4 @@
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -119,6 +120,12 @@ def test_verify_finds_damage_and_rebuilds_an_index_but_not_pages(tmp_path):
     (tmp_path / "pages" / f"{doc_id}.parquet").write_bytes(b"junk")
     assert {one.file.split("/")[0]: one.repaired for one in damage(tmp_path, True)} == {"pages": False, "indexes": True}
     assert faiss.read_index(str(tmp_path / "indexes" / f"{doc_id}.faiss")).ntotal == 2
+
+
+def test_verify_notices_a_lost_journal(tmp_path):
+    sealed_corpus(tmp_path)
+    shutil.rmtree(tmp_path / "journal")
+    assert ["unknown to the journal" in one.problem for one in damage(tmp_path)] == [True]
 
 
 @pytest.mark.parametrize(
