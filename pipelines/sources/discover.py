@@ -16,6 +16,7 @@ from cluster.errors import UsageError
 from pipelines.documents.kinds import HEAD_BYTES, sniff
 from pipelines.sources.files import Found, as_text, found_at
 from pipelines.sources.manifest import ManifestRow
+from pipelines.store.header import FOLDERS as CORPUS_FOLDERS
 from pipelines.store.header import KEY as CORPUS_HEADER
 
 IMAGE_SUFFIXES = {".tif", ".tiff", ".jpg", ".jpeg", ".jp2", ".j2k", ".jpx", ".png"}
@@ -111,8 +112,10 @@ def _walk(top: Path) -> Iterator[Path]:
     seen = set()
     for name, folders, files in os.walk(top, onerror=refuse, followlinks=True):
         folder = Path(name)
-        is_corpus = CORPUS_HEADER in files and "journal" in folders
-        if is_corpus or folder.resolve() in seen:
+        if CORPUS_HEADER in files and "pages" in folders:  # A corpus may lie among its sources.
+            folders[:] = set(folders) - set(CORPUS_FOLDERS)
+            files = [file for file in files if file not in (CORPUS_HEADER, ".lock")]
+        if folder.resolve() in seen:
             folders.clear()
             continue
         seen.add(folder.resolve())

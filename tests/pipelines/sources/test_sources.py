@@ -72,6 +72,12 @@ def test_images_from_a_shells_glob_make_a_volume_too(tmp_path):
     assert names(*tmp_path.glob("book/*.png"), volumes=True) == ["book"]
 
 
+def test_a_corpus_among_its_sources_hides_none_and_is_not_one(tmp_path):
+    put(tmp_path, "a.pdf", "box/b.pdf")
+    open_writer(tmp_path).close()
+    assert (names(tmp_path), discover([str(tmp_path)]).skipped) == (["a.pdf", "box/b.pdf"], 0)
+
+
 def test_a_larger_sample_contains_the_smaller(tmp_path):
     put(tmp_path, *(f"{number}.pdf" for number in range(30)))
     found = discover([str(tmp_path)]).found
