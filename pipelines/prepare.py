@@ -18,6 +18,7 @@ from pipelines.routing.pixels import dense_reasons
 
 # Sizes on paper cannot be trusted, so a page is rendered to a number of pixels and then to the size of its letters.
 _USUAL_PIXELS = 3_700_000  # A letter page at 200 dpi.
+_PICTURE_PIXELS = 2_400_000  # At 160 dpi, which few pictures on born-digital pages exceed.
 _MIN_GLYPH_PX = 9  # Smaller letters lose their shapes.
 _AMPLE_GLYPH_PX = 13
 _MIN_GAIN = 1.4  # In pixels, for a second rendering to be worth its cost.
@@ -31,9 +32,10 @@ class Prepared(Struct, frozen=True):
 def prepare_page(document: Document, page: int, route: Route, settings: ReadingSettings) -> Prepared:
     facts, layer = document.facts(page), document.layer(page)
     verdict = judge_layer(layer) if layer else None
-    scan = _render(document, page, facts, min(_USUAL_PIXELS, settings.max_pixels))
     if verdict and verdict.trust == "sound" and verdict.pictures:  # The survey has routed it by its layer.
+        scan = _render(document, page, facts, min(_PICTURE_PIXELS, settings.max_pixels))
         return Prepared(route, replace(scan, layer=layer))
+    scan = _render(document, page, facts, min(_USUAL_PIXELS, settings.max_pixels))
 
     ink = find_ink(scan.pixels)
     if is_blank(scan.pixels, ink):

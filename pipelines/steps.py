@@ -1,10 +1,11 @@
 """The steps that touch a source file. Each may hang or crash in native code, so each runs where it can be killed."""
 
+import gc
 import logging
 import math
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -57,7 +58,11 @@ class Steps(Struct, frozen=True):
         """
         pages = list(zip(shard.pages, states, strict=True))
         try:
-            with time_limit(self._limit_s) as watchdog, opened(shard.files, self._passwords) as document:
+            with (
+                _no_collections(),
+                time_limit(self._limit_s) as watchdog,
+                opened(shard.files, self._passwords) as document,
+            ):
                 entries, deadline = [], math.inf
                 for page, state in pages:
                     watchdog.restart()
@@ -128,6 +133,16 @@ class Steps(Struct, frozen=True):
         if due in ("text", None) or not content.blocks:
             due = better_lane("text", self.lanes) if low and content.blocks else None
         return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due)
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """A page makes tens of thousands of objects and no cycles, so the collector would only search them in vain."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _failed(error: Exception) -> Failed:

@@ -1,5 +1,6 @@
 """A page's own text and drawing, turned so that most of the text is upright."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -20,17 +21,18 @@ PATH_FLAGS = mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
 # MuPDF's memory for a page says how much is on it, before any of that is brought into Python.
 PATH_POOL_BYTES = 6_000_000  # About 100,000 paths, or half as many characters.
 STYLE_POOL_BYTES = 750_000  # The search for faked bold and underlines takes time by the square of their number.
+FILL_AND_STROKE = re.compile(rb"2\s+Tr\b")
 SPARSE_CHARS = 400
 SCAN_COVER = 0.7
 
 
 def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
     matrix = pymupdf.Matrix(1, 1)
-    blocks, intricate = _blocks(drawing, matrix)
+    blocks, intricate = _blocks(page, drawing, matrix)
     if rotation := _rotation(blocks):
         turned = page.rect * pymupdf.Matrix(rotation)
         matrix = pymupdf.Matrix(rotation) * pymupdf.Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
-        blocks, intricate = _blocks(drawing, matrix)
+        blocks, intricate = _blocks(page, drawing, matrix)
     bounds = page.rect * matrix
     words = read_words([line for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"]])
     runs = with_fields(words.runs, page, matrix)
@@ -67,15 +69,30 @@ def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
     )
 
 
-def _blocks(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[list[dict[str, Any]], bool]:
+def _blocks(
+    page: pymupdf.Page, drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix
+) -> tuple[list[dict[str, Any]], bool]:
     """Text and paths, or only the text and True where the paths are too many to bring into Python."""
     found = structured_text(drawing, matrix, TEXT_FLAGS | PATH_FLAGS)
     size = mupdf.ll_fz_pool_size(found.this.m_internal.pool)
     if size > PATH_POOL_BYTES:
         found = structured_text(drawing, matrix, TEXT_FLAGS)
-    elif size < STYLE_POOL_BYTES:
+    blocks = found.extractRAWDICT()["blocks"]
+    if size < STYLE_POOL_BYTES and _may_fake_bold(page, blocks):
         found = structured_text(drawing, matrix, TEXT_FLAGS | PATH_FLAGS | mupdf.FZ_STEXT_COLLECT_STYLES)
-    return found.extractRAWDICT()["blocks"], size > PATH_POOL_BYTES
+        blocks = found.extractRAWDICT()["blocks"]
+    return blocks, size > PATH_POOL_BYTES
+
+
+def _may_fake_bold(page: pymupdf.Page, blocks: list[dict[str, Any]]) -> bool:
+    """By outlining its glyphs, or by printing them twice. MuPDF's search for those costs a fifth of a page."""
+    spans = (
+        span for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"] for span in line["spans"]
+    )
+    glyphs = [
+        (c["c"], c["origin"][0] // 2, c["origin"][1] // 2) for span in spans for c in span["chars"] if c["c"] != " "
+    ]
+    return len(set(glyphs)) < len(glyphs) or bool(FILL_AND_STROKE.search(page.read_contents()))
 
 
 def _rotation(blocks: list[dict[str, Any]]) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pymupdf
@@ -30,8 +31,21 @@ class Placement(NamedTuple):
     dpi: float
 
 
+# A page's facts and its layer both need the list.
+_listed: WeakKeyDictionary[pymupdf.DisplayList, dict[tuple[float, ...], tuple[list[Placement], int]]] = (
+    WeakKeyDictionary()
+)
+
+
 def placements(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[list[Placement], int]:
     """The images in the order of drawing, and the number of characters that a later, opaque image covers."""
+    known, key = _listed.setdefault(drawing, {}), tuple(matrix)
+    if key not in known:
+        known[key] = _placements(drawing, matrix)
+    return known[key]
+
+
+def _placements(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[list[Placement], int]:
     found = structured_text(drawing, matrix, mupdf.FZ_STEXT_PRESERVE_IMAGES)
     page: Rect = tuple(drawing.rect * matrix)
     images, covers = [], []

@@ -24,7 +24,7 @@ _PLAIN_WORD = regex.compile(
 )
 _NOT_COMPARED = regex.compile(r"[\s\p{Pd}\p{Quotation_Mark}]")  # Engines differ in these with no fault in either.
 
-_PICTURE_SCALE = 0.4  # Enough to find 6-point labels on a letter page.
+_PICTURE_SCALE = 0.5  # Enough to find 6-point labels on a letter page.
 _MAX_PICTURE_PIXELS = 600_000
 _MIN_PICTURE_CONFIDENCE = 0.85  # Textures and icons give short, unsure readings.
 

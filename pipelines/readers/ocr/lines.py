@@ -18,6 +18,8 @@ _SPARSE_STEPS = 5  # With more guesses than this to a letter, the recogniser has
 _STEPS_A_LETTER = 1.65
 _FIRST_SQUEEZE = 0.85
 _MIN_SQUEEZE = 0.55
+_CRISP_SQUEEZE = 0.7
+_CRISP_STEPS_A_LETTER = 1.5
 _RECENT_LINES = 7
 _SETBACK = 0.04  # A line that falls this far below its neighbours in confidence is read again at full width.
 
@@ -25,7 +27,9 @@ _SETBACK = 0.04  # A line that falls this far below its neighbours in confidence
 class LineReader:
     """For one page. It remembers what it has read, and learns the page's type and script as it goes."""
 
-    def __init__(self, recognisers: Sequence[Recogniser], pixels: Pixels) -> None:
+    def __init__(self, recognisers: Sequence[Recogniser], pixels: Pixels, crisp: bool = False) -> None:
+        """`crisp` is for the pictures of a born-digital page, whose type bears narrowing from the first word on."""
+        self._crisp = crisp
         self._recognisers = list(recognisers)  # The one that did best lately comes first.
         self._pixels = pixels
         self._known: dict[Strip, Transcript] = {}
@@ -64,11 +68,12 @@ class LineReader:
 
     def _read_narrowed(self, recogniser: Recogniser, strip: Strip) -> Transcript:
         if not is_long(strip):
-            return recogniser.read(self._pixels, strip)
+            return recogniser.read(self._pixels, strip, _CRISP_SQUEEZE if self._crisp else 1)
         recent = self._long_lines[-_RECENT_LINES:]
         if not recent:
-            return recogniser.read(self._pixels, strip, _FIRST_SQUEEZE)
-        squeeze = max(_MIN_SQUEEZE, _STEPS_A_LETTER / statistics.median(line.steps_a_letter for line in recent))
+            return recogniser.read(self._pixels, strip, _CRISP_SQUEEZE if self._crisp else _FIRST_SQUEEZE)
+        steps = _CRISP_STEPS_A_LETTER if self._crisp else _STEPS_A_LETTER
+        squeeze = max(_MIN_SQUEEZE, steps / statistics.median(line.steps_a_letter for line in recent))
         line = recogniser.read(self._pixels, strip, min(1, squeeze))
         usual = statistics.median(line.confidence for line in recent)
         if squeeze >= _FIRST_SQUEEZE or line.confidence >= usual - _SETBACK:

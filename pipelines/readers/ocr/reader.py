@@ -54,7 +54,7 @@ class OcrReader:
         """The layer's reading with the text of its pictures, or None if the pixels contradict the layer."""
         verdict, scanned = judge_layer(layer), layer.hidden > _MOSTLY
         pixels = View(scan.pixels, layer.rotation).pixels
-        lines = LineReader(self._recognisers, pixels)
+        lines = LineReader(self._recognisers, pixels, crisp=verdict.trust == "sound")
         agreement = 1.0 if verdict.trust == "sound" else layer_agreement(layer.sheet, pixels, lines)
         if agreement is None:
             content = read_layer(layer, verdict)

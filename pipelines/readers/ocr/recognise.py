@@ -83,7 +83,8 @@ class Recogniser:
         steps = math.ceil(min(_HEIGHT_PX * squeeze * strip.length / strip.height, _MAX_WIDTH_PX) / _STEP_PX)
         line = resized(cut_out(pixels, strip), steps * _STEP_PX, _HEIGHT_PX)
         line = np.asarray(cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX), np.uint8)
-        guesses = self.network(np.pad(line, ((0, 0), (0, max(0, _MIN_WIDTH_PX - line.shape[1]))), constant_values=128))
+        padding = max(0, _STEP_PX * math.ceil(_MIN_WIDTH_PX * squeeze / _STEP_PX) - line.shape[1])
+        guesses = self.network(np.pad(line, ((0, 0), (0, padding)), constant_values=128))
         best = guesses.argmax(axis=1)
         # CTC: a run of equal guesses is one character, and 0 stands for none.
         starts = np.flatnonzero(np.diff(best, prepend=-1))
