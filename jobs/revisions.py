@@ -73,9 +73,10 @@ def revert(writer: Writer, storage: Storage, selection: Selection, settings: Set
 
 def _before(reading: Reading, past: Mapping[int, Reading], model: str | None) -> Reading | None:
     """The last good reading before this one. If a model is named, before all of that model's."""
-    seen = set()
+    seen, made = set(), reading.at
     while (earlier := past.get(reading.replaces or 0)) and earlier.id not in seen:
-        if earlier.status == "read" and earlier.content.model != model:
+        # After a revert, the reading that was replaced is the newer one, and must not come back.
+        if earlier.status == "read" and earlier.content.model != model and earlier.at < made:
             return earlier
         seen.add(earlier.id)
         reading = earlier

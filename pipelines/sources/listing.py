@@ -34,7 +34,7 @@ def moving_entries(catalogue: Catalogue, found: Found) -> list[Entry]:
             and os.path.basename(key) == os.path.basename(found.source.key)
             and not os.path.exists(key)
         ):
-            if not found.described:
+            if not (found.described or state.source.identifier or state.source.language or state.source.fields):
                 source = replace(state.source, identifier=old.identifier, language=old.language, fields=old.fields)
                 entries.append(Entry(Listed(source)))
             entries.append(Entry(Unlisted(key)))

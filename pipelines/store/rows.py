@@ -111,6 +111,6 @@ def document_row(document: DocumentState) -> Row:
         "metadata": list(found.metadata.items()),
         "identifier": next((source.identifier for source in sources if source.identifier), None),
         "language": next((source.language for source in sources if source.language), None),
-        "fields": list({name: value for source in sources for name, value in source.fields.items()}.items()),
+        "fields": list({name: value for source in sources[::-1] for name, value in source.fields.items()}.items()),
         "sealed_at": datetime.now(UTC),
     }

@@ -67,6 +67,7 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_re
     assert list(pages_of(corpus).reading_id) == list(upgraded.reading_id)
     assert pecia("revert", "--corpus", corpus, "--lane", "standard").returncode == 0
     assert list(pages_of(corpus).text) == list(first.text)
+    assert pecia("revert", "--corpus", corpus, "--doc", "scan.pdf").stdout.startswith("Reverted 0 pages")
     assert set(pd.read_parquet(corpus / "history").model) >= {"old", "new"}
     assert pecia("verify", "--corpus", corpus).returncode == 0
 

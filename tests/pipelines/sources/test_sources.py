@@ -108,6 +108,10 @@ def test_a_file_that_has_moved_keeps_its_fields_and_loses_its_old_place_but_a_co
         (tmp_path / "old").rename(tmp_path / "new")
         assert run([str(tmp_path / "new")]) == {"new": "MS 1"}
         assert run([str(tmp_path / "copy")]) == {"new": "MS 1", "copy": None}
+        (tmp_path / "list.csv").write_text("path,identifier\ncopy/a.pdf,MS 2")
+        run([], read_manifest(tmp_path / "list.csv"))
+        (tmp_path / "new/a.pdf").unlink()
+        assert run([str(tmp_path / "copy")]) == {"copy": "MS 2"}
 
 
 def test_new_catalogue_fields_reach_a_document_without_reopening_it(tmp_path):
