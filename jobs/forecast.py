@@ -22,8 +22,8 @@ from pipelines.steps import Steps
 from pipelines.store.events import Inspection
 
 # Seconds of one core for a usual page. docs/benchmarks.md has the measurements.
-OCR_S = 2.0
-EMBED_S = 0.2
+OCR_S = 3.0
+EMBED_S = 0.15
 UNPUBLISHED_PAGES_PER_SECOND = 2.0  # On one GPU, for a model whose makers give no figure.
 
 
