@@ -7,6 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+import pyarrow.parquet as pq
+
 from cluster.errors import PeciaError
 from jobs.request import Request
 from jobs.run import run
@@ -14,10 +16,7 @@ from jobs.terminal import Terminal
 from pipelines.reading import Reading
 from pipelines.shards import Shard, shards_of
 from pipelines.steps import Steps
-from pipelines.store.contents import Contents
-from pipelines.store.follower import Follower
-from pipelines.store.selection import Selection, select
-from pipelines.store.storage import Storage
+from pipelines.store.rows import reading_of
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -30,12 +29,12 @@ def apart(work: Callable[Arguments, Result], *arguments: Arguments.args, **named
 
 
 def readings_of_job(request: Request) -> list[Reading]:
-    """Runs a real job into a corpus that is then thrown away."""
+    """Runs a real job into a corpus that is then thrown away. Gives the vision models' readings, with their replies."""
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
         if apart(_run, request, Path(folder)) not in (0, 3):
             raise PeciaError("the benchmark's job was stopped")
-        storage = Storage(Path(folder))
-        return [reading for _, reading in select(Follower(storage).catalogue, Contents(storage), Selection())]
+        readings = map(reading_of, pq.read_table(Path(folder, "history")).to_pylist())
+        return [reading for reading in readings if reading.content.raw is not None]
 
 
 def busy_span(reading: Reading) -> tuple[float, float]:

@@ -66,7 +66,7 @@ def _measure(request: Request, lane: Lane, gpu_hour_price: float) -> dict[str, A
             "cost_per_million_pages": gpu_hour_price * gpu_hours / len(replies) * 1e6,
         }
 
-    if not (readings := [reading for reading in readings_of_job(request) if reading.content.raw is not None]):
+    if not (readings := readings_of_job(request)):
         raise UsageError(f"the {lane} lane read no page of these sources")
     spans = list(map(busy_span, readings))
     seconds = max(done for _, done in spans) - min(begun for begun, _ in spans)

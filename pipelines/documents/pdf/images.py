@@ -39,7 +39,7 @@ _listed: WeakKeyDictionary[pymupdf.DisplayList, dict[tuple[float, ...], tuple[li
 
 def placements(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[list[Placement], int]:
     """The images in the order of drawing, and the number of characters that a later, opaque image covers."""
-    known, key = _listed.setdefault(drawing, {}), tuple(matrix)
+    known, key = _listed.setdefault(drawing, {}), (matrix.a, matrix.b, matrix.c, matrix.d, matrix.e, matrix.f)
     if key not in known:
         known[key] = _placements(drawing, matrix)
     return known[key]
