@@ -3,7 +3,7 @@
 import io
 import os
 import time
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from cluster.errors import UsageError
@@ -87,7 +87,7 @@ def _bare(model: VisionSettings, plan: PoolPlan, images: list[bytes]) -> tuple[l
     os.environ.update(QUIET, VLLM_HOST_IP=LOOPBACK)
     os.dup2(2, 1)  # vLLM logs to standard output, which is for the results.
     from PIL import Image
-    from vllm import LLM
+    from vllm import LLM, EngineArgs
     from vllm.sampling_params import RequestOutputKind
 
     from pipelines.readers.vision.known_page import draw_known_page
@@ -95,7 +95,8 @@ def _bare(model: VisionSettings, plan: PoolPlan, images: list[bytes]) -> tuple[l
     adapter = load_adapter(model.adapter)
     placement = {"model": str(fetch_model(*adapter.source(model)).folder), "max_num_seqs": plan.pages_in_flight}
     memory = {"gpu_memory_utilization": plan.memory_share} if plan.memory_share else {}
-    llm = LLM.from_engine_args(engine_args(adapter, model, placement | memory))
+    arguments = vars(engine_args(adapter, model, placement | memory))
+    llm = LLM(**{field.name: arguments[field.name] for field in fields(EngineArgs)})  # Less the asynchronous engine's.
     sampling = sampling_params(adapter, model, {"logprobs": None})
     sampling.output_kind = RequestOutputKind.FINAL_ONLY
 
