@@ -152,9 +152,12 @@ def _centroids(old: ClusteredIndex | None, fresh: Vectors, count: int) -> Vector
     sample = [fresh[random.permutation(len(fresh))[: math.ceil(share * len(fresh))]]]
     for _, halves in old._clusters() if old is not None else ():
         sample.append(halves[random.random(len(halves)) < share].astype(np.float32))
-    means = faiss.Kmeans(fresh.shape[1], count, niter=10, spherical=True, min_points_per_centroid=1)
-    means.train(np.concatenate(sample))
-    return np.asarray(means.centroids, np.float32)
+    # Not faiss.Kmeans: beside PyMuPDF, SWIG hands it that library's wrapper of a vector, and it fails.
+    means: Any = faiss.Clustering(fresh.shape[1], count)
+    means.niter, means.spherical, means.min_points_per_centroid = 10, True, 1
+    centroids = faiss.IndexFlatIP(fresh.shape[1])
+    means.train(np.concatenate(sample), centroids)
+    return np.asarray(centroids.reconstruct_n(0, count), np.float32)
 
 
 def _search(index: Any, query: Vectors, top: int, parameters: Any, allowed: Mask | None = None) -> Neighbours:
