@@ -8,7 +8,7 @@ from cluster.settings import EmbedderSettings
 from pipelines.search.embedder import Embedder
 from pipelines.search.indexing import Indexing
 from pipelines.store import events
-from pipelines.store.header import corpus_embedder, write_header
+from pipelines.store.header import corpus_embedder, pinned, write_header
 from pipelines.store.storage import Storage
 from pipelines.store.writer import Writer
 
@@ -18,9 +18,7 @@ PAGES_PER_COMMIT = 32
 def reindex(storage: Storage, embedder: EmbedderSettings, use_gpu: bool, report: Callable[[int, int], None]) -> int:
     """Returns how many pages it embedded. `report` is told that number as it grows, and the number due."""
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
-    folder, revision = fetch_model(embedder.model, embedder.revision)
-    # As a new corpus records it, so that the same weights are not taken for others.
-    embedder = embedder.model_copy(update={"revision": revision} if revision else {"model": str(folder.resolve())})
+    embedder = pinned(embedder, fetch_model(embedder.model, embedder.revision))
     with Writer(storage) as writer:
         if embedder != corpus_embedder(storage):
             Embedder(embedder, use_gpu)  # A model that will not load must not cost the corpus its vectors.

@@ -20,7 +20,7 @@ from jobs.terminal import Terminal, counted
 from pipelines.agenda import Agenda
 from pipelines.sources.files import as_text
 from pipelines.store.follower import Follower
-from pipelines.store.header import check_vacant, corpus_embedder, has_header, write_header
+from pipelines.store.header import check_vacant, corpus_embedder, has_header, pinned, write_header
 from pipelines.store.records import FOLDER, JobRecord
 from pipelines.store.storage import Storage
 from pipelines.store.writer import Writer
@@ -105,9 +105,7 @@ def _prepare_corpus(storage: Storage, settings: Settings, plan: Plan | None, ter
     check_vacant(storage)
     embedder = settings.search.embedder
     local = pull(settings, embedder, pools, answers, terminal.err.print)[embedder.model]
-    # The exact weights, since vectors from two revisions of a model do not compare.
-    pinned = {"revision": local.revision} if local.revision else {"model": str(local.folder.resolve())}
-    write_header(storage, embedder.model_copy(update=pinned))
+    write_header(storage, pinned(embedder, local))
 
 
 def _interrupt_once() -> None:

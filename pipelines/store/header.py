@@ -4,6 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from cluster.errors import UsageError
+from cluster.hub import LocalModel
 from cluster.settings import EmbedderSettings
 from pipelines.store.storage import Storage, StoreError
 
@@ -42,6 +43,12 @@ def check_vacant(storage: Storage) -> None:
         raise UsageError(f"--corpus needs a folder, and {storage.root} is a file")
     if taken := [folder for folder in FOLDERS if storage.exists(folder)]:
         raise UsageError(f"{storage.root} is not a corpus, and has a `{taken[0]}` of its own; choose an empty folder")
+
+
+def pinned(embedder: EmbedderSettings, local: LocalModel) -> EmbedderSettings:
+    """Names the exact weights, since vectors from two revisions of a model do not compare."""
+    exact = {"revision": local.revision} if local.revision else {"model": str(local.folder.resolve())}
+    return embedder.model_copy(update=exact)
 
 
 def write_header(storage: Storage, embedder: EmbedderSettings) -> None:
