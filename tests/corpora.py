@@ -18,8 +18,8 @@ DIMENSION = 4
 TEXT_ROUTE = Route("text", "text")
 
 
-def open_writer(folder: Path) -> Writer:
-    storage = Storage(folder)
+def open_writer(folder: Path | str, **options) -> Writer:
+    storage = Storage(folder, **options)
     if not has_header(storage):
         write_header(storage, load_settings().search.embedder)
     return Writer(storage)

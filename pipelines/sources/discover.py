@@ -6,20 +6,19 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby, takewhile
-from pathlib import Path
+from itertools import chain, groupby
 
 from msgspec.structs import replace
 from natsort import natsorted, ns
 
 from cluster.errors import UsageError
-from pipelines.documents.kinds import HEAD_BYTES, sniff
-from pipelines.sources.files import Found, as_text, found_at
+from pipelines.documents.kinds import Kind
+from pipelines.sources.files import File, Found, as_text, found_at, parent, relative, spellings
 from pipelines.sources.manifest import ManifestRow
-from pipelines.store.header import FOLDERS as CORPUS_FOLDERS
-from pipelines.store.header import KEY as CORPUS_HEADER
-
-IMAGE_SUFFIXES = {".tif", ".tiff", ".jpg", ".jpeg", ".jp2", ".j2k", ".jpx", ".png"}
+from pipelines.sources.places import Places
+from pipelines.sources.roots import Roots
+from pipelines.store.events import Source
+from pipelines.store.s3 import SCHEME
 
 
 @dataclass
@@ -28,14 +27,16 @@ class Discovery:
     skipped: int = 0  # Files that are neither PDFs nor page images.
 
 
-def discover(arguments: Sequence[str], manifest: Sequence[ManifestRow] = (), volumes: bool = False) -> Discovery:
-    """With `volumes`, the page images of each folder make one document."""
-    finder = _Finder(volumes)
+def discover(
+    arguments: Sequence[str], manifest: Sequence[ManifestRow] = (), volumes: bool = False, roots: Roots | None = None
+) -> Discovery:
+    """With `volumes`, the page images of each folder make one document. What lies outside `roots` is passed over."""
+    finder = _Finder(Places(roots), volumes)
     by_key: dict[str, Found] = {}
     for found in chain(*map(finder.expand, arguments), finder.named_volumes()):
         by_key.setdefault(found.source.key, found)
     for row in manifest:
-        for found in finder.at(row.path, row.path.parent):
+        for found in finder.at(finder.places.address(row.address)):
             known = by_key.get(found.source.key, found)
             source = replace(known.source, identifier=row.identifier, language=row.language, fields=row.fields)
             by_key[source.key] = replace(found, source=source, described=True)
@@ -45,6 +46,16 @@ def discover(arguments: Sequence[str], manifest: Sequence[ManifestRow] = (), vol
     return Discovery(_with_distinct_names(list(by_key.values())), len(finder.skipped))
 
 
+def found_as(source: Source) -> Found | None:
+    """What lies in a known source's place now."""
+    finder = _Finder(Places(), volumes=True)
+    address = next(filter(finder.places.exists, spellings(source.key)), None)
+    found = next((one for one in finder.at(address) if one.source.key == source.key), None) if address else None
+    if found is None:
+        return None
+    return replace(found, files=tuple(file.under(min(source.root, file.root, key=len)) for file in found.files))
+
+
 def sample(found: Sequence[Found], size: int, seed: int) -> list[Found]:
     """A larger sample with the same seed contains the smaller, so a pilot can grow without wasted work."""
     chosen = sorted(found, key=lambda one: random.Random(f"{seed}:{one.source.name}").random())[:size]
@@ -52,101 +63,80 @@ def sample(found: Sequence[Found], size: int, seed: int) -> list[Found]:
 
 
 class _Finder:
-    def __init__(self, volumes: bool) -> None:
-        self.volumes = volumes
-        self.skipped: set[Path] = set()
-        self._named_images: dict[Path, set[Path]] = {}
+    def __init__(self, places: Places, volumes: bool) -> None:
+        self.places, self.volumes = places, volumes
+        self.skipped: set[File] = set()
+        self._named_images: dict[str, set[File]] = {}
 
     def expand(self, argument: str) -> Iterator[Found]:
-        if "://" in argument:
-            raise UsageError(f"{argument} is not a local path; sources must be on a local or shared disk")
-        if not argument:
-            raise UsageError("a source is an empty string")
-        path = Path(os.path.abspath(os.path.expanduser(argument)))  # Unlike resolve, keeps the names of links.
-        if self.volumes and os.path.isfile(path) and _kind(path) == "image":
-            self._named_images.setdefault(path.parent, set()).add(path)
+        address = self.places.address(argument)
+        place = self.places[address]
+        file = place.file(address)
+        if file and self.volumes and self._kind(file) == "image":
+            self._named_images.setdefault(parent(address), set()).add(file)
             return iter(())
-        if os.path.exists(path):  # False, where Path.exists raises, for an overlong name.
-            return self.at(path, path.parent)
-        matches = [Path(match) for match in glob.glob(str(path), recursive=True)]
-        if not matches:
-            raise UsageError(f"no such file or folder: {as_text(argument)}")
-        root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
-        return self._among(root, {file for match in matches for file in (_walk(match) if match.is_dir() else [match])})
+        if file:
+            return iter([found_at(parent(address), address, [file])])
+        if place.is_folder(address):
+            return self._among(address, place.below(address))
+        root = address
+        while glob.has_magic(root):
+            root = parent(root)
+        if matches := place.matching(root, relative(address, root)) if root != address else []:
+            return self._among(root, matches)
+        if os.path.exists(address):
+            raise UsageError(f"{as_text(address)} is not a regular file")
+        raise UsageError(f"no such file or folder: {as_text(argument)}")
 
     def named_volumes(self) -> Iterator[Found]:
         """Of the images that were named one by one, as a shell does with a glob."""
         for folder, images in self._named_images.items():
             yield from self._among(folder, images)
 
-    def at(self, path: Path, root: Path) -> Iterator[Found]:
+    def at(self, address: str) -> Iterator[Found]:
         """A file that was named outright is taken whatever it holds, so that the user hears why it fails."""
-        if path.is_dir():
-            return self._among(path, _walk(path))
-        if not path.is_file():
-            raise UsageError(f"{as_text(path)} is not a regular file")
-        return iter([found_at(root, path, [path])])
+        place = self.places[address]
+        if file := place.file(address):
+            return iter([found_at(parent(address), address, [file])])
+        if place.is_folder(address):
+            return self._among(address, place.below(address))
+        raise UsageError(f"no such file or folder: {as_text(address)}")
 
-    def _among(self, root: Path, files: Iterable[Path]) -> Iterator[Found]:
-        ordered = natsorted(files, key=lambda file: (str(file.parent), file.name), alg=ns.IGNORECASE)
-        for folder, siblings in groupby(ordered, key=lambda file: file.parent):
+    def _among(self, root: str, files: Iterable[File]) -> Iterator[Found]:
+        ordered = natsorted(files, key=lambda file: (parent(file.address), file.name), alg=ns.IGNORECASE)
+        for folder, siblings in groupby(ordered, key=lambda file: parent(file.address)):
             images = []
             for file in siblings:
-                kind = _kind(file)
+                kind = self._kind(file)
                 if kind is None:
                     self.skipped.add(file)
                 elif kind == "image" and self.volumes:
-                    images.append(file)
+                    images.append(file.under(root))
                 else:
-                    yield found_at(root, file, [file])
+                    yield found_at(root, file.address, [file.under(root)])
             if len(images) == 1:  # Such as a TIFF that is a whole book. It keeps its own name.
-                yield found_at(root, images[0], images)
+                yield found_at(root, images[0].address, images)
             elif images:
-                yield found_at(root.parent if folder == root else root, folder, images)
+                yield found_at(parent(root) if folder == root else root, folder, images)
 
-
-def _walk(top: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise UsageError(f"cannot list the folder {as_text(error.filename)}: {error.strerror}")
-
-    seen = set()
-    for name, folders, files in os.walk(top, onerror=refuse, followlinks=True):
-        folder = Path(name)
-        if CORPUS_HEADER in files and "pages" in folders:  # A corpus may lie among its sources.
-            folders[:] = set(folders) - set(CORPUS_FOLDERS)
-            files = [file for file in files if file not in (CORPUS_HEADER, ".lock")]
-        if folder.resolve() in seen:
-            folders.clear()
-            continue
-        seen.add(folder.resolve())
-        folders[:] = sorted(child for child in folders if not child.startswith("."))
-        yield from (folder / file for file in files)
-
-
-def _kind(file: Path) -> str | None:
-    """By content. Where that says nothing the name decides, so that a damaged PDF is reported and not skipped."""
-    if file.name.startswith(".") or not file.is_file():
-        return None
-    suffix = file.suffix.lower()
-    by_name = "pdf" if suffix == ".pdf" else "image" if suffix in IMAGE_SUFFIXES else None
-    try:
-        with file.open("rb") as stream:
-            # Under another name the signature has to come first: a zip or a mail may have a PDF inside it.
-            return sniff(stream.read(HEAD_BYTES if by_name else 12)) or by_name
-    except OSError:
-        return by_name
+    def _kind(self, file: File) -> Kind | None:
+        return None if file.name.startswith(".") else self.places[file.address].kind(file)
 
 
 def _with_distinct_names(found: list[Found]) -> list[Found]:
     """Equal names from different roots become paths from the folder that those roots share."""
     counts = Counter(one.source.name for one in found)
-    roots = [one.source.root for one in found if counts[one.source.name] > 1]
+    roots = [_as_path(one.source.root) for one in found if counts[one.source.name] > 1]
     if not roots:
         return found
     common = os.path.commonpath(roots)
     return [
-        replace(one, source=replace(one.source, name=os.path.relpath(one.source.key, common)))
+        replace(one, source=replace(one.source, name=os.path.relpath(_as_path(one.source.key), common)))
         if counts[one.source.name] > 1
         else one
         for one in found
     ]
+
+
+def _as_path(address: str) -> str:
+    return "/" + address.removeprefix(SCHEME).lstrip("/")

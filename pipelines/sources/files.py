@@ -2,27 +2,47 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pipelines.store.events import Source
+from pipelines.store.s3 import SCHEME, is_s3
 
 
-class File(Struct, frozen=True, array_like=True):
-    raw_path: bytes  # A file's name need not be valid text.
+class File(Struct, frozen=True, array_like=True, gc=False):
+    raw_address: bytes  # A file's name need not be valid text.
     size: int
-    modified_ns: int
+    version: int | str  # When it was modified, in nanoseconds, or its ETag.
+    depth: int = 1  # How far below the folder in which it was looked for.
 
     @classmethod
-    def at(cls, path: Path) -> "File":
-        status = path.stat()
-        return cls(bytes(path), status.st_size, status.st_mtime_ns)
+    def at(cls, path: Path | str) -> "File":
+        status = os.stat(path)
+        return cls(os.fsencode(path), status.st_size, status.st_mtime_ns)
 
     @property
-    def path(self) -> Path:
-        return Path(os.fsdecode(self.raw_path))
+    def address(self) -> str:
+        """An absolute path, or s3://bucket/key."""
+        return os.fsdecode(self.raw_address)
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.address)
+
+    @property
+    def root(self) -> str:
+        return self.address.rsplit("/", self.depth)[0] or "/"
+
+    @property
+    def local_path(self) -> Path | None:
+        return None if is_s3(self.address) else Path(self.address)
+
+    def under(self, root: str) -> "File":
+        return replace(self, depth=relative(self.address, root).count("/") + 1)
 
 
 class Found(Struct, frozen=True):
@@ -32,13 +52,27 @@ class Found(Struct, frozen=True):
     described: bool = False  # By a manifest, whose fields then replace those in the corpus.
 
 
-def found_at(root: Path, path: Path, members: Sequence[Path]) -> Found:
-    files = tuple(map(File.at, members))
-    stamps = [(file.path.name, file.size, file.modified_ns) for file in files]
-    name = as_text(path.relative_to(root))
+def found_at(root: str, address: str, files: Sequence[File]) -> Found:
+    stamps = [(file.name, file.size, file.version) for file in files]
+    name = as_text(relative(address, root))
     stamp = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
-    return Found(Source(as_text(root), name, name, sum(file.size for file in files), stamp), files, path != members[0])
+    source = Source(as_text(root), name, name, sum(file.size for file in files), stamp)
+    return Found(source, tuple(files), address != files[0].address)
+
+
+def relative(address: str, root: str) -> str:
+    return address.removeprefix(root).lstrip("/")
+
+
+def parent(address: str) -> str:
+    return SCHEME if is_s3(address) and address.count("/") == 2 else os.path.dirname(address)
 
 
 def as_text(path: Path | str) -> str:
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def spellings(text: str) -> list[str]:
+    """The addresses that `as_text` may have made this from."""
+    raw = re.sub(r"\\x([89a-f][0-9a-f])", lambda match: chr(0xDC00 + int(match[1], 16)), text)
+    return [text] if raw == text or is_s3(text) else [text, raw]

@@ -1,22 +1,41 @@
 """Finds the file behind a document that a corpus already has."""
 
-import os
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from cluster.errors import UsageError
-from pipelines.sources.discover import discover
+from pipelines.shards import identify
+from pipelines.sources.discover import found_as
+from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import Found
+from pipelines.store.events import Source
 from pipelines.store.state import DocumentState
+from pipelines.store.storage import Storage
+
+_UPLOAD = re.compile(r"/uploads/[0-9a-f]{32}$")
+_identify = lru_cache(maxsize=256)(identify)  # Each of a book's page images would otherwise hash it anew.
 
 
-def found_again(document: DocumentState) -> Found:
-    for key, source in document.sources.items():
-        for found in discover([key], volumes=Path(key).is_dir()).found if os.path.exists(key) else ():
-            if found.source.key == key and found.source.stamp == source.stamp:
-                return replace(found, source=source)
+def found_again(document: DocumentState, storage: Storage) -> Found:
+    """A file whose date alone is new, as after a copy or a restore, is told by its content."""
+    for source in document.sources.values():
+        for found in filter(None, map(found_as, _places(source, storage))):
+            with suppress(SourceUnavailableError):
+                if found.source.stamp == source.stamp or (
+                    found.source.size == source.size and _identify(found.files, found.volume) == document.doc_id
+                ):
+                    return replace(found, source=source)
     raise UsageError(
-        f"{next(iter(document.sources))} has moved or changed since it was read; `pecia run` on its new place "
-        "tells the corpus, and rereads nothing that is the same"
+        f"{next(iter(document.sources), document.title)} has moved or changed since it was read; `pecia run` on its "
+        "new place tells the corpus, and rereads nothing that is the same"
     )
+
+
+def _places(source: Source, storage: Storage) -> Iterator[Source]:
+    if upload := _UPLOAD.search(source.root):  # It moves with its corpus.
+        yield replace(source, root=storage.location + upload[0])
+    yield source

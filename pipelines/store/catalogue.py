@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from sys import intern
 
 from msgspec.structs import replace
 
 from pipelines.page import Route
 from pipelines.store import events
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState, Tally
+
+_NO_PAIRS: dict[str, str] = {}
+MOST_NAMESAKES = 16  # The latest. Thousands of uploads may be called scan.pdf.
 
 
 @dataclass
@@ -22,18 +26,31 @@ class Scope:
 
 class Catalogue:
     def __init__(self, sources: Iterable[SourceState] = (), documents: Iterable[DocumentState] = ()) -> None:
-        self.sources = {state.source.key: state for state in sources}
+        self.sources = {intern(state.source.key): replace(state, source=_lean(state.source)) for state in sources}
         self.documents = {document.doc_id: document for document in documents}
         self.unopened = {key for key, state in self.sources.items() if state.doc_id is None}
         self.failed = {doc_id for doc_id, document in self.documents.items() if document.inspection.error}
         self.changed = dict.fromkeys(self.documents)  # An ordered set. Whoever follows the changes empties it.
         self.whole = Scope()
         self.scopes = {"": self.whole}
+        self._named: dict[str, tuple[str, ...]] = {}
+        for key, state in self.sources.items():
+            self._name(key, state.source.name)
         for document in self.documents.values():
+            self._share(document)
             self._recount(document)
 
+    def namesakes(self, source: events.Source) -> list[SourceState]:
+        """Other sources that go by its name."""
+        states = (self.sources.get(key) for key in self._named.get(source.name, ()) if key != source.key)
+        return [state for state in states if state and state.source.name == source.name]
+
+    def segments(self) -> set[int]:
+        """Those of the journal that hold something that is not sealed yet."""
+        return {segment for one in self.documents.values() if not one.sealed for segment in one.segments()}
+
     def include(self, scope: Scope, document: DocumentState) -> None:
-        if document.doc_id not in scope.doc_ids:
+        if document.doc_id not in scope.doc_ids and not document.removed:
             scope.doc_ids.add(document.doc_id)
             scope.tally.update(document.tally())
 
@@ -54,6 +71,8 @@ class Catalogue:
                 return self._seal(document, event.version)
             case events.Unembedded():
                 return self._unembed(document)
+            case events.Lost():
+                return self._reset(document, set(event.readings))
             case events.Removed():
                 return self._remove(document)
         if not 1 <= event.page <= len(document.pages):
@@ -82,35 +101,39 @@ class Catalogue:
         state = self.sources.get(source.key)
         if state and state.source == source:
             return False
+        key, source = intern(source.key), _lean(source)
+        self._name(key, source.name)
         if state and state.doc_id and state.source.stamp == source.stamp:  # Only its description is new.
-            state.source = self.documents[state.doc_id].sources[source.key] = source
+            state.source = self.documents[state.doc_id].sources[key] = source
             self._touch(self.documents[state.doc_id])
             return True
         if state and state.doc_id:
             document = self.documents[state.doc_id]
-            del document.sources[source.key]
+            del document.sources[key]
             self._recount(document)
             self._touch(document)
-        self.sources[source.key] = SourceState(source)
-        self.unopened.add(source.key)
+        self.sources[key] = SourceState(source)
+        self.unopened.add(key)
         return True
 
     def _lose(self, event: events.Unlisted | events.Unreadable) -> bool:
         if event.key not in self.unopened:
-            return isinstance(event, events.Unlisted) and self._forget_place(event.key)
+            return isinstance(event, events.Unlisted) and self._forget_place(event.key, event.superseded)
         if isinstance(event, events.Unreadable):
-            self.sources[event.key].error = event.error
+            state = self.sources[event.key]
+            state.error, state.error_code = event.error, event.error_code
         else:
             self.unopened.remove(event.key)
             del self.sources[event.key]
         return True
 
-    def _forget_place(self, key: str) -> bool:
+    def _forget_place(self, key: str, superseded: bool) -> bool:
         state = self.sources.get(key)
         document = self.documents[state.doc_id] if state and state.doc_id else None
-        if document is None or len(document.sources) < 2:
+        if document is None or (len(document.sources) < 2 and not superseded):
             return False
         del self.sources[key], document.sources[key]
+        self._recount(document)
         self._touch(document)
         return True
 
@@ -119,19 +142,21 @@ class Catalogue:
         if state is None or state.doc_id not in (None, found.doc_id):
             return False
         document = self.documents.get(found.doc_id)
-        # A file that would not open may do so later, given its password. One that opened stays as it is.
-        news = document is None or (document.inspection.error and document.inspection != found and not document.removed)
+        news = document is None or _is_news(document, found)
         if not news and state.doc_id:
             return False
         if document is None:
             document = self.documents[found.doc_id] = DocumentState(found, [])
         if news:
             self._uncount(document)
-            document.inspection, document.pages = found, [PageState()] * sum(found.file_pages)
-            (self.failed.add if found.error else self.failed.discard)(found.doc_id)
-        state.doc_id, state.error = found.doc_id, None
+            found = _lean_inspection(found)
+            count = sum(found.file_pages)
+            if found.error is None or not document.pages:  # Salvaged readings outlast a forgotten password.
+                document.inspection, document.pages = found, (document.pages + [PageState()] * count)[:count]
+            (self.failed.add if document.inspection.error else self.failed.discard)(found.doc_id)
+        state.doc_id, state.error = document.doc_id, None
         self.unopened.discard(event.key)
-        document.sources[event.key] = state.source
+        document.sources[intern(event.key)] = state.source
         self._recount(document)
         self._touch(document)
         return True
@@ -147,21 +172,44 @@ class Catalogue:
     def _unembed(self, document: DocumentState) -> bool:
         if not any(page.embedded for page in document.pages):
             return False
+        self._set_pages(document, [replace(page, embedded=False, chunk_segment=SEALED) for page in document.pages])
+        return True
+
+    def _reset(self, document: DocumentState, lost: set[int]) -> bool:
+        pages = [PageState() if page.segment == SEALED and page.reading in lost else page for page in document.pages]
+        if pages == document.pages:
+            return False
+        self._set_pages(document, pages)
+        return True
+
+    def _set_pages(self, document: DocumentState, pages: list[PageState]) -> None:
         scopes = [scope for scope in self.scopes.values() if document.doc_id in scope.doc_ids]
         self._uncount(document)
-        document.pages = [replace(page, embedded=False, chunk_segment=SEALED) for page in document.pages]
+        document.pages = pages
         for scope in scopes:
             self.include(scope, document)
         self._touch(document)
-        return True
 
     def _remove(self, document: DocumentState) -> bool:
         if document.removed:
             return False
         self._uncount(document)
         document.removed, document.pages, document.superseded = True, [], []
+        document.inspection = replace(document.inspection, metadata={})
         self._touch(document)
         return True
+
+    def _name(self, key: str, name: str) -> None:
+        if key not in (keys := self._named.get(name, ())):
+            self._named[name] = (*keys[-MOST_NAMESAKES:], key)
+
+    def _share(self, document: DocumentState) -> None:
+        """A snapshot spells out what is one object in memory."""
+        document.pages = [replace(page, route=_shared(page.route)) if page.route else page for page in document.pages]
+        document.inspection = _lean_inspection(document.inspection)
+        document.sources = {intern(key): self.sources[key].source for key in document.sources}
+        for key in document.sources:
+            self.sources[key].doc_id = document.doc_id
 
     def _touch(self, document: DocumentState) -> None:
         document.version += 1
@@ -178,6 +226,30 @@ class Catalogue:
             if document.doc_id in scope.doc_ids:
                 scope.doc_ids.remove(document.doc_id)
                 scope.tally.subtract(document.tally())
+
+
+def _lean(source: events.Source) -> events.Source:
+    """Sharing equal strings, here and below, saves a third of the catalogue's memory."""
+    name = source.path if source.name == source.path else source.name
+    return replace(source, root=intern(source.root), name=name, fields=_lean_pairs(source.fields))
+
+
+def _lean_inspection(found: events.Inspection) -> events.Inspection:
+    return replace(found, metadata=_lean_pairs(found.metadata))
+
+
+def _lean_pairs(pairs: dict[str, str]) -> dict[str, str]:
+    return {intern(name): intern(value) for name, value in pairs.items()} or _NO_PAIRS
+
+
+def _is_news(document: DocumentState, found: events.Inspection) -> bool:
+    """A file that would not open may do so later, given its password. Recovery may have left its pages uncounted."""
+    known = document.inspection
+    if document.removed or known == found:
+        return False
+    if known.error or not known.known:
+        return True
+    return found.file_pages != known.file_pages and sum(found.file_pages) == sum(known.file_pages)
 
 
 def _page_after(

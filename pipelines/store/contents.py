@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pipelines.reading import Chunk, Passages, Reading
 from pipelines.store.events import Embedded, Read
@@ -14,7 +13,7 @@ from pipelines.store.journal import Journal
 from pipelines.store.rows import reading_id, reading_of
 from pipelines.store.state import SEALED, DocumentState
 from pipelines.store.storage import Storage, StoreError
-from pipelines.store.tables import PAGES_PER_GROUP, table_key
+from pipelines.store.tables import PAGES_PER_GROUP, open_parquet, table_key, unless_unreadable
 
 
 class OutdatedError(StoreError):
@@ -56,13 +55,10 @@ class Contents:
 
     def row_groups(self, table: str, doc_id: str, groups: Sequence[int] | None = None) -> Iterator[pa.Table]:
         key = table_key(table, doc_id)
-        try:
-            with self.storage.open(key) as file:
-                parquet = pq.ParquetFile(file)
-                for group in range(parquet.num_row_groups) if groups is None else groups:
-                    yield parquet.read_row_group(group, use_threads=False)
-        except (OSError, pa.ArrowException) as error:
-            raise self._outdated(key) from error
+        with unless_unreadable(lambda: self._outdated(key)), self.storage.open(key) as file:
+            parquet = open_parquet(file)
+            for group in range(parquet.num_row_groups) if groups is None else groups:
+                yield parquet.read_row_group(group, use_threads=False)
 
     def _sealed_passages(self, document: DocumentState, pages: Sequence[int]) -> dict[str, Passages]:
         chunks, vectors = defaultdict(list), defaultdict(list)
@@ -77,8 +73,8 @@ class Contents:
     def _body(self, segment: int, kind: type[Read | Embedded], reading: int) -> bytes:
         try:
             return self._journal.body(segment, kind, reading)
-        except FileNotFoundError as error:
+        except (FileNotFoundError, KeyError) as error:
             raise self._outdated(f"journal segment {segment}") from error
 
     def _outdated(self, what: str) -> OutdatedError:
-        return OutdatedError(f"{what} of {self.storage.root} is missing or damaged; `pecia verify` says more")
+        return OutdatedError(f"{what} of {self.storage.location} is missing or damaged; run `pecia verify --repair`")

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from cluster.settings import LANES, Lane, Pool
 from pipelines.store.catalogue import Catalogue
-from pipelines.store.state import DocumentState, Tally
+from pipelines.store.state import Tally
 
 
 class Coverage(Struct, frozen=True):
@@ -33,6 +33,7 @@ class Progress(Struct, frozen=True):
     coverage: Coverage
     lanes: dict[Lane, LaneStatus]
     sealed: bool
+    waiting_for: str | None = None  # Why its sources cannot be had for now.
 
 
 def coverage_of(tally: Tally, files_waiting: int = 0, files_failed: int = 0) -> Coverage:
@@ -51,10 +52,6 @@ def coverage_of(tally: Tally, files_waiting: int = 0, files_failed: int = 0) -> 
         documents_failed=files_failed,
         complete=not files_waiting and not unsettled and embedded == searched,
     )
-
-
-def document_coverage(document: DocumentState) -> Coverage:
-    return coverage_of(document.tally(), files_failed=int(document.inspection.error is not None))
 
 
 def corpus_coverage(catalogue: Catalogue) -> Coverage:

@@ -18,14 +18,14 @@ class Source(Struct, frozen=True, omit_defaults=True):
     path: str  # Relative to the root, which can move.
     name: str
     size: int
-    stamp: str  # Changes when the file does, so that an unchanged one need not be hashed again.
+    stamp: str  # Changes when the file does, so that an unchanged one need not be hashed again. "" if lost.
     identifier: str | None = None
     language: str | None = None
     fields: dict[str, str] = {}
 
     @property
     def key(self) -> str:
-        return f"{self.root.rstrip('/')}/{self.path}"
+        return f"{self.root.removesuffix('/')}/{self.path}"
 
 
 class Inspection(Struct, frozen=True, omit_defaults=True):
@@ -37,6 +37,11 @@ class Inspection(Struct, frozen=True, omit_defaults=True):
     metadata: dict[str, str] = {}
     error: str | None = None
     error_code: str | None = None
+
+    @property
+    def known(self) -> bool:
+        """False where recovery saved some readings of a document, but not how many pages it has."""
+        return bool(self.file_pages or self.error)
 
 
 class Base(Struct, frozen=True, tag=str.lower, tag_field="kind", omit_defaults=True):
@@ -51,6 +56,7 @@ class Unlisted(Base, frozen=True):
     """A source went away: before it was ever opened, or to another place where its document is known too."""
 
     key: str
+    superseded: bool = False  # Another file has its name now, so its document may be left with no source.
 
 
 class Unreadable(Base, frozen=True):
@@ -58,6 +64,7 @@ class Unreadable(Base, frozen=True):
 
     key: str
     error: str
+    error_code: str = "source_unavailable"
 
 
 class Opened(Base, frozen=True):
@@ -117,9 +124,16 @@ class Embedded(Base, frozen=True):
 
 
 class Unembedded(Base, frozen=True):
-    """The document's vectors are void, because the corpus is changing its embedder."""
+    """The document's vectors are void, because the corpus is changing its embedder or has lost their file."""
 
     doc_id: str
+
+
+class Lost(Base, frozen=True):
+    """These sealed readings were destroyed, so their pages wait to be read again."""
+
+    doc_id: str
+    readings: tuple[int, ...]
 
 
 class Sealed(Base, frozen=True):
@@ -142,6 +156,7 @@ Event = (
     | Tried
     | Embedded
     | Unembedded
+    | Lost
     | Sealed
     | Removed
 )

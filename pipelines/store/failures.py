@@ -19,10 +19,10 @@ class Failure(Struct, frozen=True):
 def failures(catalogue: Catalogue, contents: Contents, keys: Collection[str]) -> Iterator[Failure]:
     """Those of the sources with these keys."""
     seen = set()
-    for state in (catalogue.sources[key] for key in keys):
+    for state in filter(None, map(catalogue.sources.get, keys)):
         name = state.source.name
         if state.error:
-            yield Failure(name, None, None, "source_unavailable", state.error)
+            yield Failure(name, None, None, state.error_code or "source_unavailable", state.error)
         if state.doc_id is None or state.doc_id in seen:
             continue
         seen.add(state.doc_id)

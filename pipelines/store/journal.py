@@ -1,6 +1,7 @@
 """The journal's files: numbered Parquet segments of events, and a snapshot that stands for the early ones."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -12,11 +13,14 @@ from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Embedded, Entry, Event, Read, Tried
 from pipelines.store.state import DocumentState, SourceState
 from pipelines.store.storage import DamagedError, Storage
+from pipelines.store.tables import open_parquet, unless_unreadable
 
 FOLDER = "journal"
 SNAPSHOT = f"{FOLDER}/snapshot.msgpack"
 # Small, so that a follower can poll it: the last segment that may have been deleted.
 HORIZON = f"{FOLDER}/horizon.json"
+
+CURE = "`pecia run` or `pecia verify --repair` recovers all that is left"
 
 SEGMENT_SCHEMA = pa.schema([("event", pa.string()), ("body_key", pa.string()), ("body", pa.large_binary())])
 
@@ -32,72 +36,101 @@ class Snapshot(msgspec.Struct):
 class Journal:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self._bodies = lru_cache(maxsize=8)(self._read_bodies)  # Segments never change.
+        self._bodies = lru_cache(maxsize=8)(self._read_bodies)  # A body never changes.
 
     def append(self, segment: int, entries: Sequence[Entry]) -> None:
-        columns = [
+        columns: list[Sequence[object]] = [
             [msgspec.json.encode(entry.event).decode() for entry in entries],
             [_body_key(type(e), e.reading) if isinstance(e, Read | Tried | Embedded) else None for e, _ in entries],
             [entry.body for entry in entries],
         ]
-        sink = pa.BufferOutputStream()
-        table = pa.table(columns, schema=SEGMENT_SCHEMA)
-        pq.write_table(
-            table, sink, compression="zstd", use_dictionary=False, write_statistics=False, write_page_checksum=True
-        )
-        self.storage.create(_key(segment), sink.getvalue().to_pybytes())
+        self.storage.create(segment_key(segment), _encoded(columns))
+
+    def scrub(self, segment: int, doc_ids: Collection[str]) -> None:
+        """Takes these documents' bodies out of a segment. Its events stay, for followers that have yet to see them."""
+        theirs = [isinstance(one, Read | Tried | Embedded) and one.doc_id in doc_ids for one in self.events(segment)]
+        if any(theirs):
+            events, *others = self._read(segment, SEGMENT_SCHEMA.names).values()
+            kept = [[None if gone else value for value, gone in zip(one, theirs, strict=True)] for one in others]
+            if kept != others:
+                self.storage.write(segment_key(segment), _encoded([events, *kept]))
+
+    def check(self, segment: int) -> None:
+        """Raises DamagedError unless all of it can be read."""
+        try:
+            self._read(segment, SEGMENT_SCHEMA.names)
+        except FileNotFoundError:
+            raise self.damaged(segment_key(segment), "is missing") from None
 
     def events(self, segment: int) -> list[Event]:
         """Raises FileNotFoundError if the segment is not written yet, or no longer there."""
         return [_event_decoder.decode(text) for text in self._read(segment, ["event"])["event"]]
 
     def body(self, segment: int, kind: type[Read | Embedded], reading: int) -> bytes:
+        """Raises KeyError if it has been scrubbed."""
         return self._bodies(segment)[_body_key(kind, reading)]
 
     def segments(self) -> list[int]:
         return [int(name.removesuffix(".parquet")) for name in self.storage.names(FOLDER) if name[:12].isdigit()]
 
-    def delete(self, segment: int) -> None:
-        self.storage.delete(_key(segment))
+    def delete(self, segments: Collection[int]) -> None:
+        self.storage.delete(*map(segment_key, segments))
 
     def horizon(self) -> int:
-        return msgspec.json.decode(self.storage.read(HORIZON), type=int) if self.storage.exists(HORIZON) else 0
+        try:
+            return msgspec.json.decode(self.storage.read(HORIZON), type=int)
+        except FileNotFoundError:
+            return 0
+        except ValueError:
+            raise self.damaged(HORIZON) from None
 
     def save(self, segment: int, catalogue: Catalogue) -> None:
         snapshot = Snapshot(segment, list(catalogue.sources.values()), list(catalogue.documents.values()))
         self.storage.write(SNAPSHOT, msgspec.msgpack.encode(snapshot))
         self.storage.write(HORIZON, msgspec.json.encode(segment))
 
-    def load(self) -> tuple[int, Catalogue]:
-        horizon = self.horizon()
-        if not horizon and not self.storage.exists(SNAPSHOT):
-            return 0, Catalogue()
+    def load(self, horizon: int = 0) -> tuple[int, Catalogue]:
+        """The snapshot, which must reach as far as this horizon."""
         try:
             snapshot = msgspec.msgpack.decode(self.storage.read(SNAPSHOT), type=Snapshot)
-        except (OSError, msgspec.DecodeError) as error:
-            raise self._damaged(SNAPSHOT, error) from error
+            catalogue = Catalogue(snapshot.sources, snapshot.documents)
+        except FileNotFoundError:
+            if horizon:
+                raise self.damaged(SNAPSHOT, "is missing") from None
+            return 0, Catalogue()
+        except (ValueError, KeyError):
+            raise self.damaged(SNAPSHOT) from None
         if snapshot.segment < horizon:
-            raise self._damaged(SNAPSHOT, "it is older than the journal")
-        return snapshot.segment, Catalogue(snapshot.sources, snapshot.documents)
+            raise self.damaged(SNAPSHOT, "is older than the journal")
+        return snapshot.segment, catalogue
+
+    def damaged(self, key: str, problem: str = "is damaged") -> DamagedError:
+        return DamagedError(f"{self.storage.location}/{key} {problem}; {CURE}", key, problem)
 
     def _read_bodies(self, segment: int) -> dict[str, bytes]:
         columns = self._read(segment, ["body_key", "body"])
         return dict(zip(columns["body_key"], columns["body"], strict=True))
 
     def _read(self, segment: int, columns: list[str]) -> dict[str, list[Any]]:
-        with self.storage.open(_key(segment)) as file:
-            try:
-                table = pq.ParquetFile(file, page_checksum_verification=True).read(columns, use_threads=False)
-            except (pa.ArrowException, OSError) as error:
-                raise self._damaged(_key(segment), error) from error
-        return dict(table.to_pydict())
-
-    def _damaged(self, key: str, cause: object) -> DamagedError:
-        return DamagedError(f"{self.storage.root / key} is damaged ({cause}); restore it from a copy")
+        with (
+            self.storage.open(key := segment_key(segment)) as file,
+            unless_unreadable(lambda: self.damaged(key)),
+            suppress(FileNotFoundError),  # On S3, it was deleted or scrubbed between two ranges.
+        ):
+            return dict(open_parquet(file).read(columns, use_threads=False).select(columns).to_pydict())
+        return self._read(segment, columns)
 
 
-def _key(segment: int) -> str:
+def segment_key(segment: int) -> str:
     return f"{FOLDER}/{segment:012d}.parquet"
+
+
+def _encoded(columns: Sequence[Sequence[object]]) -> bytes:
+    sink, table = pa.BufferOutputStream(), pa.table(columns, schema=SEGMENT_SCHEMA)
+    pq.write_table(
+        table, sink, compression="zstd", use_dictionary=False, write_statistics=False, write_page_checksum=True
+    )
+    return bytes(sink.getvalue().to_pybytes())
 
 
 def _body_key(kind: type[Read | Tried | Embedded], reading: int) -> str:

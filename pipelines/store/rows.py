@@ -9,11 +9,22 @@ import numpy as np
 from pipelines.layout.markdown import to_markdown, to_text
 from pipelines.page import Block, Content, PageFacts, Route, SourceImage
 from pipelines.reading import Chunk, Reading, Timings
+from pipelines.store.events import Inspection, Source
 from pipelines.store.state import DocumentState
 
 Row = dict[str, Any]
 
 _BLOCK_DEFAULTS = {"confidence": 1.0, "lines": ()}  # Left out when a block is encoded.
+
+
+ORIGIN = b"pecia.origin"  # In the footer of a document's row.
+
+
+class Origin(msgspec.Struct):
+    """What the row leaves out, and recovery needs so that nothing is hashed again."""
+
+    inspection: Inspection
+    sources: list[Source]
 
 
 def reading_id(reading: int) -> str:

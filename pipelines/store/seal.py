@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+import msgspec
 import pyarrow as pa
 from msgspec.structs import replace
 
@@ -13,8 +14,10 @@ from pipelines.reading import Reading
 from pipelines.store import tables
 from pipelines.store.contents import Contents
 from pipelines.store.events import Entry, Sealed
-from pipelines.store.rows import Row, chunk_row, document_row, page_row, reading_id
+from pipelines.store.quarantine import quarantine_key
+from pipelines.store.rows import ORIGIN, Origin, Row, chunk_row, document_row, page_row, reading_id
 from pipelines.store.state import SEALED, DocumentState
+from pipelines.store.storage import Storage
 from pipelines.store.tables import index_key, table_key, table_writer
 from pipelines.store.vectors import VectorIndex
 
@@ -23,16 +26,27 @@ def seal(contents: Contents, document: DocumentState, dimension: int) -> Entry:
     """Returns the entry that logs it. The document's row comes last, so it vouches for the other files."""
     storage, doc_id = contents.storage, document.doc_id
     if document.removed:
-        for key in (*(table_key(table, doc_id) for table in tables.TABLES), index_key(doc_id)):
-            storage.delete(key)
+        erase(storage, doc_id)
         return Entry(Sealed(doc_id, document.version))
     if document.segments():  # Otherwise only its names or fields are new, or it would not open.
         _write_history(contents, document)  # First, since it rescues rows from the file that `pages` replaces.
         _write_chunks(contents, document, dimension)
         _write_pages(contents, document)
-    with table_writer(storage, "documents", doc_id) as writer:
-        writer.write_table(pa.Table.from_pylist([document_row(document)], tables.DOCUMENTS))
+    write_row(storage, document)
     return Entry(Sealed(doc_id, document.version))
+
+
+def write_row(storage: Storage, document: DocumentState) -> None:
+    with table_writer(storage, "documents", document.doc_id) as writer:
+        writer.write_table(pa.Table.from_pylist([document_row(document)], tables.DOCUMENTS))
+        origin = Origin(document.inspection, list(document.sources.values()))
+        writer.add_key_value_metadata({ORIGIN: msgspec.json.encode(origin)})
+
+
+def erase(storage: Storage, doc_id: str) -> None:
+    storage.write(tables.tombstone_key(doc_id), b"")
+    keys = tables.document_keys(doc_id)
+    storage.delete(*keys, *map(quarantine_key, keys))
 
 
 def _groups(document: DocumentState) -> Iterator[range]:

@@ -55,10 +55,11 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
         return self.status == "read" and not self.embedded
 
 
-class SourceState(Struct, array_like=True):
+class SourceState(Struct, array_like=True, gc=False):
     source: Source
     doc_id: str | None = None  # None until its present bytes have been hashed.
     error: str | None = None
+    error_code: str | None = None
 
 
 class DocumentState(Struct, array_like=True):
@@ -93,7 +94,8 @@ class DocumentState(Struct, array_like=True):
 
     @property
     def ready_to_seal(self) -> bool:
-        return not self.sealed and all(page.settled and not page.unembedded for page in self.pages)
+        whole = self.inspection.known or self.removed
+        return whole and not self.sealed and all(page.settled and not page.unembedded for page in self.pages)
 
     def tally(self) -> Tally:
         return Counter(page.standing for page in self.pages)

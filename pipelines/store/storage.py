@@ -1,105 +1,83 @@
-"""The folder that holds a corpus. Files in it appear whole or not at all."""
+"""The folder or S3 prefix that holds a corpus. Files in it appear whole or not at all."""
 
-import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 import pyarrow as pa
-from filelock import BaseFileLock, FileLock, Timeout
 
-from cluster.errors import PeciaError
+from cluster.errors import UsageError
+from pipelines.store.disk import Disk
+from pipelines.store.errors import DamagedError, OutageError, StoreError
+from pipelines.store.prefix import Prefix
+from pipelines.store.s3 import is_s3
 
+__all__ = ["DamagedError", "Lock", "OutageError", "Storage", "StoreError"]
+
+LOCK = ".lock"
 # After a kill, the old writer's process outlives its driver by a moment.
 LOCK_WAIT_S = 8.0
+PATIENCE_S = 5.0  # Of a caller who is waiting. Jobs have limits.outage_s.
 
 
-class StoreError(PeciaError):
-    """The corpus cannot be read or written."""
+class Lock(Protocol):
+    def check(self) -> None:
+        """Raises StoreError if someone else has become the writer."""
 
-
-class DamagedError(StoreError):
-    """The journal is not as it was written."""
+    def release(self) -> None: ...
 
 
 class Storage:
-    """Keys are paths relative to the corpus, with forward slashes."""
+    """Keys are paths relative to the corpus, with forward slashes. Reading a missing one raises FileNotFoundError.
 
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    A store that does not answer is tried for `patience_s`, and then the call raises OutageError.
+    """
 
-    @property
-    def name(self) -> str:
-        return self.root.name
+    def __init__(self, location: str | Path, patience_s: float = PATIENCE_S) -> None:
+        text = str(location)
+        self.is_local = not is_s3(text)
+        if self.is_local and "://" in text:
+            raise UsageError(f"a corpus is a folder or an s3:// address, not {text!r}")
+        self._files = Disk(text) if self.is_local else Prefix(text, patience_s)
+        self.location = self._files.location  # What opens this corpus again, in any process.
+        self.name = self.location.rpartition("/")[2]
+        self.local_cache = self._files.local_cache  # A folder on this machine for what can be deleted and rebuilt.
 
     def exists(self, key: str) -> bool:
-        return (self.root / key).exists()
+        """Of a file. S3 has no folders."""
+        return self._files.exists(key)
 
     def read(self, key: str) -> bytes:
-        return (self.root / key).read_bytes()
+        return self._files.read(key)
 
     def open(self, key: str) -> pa.NativeFile:
-        """For reading parts of a large file. It stays readable if it is replaced meanwhile."""
-        # Not a Python file: Arrow's threads would touch it while the interpreter ends, which aborts the process.
-        return pa.OSFile(bytes(self.root / key))
+        """For reading parts of a large file. If it is replaced meanwhile, reads give the old bytes or an OSError."""
+        return self._files.open(key)
 
     def write(self, key: str, data: bytes) -> None:
         with self.writing(key) as file:
             file.write(data)
 
     def create(self, key: str, data: bytes) -> None:
-        """Write a file that must be new. The caller holds the lock, so nobody comes between check and write."""
-        if self.exists(key):
-            raise StoreError(f"{self.root / key} already exists: something else is writing to this corpus")
-        self.write(key, data)
+        """Write a file that must be new. Only for the holder of the lock."""
+        if not self._files.create(key, data):
+            raise StoreError(f"{self.location}/{key} already exists: something else is writing to this corpus")
 
-    @contextmanager
-    def writing(self, key: str) -> Iterator[BinaryIO]:
-        target = self.root / key
-        # The leading dot keeps pandas, and the ending keeps a *.parquet glob, from reading it as data.
-        temporary = target.with_name(f".{secrets.token_hex(8)}.tmp")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with temporary.open("wb") as file:
-                    yield file
-                    file.flush()
-                    os.fsync(file.fileno())
-                temporary.replace(target)
-            finally:
-                temporary.unlink(missing_ok=True)
-            _sync_folder(target.parent)
-        except OSError as error:
-            raise StoreError(f"cannot write {target}: {error.strerror or error}") from error
+    def writing(self, key: str) -> AbstractContextManager[BinaryIO]:
+        """Streams, in bounded memory. After an exception the file is as it was before."""
+        return self._files.writing(key)
 
-    def delete(self, key: str) -> None:
-        (self.root / key).unlink(missing_ok=True)
+    def delete(self, *keys: str) -> None:
+        self._files.delete(keys)
 
     def names(self, folder: str) -> list[str]:
-        return sorted(path.name for path in (self.root / folder).glob("[!.]*"))
+        """Of the files and folders directly in it."""
+        return sorted(name for name in self._files.names(folder) if not name.startswith("."))
 
     def sweep(self, folder: str) -> None:
         """Delete what killed writers left half written. Only for the holder of the lock."""
-        for path in (self.root / folder).glob(".*.tmp"):
-            path.unlink(missing_ok=True)
+        self._files.sweep(folder)
 
-    def lock(self, wait_s: float = LOCK_WAIT_S) -> BaseFileLock:
-        """Become the one writer. The system releases the lock when its process ends, however it ends."""
-        lock = FileLock(self.root / ".lock", thread_local=False)
-        try:
-            lock.acquire(timeout=wait_s)
-        except Timeout:
-            raise StoreError(f"another job is writing to {self.root}; wait for it to end, or stop it") from None
-        except OSError as error:
-            raise StoreError(f"cannot write to {self.root}: {error.strerror}") from error
-        return lock
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    def lock(self, wait_s: float = LOCK_WAIT_S) -> Lock:
+        """Become the one writer."""
+        return self._files.lock(LOCK, wait_s)

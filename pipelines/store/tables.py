@@ -1,12 +1,15 @@
 """The Parquet tables that users read, each declared once."""
 
-from collections.abc import Iterator
+import errno
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.store.storage import Storage
+from pipelines.store.header import TOMBSTONES
+from pipelines.store.storage import Storage, StoreError
 
 # A page is fetched by its number alone, from row group (page - 1) // PAGES_PER_GROUP.
 PAGES_PER_GROUP = 32
@@ -123,11 +126,44 @@ def index_key(doc_id: str) -> str:
     return f"indexes/{doc_id}.faiss"
 
 
+def tombstone_key(doc_id: str) -> str:
+    """An empty file, by which a removal outlives the journal."""
+    return f"{TOMBSTONES}/{doc_id}"
+
+
+def document_keys(doc_id: str) -> list[str]:
+    return [*(table_key(table, doc_id) for table in TABLES), index_key(doc_id)]
+
+
+def sealed_ids(storage: Storage) -> set[str]:
+    """Of the documents that have a row."""
+    names = (name.partition(".") for name in storage.names("documents"))
+    return {doc_id for doc_id, _, ending in names if ending == "parquet" and doc_id != "empty"}
+
+
+def open_parquet(file: pa.NativeFile) -> pq.ParquetFile:
+    # Reading ahead happens on Arrow's threads, which must not touch a file on S3, since that is a Python object.
+    return pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+
+
+@contextmanager
+def unless_unreadable(damage: Callable[[], StoreError]) -> Iterator[None]:
+    """Raises that error for a file that is missing or malformed, but not for a fault of the disk or the process."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        if isinstance(error, OSError) and error.errno and error.errno != errno.ENOENT:
+            raise StoreError(f"cannot read the corpus: {os.strerror(error.errno)}") from error
+        raise damage() from error
+
+
 @contextmanager
 def table_writer(storage: Storage, table: str, doc_id: str) -> Iterator[pq.ParquetWriter]:
     with (
         storage.writing(table_key(table, doc_id)) as file,
-        pq.ParquetWriter(file, TABLES[table], compression="zstd") as writer,
+        pq.ParquetWriter(file, TABLES[table], compression="zstd", write_page_checksum=True) as writer,
     ):
         yield writer
 

@@ -22,8 +22,9 @@ def ask_first(storage: Storage, sources: Mapping[str, Sequence[int]]) -> None:
 def take_asked(storage: Storage) -> list[Asked]:
     """Oldest first. Only for the writer."""
     asked = []
-    for key in (f"{FOLDER}/{name}" for name in storage.names(FOLDER)):
-        with suppress(OSError, msgspec.DecodeError):
-            asked.append(msgspec.json.decode(storage.read(key), type=Asked))
-        storage.delete(key)
+    with suppress(StoreError):  # An outage is for commits to report.
+        for key in (f"{FOLDER}/{name}" for name in storage.names(FOLDER)):
+            with suppress(OSError, msgspec.DecodeError):
+                asked.append(msgspec.json.decode(storage.read(key), type=Asked))
+            storage.delete(key)
     return asked

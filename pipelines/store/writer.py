@@ -1,62 +1,79 @@
 """The one process that appends to a corpus's journal."""
 
+import shutil
 from collections.abc import Sequence
 from typing import Self
 
-from pipelines.store.events import Entry
-from pipelines.store.follower import Follower
-from pipelines.store.header import FOLDERS
-from pipelines.store.storage import Storage, StoreError
+from pipelines.store.events import Entry, Removed
+from pipelines.store.header import SEARCH_CACHE, WRITERS_FOLDERS
+from pipelines.store.recovery import Mended, checked_follower, recover
+from pipelines.store.storage import DamagedError, Storage, StoreError
 from pipelines.store.tables import write_empty_tables
 
-# A snapshot costs as much as the corpus is large, so it waits for as many events as there are pages, or this many.
+# A snapshot costs as much as the corpus is large, so it waits for as many events as that has parts, or this many.
 LEAST_EVENTS_PER_SNAPSHOT = 2000
 
 
 class Writer:
+    """Opening it recovers a damaged journal."""
+
     def __init__(self, storage: Storage) -> None:
-        self._lock = storage.lock()
+        self._storage, self._lock = storage, storage.lock()
+        self.mended: list[Mended] = []
+        self._events_since_snapshot = 0
+        self._fault: StoreError | None = None
         try:
-            follower = Follower(storage)
-            self._journal, self._segment, self.catalogue = follower.journal, follower.segment, follower.catalogue
-            if max(self._journal.segments(), default=0) > self._segment:
-                raise StoreError(f"segment {self._segment + 1} is missing from the journal of {storage.root}")
-            for folder in set(FOLDERS) - {"jobs", "cache"}:  # Others write in those two.
+            for folder in WRITERS_FOLDERS:  # First, since it may free a full disk.
                 storage.sweep(folder)
+            try:
+                follower = checked_follower(storage)
+            except DamagedError as error:
+                self.mended = recover(storage, error)
+                follower = checked_follower(storage)
+            self._journal, self._segment, self.catalogue = follower.journal, follower.segment, follower.catalogue
             write_empty_tables(storage)
+            if any(one.removed and not one.sealed for one in self.catalogue.documents.values()):
+                self._scrub()  # The last writer may not have got so far.
         except BaseException:
             self._lock.release()
             raise
-        self._events_since_snapshot = 0
-        self._fault: StoreError | None = None
+
+    @property
+    def recovered(self) -> list[str]:
+        """What was found damaged on opening and what was done about it, for a person."""
+        return [f"{self._storage.location}/{one.key} {one.problem}; {one.remedy}" for one in self.mended]
 
     def commit(self, entries: Sequence[Entry]) -> list[bool]:
         """Says which entries were taken. Those are durable when this returns."""
         if self._fault:
             raise self._fault
         taken = [self.catalogue.apply(entry.event, self._segment + 1) for entry in entries]
-        if not any(taken):
+        if not (kept := [entry for entry, ok in zip(entries, taken, strict=True) if ok]):
             return taken
         try:
-            self._journal.append(self._segment + 1, [entry for entry, ok in zip(entries, taken, strict=True) if ok])
+            self._lock.check()
+            self._journal.append(self._segment + 1, kept)
+            self._lock.check()  # A successor who came meanwhile may not have seen the segment.
+            self._segment += 1
+            self._events_since_snapshot += len(kept)
+            parts = self.catalogue.whole.tally.total() + len(self.catalogue.sources)
+            if any(isinstance(entry.event, Removed) for entry in kept):
+                self._scrub()
+            elif self._events_since_snapshot >= max(LEAST_EVENTS_PER_SNAPSHOT, parts):
+                self.checkpoint()
         except StoreError as error:
-            self._fault = error  # The catalogue is now ahead of the journal, so nothing more may come from it.
+            self._fault = error  # The catalogue may be ahead of the journal, so nothing more may come from it.
             raise
-        self._segment += 1
-        self._events_since_snapshot += sum(taken)
-        if self._events_since_snapshot >= max(LEAST_EVENTS_PER_SNAPSHOT, self.catalogue.whole.tally.total()):
-            self.checkpoint()
         return taken
 
     def checkpoint(self) -> None:
         """Write a snapshot, and delete the segments that nothing needs any more."""
+        self._lock.check()
         if self._segment > self._journal.horizon():
             self._journal.save(self._segment, self.catalogue)
         self._events_since_snapshot = 0
-        unsealed = (document for document in self.catalogue.documents.values() if not document.sealed)
-        needed = {segment for document in unsealed for segment in document.segments()}
-        for segment in set(self._journal.segments()) - needed:
-            self._journal.delete(segment)
+        spare = set(self._journal.segments()) - self.catalogue.segments()
+        self._journal.delete([segment for segment in spare if segment <= self._segment])
 
     def close(self) -> None:
         try:
@@ -70,3 +87,11 @@ class Writer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _scrub(self) -> None:
+        """Takes removed documents' text out of the files that they share with others. Sealing deletes their own."""
+        shutil.rmtree(self._storage.local_cache / SEARCH_CACHE, ignore_errors=True)
+        self.checkpoint()
+        removed = {doc_id for doc_id, document in self.catalogue.documents.items() if document.removed}
+        for segment in self.catalogue.segments():
+            self._journal.scrub(segment, removed)

@@ -48,7 +48,7 @@ def test_any_file_name_works_and_equal_names_are_told_apart(tmp_path):
     put(tmp_path / "odd", *odd)
     put(tmp_path, "east/a.pdf", "west/a.pdf")
     found = discover([str(tmp_path / "odd")]).found
-    assert {one.files[0].path.name for one in found} == set(odd)
+    assert {one.files[0].name for one in found} == set(odd)
     assert "caf\\xe9.pdf" in {one.source.name for one in found}
     assert names(tmp_path / "east", tmp_path / "west") == ["east/a.pdf", "west/a.pdf"]
 
@@ -56,8 +56,8 @@ def test_any_file_name_works_and_equal_names_are_told_apart(tmp_path):
 def test_a_volume_has_its_images_in_natural_order_and_a_shard_only_its_own(tmp_path):
     put(tmp_path, "book/p10.png", "book/p2.png", "book/P1.PNG", content=PNG)
     (volume,) = discover([str(tmp_path)], volumes=True).found
-    assert [file.path.name for file in volume.files] == ["P1.PNG", "p2.png", "p10.png"]
-    digests = b"".join(hashlib.sha256(file.path.read_bytes()).digest() for file in volume.files)
+    assert [file.name for file in volume.files] == ["P1.PNG", "p2.png", "p10.png"]
+    digests = b"".join(hashlib.sha256(file.local_path.read_bytes()).digest() for file in volume.files)
     assert identify(volume.files, volume=True) == hashlib.sha256(digests).hexdigest()
     shards = list(shards_of(volume, Inspection("id", 0, (1, 3, 1)), [1, 2, 3, 5], size=2))
     assert [(shard.pages, len(shard.files), shard.offset) for shard in shards] == [
@@ -111,6 +111,8 @@ def test_a_file_that_has_moved_keeps_its_fields_and_loses_its_old_place_but_a_co
         (tmp_path / "list.csv").write_text("path,identifier\ncopy/a.pdf,MS 2")
         run([], read_manifest(tmp_path / "list.csv"))
         (tmp_path / "new/a.pdf").unlink()
+        assert "new" in run([str(tmp_path / "copy")])  # An empty folder may be a mount point.
+        put(tmp_path, "new/other.pdf")
         assert run([str(tmp_path / "copy")]) == {"copy": "MS 2"}
 
 

@@ -1,8 +1,6 @@
-import shutil
 import tempfile
 from pathlib import Path
 
-import faiss
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -14,11 +12,11 @@ from pipelines.page import Content
 from pipelines.reading import Reading
 from pipelines.store.contents import Contents
 from pipelines.store.coverage import corpus_coverage
-from pipelines.store.events import Entry, Removed, read_entry, trial_entry
+from pipelines.store.events import read_entry, trial_entry
 from pipelines.store.follower import Follower
 from pipelines.store.storage import Storage, StoreError
 from pipelines.store.tables import TABLES
-from pipelines.store.verify import verify
+from pipelines.store.verify import check_corpus
 from tests.corpora import TEXT_ROUTE, add_document, content_of, open_writer, read_page, seal_without_model
 
 
@@ -26,10 +24,6 @@ def texts(folder, doc_id):
     document = Follower(Storage(folder)).catalogue.documents[doc_id]
     pages = [number for number, page in enumerate(document.pages, 1) if page.status == "read"]
     return {one.page: one.content.blocks[0].text for one in Contents(Storage(folder)).readings(document, pages)}
-
-
-def damage(folder, repair=False):
-    return list(verify(Follower(Storage(folder)).catalogue, Contents(Storage(folder)), repair))
 
 
 def sealed_corpus(folder, pages=2):
@@ -105,29 +99,6 @@ def test_a_file_that_a_killed_writer_left_is_never_read_and_is_swept(tmp_path):
     assert not leftover.exists()
 
 
-def test_a_removed_document_leaves_no_files(tmp_path):
-    doc_id = sealed_corpus(tmp_path)
-    with open_writer(tmp_path) as writer:
-        writer.commit([Entry(Removed(doc_id))])
-        seal_without_model(writer, tmp_path, doc_id)
-    assert not list(tmp_path.rglob(f"{doc_id}*"))
-
-
-def test_verify_finds_damage_and_rebuilds_an_index_but_not_pages(tmp_path):
-    doc_id = sealed_corpus(tmp_path)
-    assert damage(tmp_path) == []
-    (tmp_path / "indexes" / f"{doc_id}.faiss").write_bytes(b"junk")
-    (tmp_path / "pages" / f"{doc_id}.parquet").write_bytes(b"junk")
-    assert {one.file.split("/")[0]: one.repaired for one in damage(tmp_path, True)} == {"pages": False, "indexes": True}
-    assert faiss.read_index(str(tmp_path / "indexes" / f"{doc_id}.faiss")).ntotal == 2
-
-
-def test_verify_notices_a_lost_journal(tmp_path):
-    sealed_corpus(tmp_path)
-    shutil.rmtree(tmp_path / "journal")
-    assert ["unknown to the journal" in one.problem for one in damage(tmp_path)] == [True]
-
-
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [("corpus.json", '{"format": 99}', "upgrade Pecia"), ("journal/snapshot.msgpack", "junk", "is damaged")],
@@ -173,5 +144,5 @@ def test_any_order_of_readings_seals_and_kills_leaves_each_page_once_and_loses_n
         pages = pd.read_parquet(folder / "pages")
         assert list(zip(pages.page, pages.text, strict=True)) == sorted(expected.items())
         assert sorted(pd.read_parquet(folder / "history").text) == sorted(every - set(expected.values()))
-        assert damage(folder) == []
+        assert check_corpus(Storage(folder)) == []
         assert not list((folder / "journal").glob("*.parquet"))

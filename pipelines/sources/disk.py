@@ -1,0 +1,130 @@
+"""Sources on a local or shared disk."""
+
+import glob
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cluster.errors import UsageError
+from pipelines.documents.kinds import HEAD_BYTES, Kind, kind_by_name, sniff
+from pipelines.sources.errors import AWAY_ERRNOS, CHANGED, SourcesAwayError, SourceUnavailableError
+from pipelines.sources.files import File, as_text
+from pipelines.store.header import KEY as CORPUS_HEADER
+from pipelines.store.header import OWN_NAMES
+
+
+class Folders:
+    """Passes over whatever `allows` refuses, as if it were not there."""
+
+    def __init__(self, allows: Callable[[str], bool]) -> None:
+        self._allows = allows
+
+    def file(self, address: str) -> File | None:
+        try:
+            status = os.stat(address)
+        except ValueError:
+            return None
+        except OSError as error:
+            _raise_if_away(address, error)
+            return None
+        return File(os.fsencode(address), status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+    def is_folder(self, address: str) -> bool:
+        return os.path.isdir(address)  # False, where Path.is_dir raises, for an overlong name.
+
+    def below(self, folder: str) -> list[File]:
+        return self._files(self._walk(folder))
+
+    def matching(self, root: str, pattern: str) -> list[File]:
+        matches = (os.path.normpath(match) for match in glob.iglob(os.path.join(root, pattern), recursive=True))
+        return self._files({path for one in matches for path in (self._walk(one) if os.path.isdir(one) else [one])})
+
+    def kind(self, file: File) -> Kind | None:
+        """By content. Where that says nothing the name decides, so that a damaged PDF is reported and not skipped."""
+        by_name = kind_by_name(file.name)
+        with suppress(OSError), open(file.address, "rb") as stream:
+            # Under another name the signature has to come first: a zip or a mail may have a PDF inside it.
+            return sniff(stream.read(HEAD_BYTES if by_name else 12)) or by_name
+        return by_name
+
+    def read(self, address: str) -> bytes:
+        if os.path.exists(address) and not (os.path.isfile(address) or self._allows is anywhere):
+            raise IsADirectoryError(0, "it is not a regular file")  # A pipe would hold the service up for ever.
+        return Path(address).read_bytes()
+
+    def is_gone(self, address: str) -> bool:
+        """False where a mount may be away: its mount point is then the nearest folder that exists, and is empty."""
+        try:
+            os.stat(address)
+        except (FileNotFoundError, NotADirectoryError):
+            return self.holds_anything(next(str(folder) for folder in Path(address).parents if os.path.exists(folder)))
+        except OSError:
+            pass
+        return False
+
+    def holds_anything(self, folder: str) -> bool:
+        try:
+            with os.scandir(folder) as entries:
+                return any(entries)
+        except OSError as error:
+            return isinstance(error, PermissionError)
+
+    def _files(self, paths: Iterable[str]) -> list[File]:
+        return [file for path in paths if self._allows(path) and (file := self.file(path))]
+
+    def _walk(self, top: str) -> Iterator[str]:
+        def refuse(error: OSError) -> None:
+            _raise_if_away(error.filename, error)
+            raise UsageError(f"cannot list the folder {as_text(error.filename)}: {error.strerror}")
+
+        seen = set()
+        for folder, folders, files in os.walk(top, onerror=refuse, followlinks=True) if self._allows(top) else ():
+            if CORPUS_HEADER in files and "pages" in folders:  # A corpus may lie among its sources.
+                folders[:], files = set(folders) - OWN_NAMES, list(set(files) - OWN_NAMES)
+            if (real := os.path.realpath(folder)) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(one for one in folders if one[0] != "." and self._allows(os.path.join(folder, one)))
+            yield from (os.path.join(folder, file) for file in files)
+
+
+def anywhere(address: str) -> bool:
+    return True
+
+
+@contextmanager
+def watched(files: Sequence[File]) -> Iterator[None]:
+    """Checks the files afterwards too, since a parser takes a mount that vanishes under it for a damaged file."""
+    _check(files)
+    try:
+        yield
+    except Exception as error:
+        _check(files)
+        if isinstance(error, OSError):
+            _raise_if_away(files[0].root, error)
+        raise
+    _check(files)
+
+
+def _check(files: Sequence[File]) -> None:
+    for file in files:
+        try:
+            now = File.at(file.address)
+            if (now.size, now.version) == (file.size, file.version):
+                with open(file.address, "rb", buffering=0) as stream:
+                    stream.read(1)
+                continue
+        except OSError as error:
+            _raise_if_away(file.root, error)
+            if not Folders(anywhere).holds_anything(file.root):
+                raise SourcesAwayError(f"{as_text(file.root)} is missing or empty; is it mounted?") from None
+            raise SourceUnavailableError(f"the file cannot be read: {error.strerror}") from None
+        raise SourceUnavailableError(CHANGED)
+
+
+def _raise_if_away(place: str, error: OSError) -> None:
+    if error.errno in AWAY_ERRNOS:
+        raise SourcesAwayError(f"{as_text(place)} cannot be reached: {error.strerror}") from None
