@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, Jpeg2KImagePlugin, TiffIma
 from pipelines.documents.base import MAX_SIDE_PX, DocumentError
 from pipelines.documents.kinds import HEAD_BYTES, TIFF_SIGNATURES, sniff
 from pipelines.page import PageFacts, SourceImage
+from pipelines.sources.errors import AWAY_ERRNOS
 
 TRUNCATED = "truncated"  # The key in a rendered image's `info` that says part of its file is missing.
 MAX_DECODED_BYTES = 1 << 30  # Holds a colour A0 sheet at 400 dpi.
@@ -123,6 +124,8 @@ def _opened(frame: _Frame) -> Iterator[ImageFile.ImageFile]:
     except MemoryError:
         raise DocumentError("too_large", f"{frame.path.name} does not fit in memory") from None
     except Exception as error:  # Pillow's decoders raise many kinds on bad data, SyntaxError and KeyError among them.
+        if isinstance(error, OSError) and error.errno in AWAY_ERRNOS:
+            raise
         cause = getattr(error, "strerror", None) or error
         raise DocumentError("damaged", f"{frame.path.name} cannot be decoded: {cause}") from None
 

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from pipelines.layout.sheet import Rect, Sheet
 
+SCAN_COVER = 0.7  # Of a page, by images, from which it may be a scan.
+
 
 class Picture(Struct, frozen=True):
     """An embedded image on a born-digital page, measured on a thumbnail."""

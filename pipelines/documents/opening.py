@@ -7,6 +7,7 @@ from pipelines.documents.base import Document, DocumentError
 from pipelines.documents.images import ImageDocument
 from pipelines.documents.kinds import HEAD_BYTES, sniff
 from pipelines.documents.pdf import PdfDocument
+from pipelines.sources.errors import AWAY_ERRNOS
 
 
 def open_document(paths: Sequence[Path], passwords: Sequence[str] = ()) -> Document:
@@ -18,6 +19,8 @@ def open_document(paths: Sequence[Path], passwords: Sequence[str] = ()) -> Docum
         with path.open("rb") as file:
             head = file.read(HEAD_BYTES)
     except OSError as error:
+        if error.errno in AWAY_ERRNOS:
+            raise
         raise DocumentError("damaged", f"the file cannot be read: {error.strerror}") from None
     match sniff(head):
         case "pdf":

@@ -11,11 +11,11 @@ from PIL import Image
 from pipelines.documents.base import MAX_SIDE_PX, DocumentError
 from pipelines.documents.layer import Layer
 from pipelines.documents.pdf.extract import extract_layer
-from pipelines.documents.pdf.images import find_scan
+from pipelines.documents.pdf.images import POINTS_PER_INCH, find_scan
 from pipelines.documents.pdf.opening import FAULTS, open_pdf
+from pipelines.documents.pdf.overdraw import check_drawable
 from pipelines.page import PageFacts
 
-POINTS_PER_INCH = 72
 METADATA_KEYS = ("title", "author", "subject", "keywords", "creator", "producer", "creationDate", "modDate", "format")
 
 
@@ -38,6 +38,7 @@ class PdfDocument:
 
     def render(self, page: int, dpi: float, max_pixels: int) -> Image.Image:
         with self._page(page) as (source, drawing):
+            check_drawable(drawing)
             rect = source.rect
             width, height = _fit(rect.width, rect.height, dpi / POINTS_PER_INCH, max_pixels)
             matrix = pymupdf.Matrix(width / rect.width, height / rect.height)

@@ -7,7 +7,7 @@ from typing import Any
 import pymupdf
 from pymupdf import mupdf
 
-from pipelines.documents.layer import Layer
+from pipelines.documents.layer import SCAN_COVER, Layer
 from pipelines.documents.pdf.drawing import sort_paths
 from pipelines.documents.pdf.forms import with_fields
 from pipelines.documents.pdf.images import cover, measure, placements
@@ -23,7 +23,6 @@ PATH_POOL_BYTES = 6_000_000  # About 100,000 paths, or half as many characters.
 STYLE_POOL_BYTES = 750_000  # The search for faked bold and underlines takes time by the square of their number.
 FILL_AND_STROKE = re.compile(rb"2\s+Tr\b")
 SPARSE_CHARS = 400
-SCAN_COVER = 0.7
 
 
 def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:

@@ -12,6 +12,7 @@ from pipelines.documents.base import DocumentError
 # PyMuPDF reports a broken file through any of these.
 FAULTS = (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase)
 CURE = "fetch or export it again"
+PASSWORD_CURE = "give it with --password, or over HTTP as `password` to /v1/parse and in `passwords` to a job"
 
 pymupdf.TOOLS.mupdf_display_errors(False)
 pymupdf.TOOLS.mupdf_display_warnings(False)
@@ -22,7 +23,7 @@ def open_pdf(path: Path, passwords: Sequence[str]) -> pymupdf.Document:
     try:
         if pdf.needs_pass and not any(_unlocks(pdf, password) for password in passwords):
             tried = "none of the passwords given opens this file" if passwords else "this file needs a password"
-            raise DocumentError("password", f"{tried}; give its password with --password")
+            raise DocumentError("password", f"{tried}; {PASSWORD_CURE}")
         if not _has_pages(pdf) and not _gather_pages(pdf):
             raise DocumentError("damaged", f"no page is left in this PDF, which may have been cut short; {CURE}")
     except BaseException:

@@ -3,11 +3,7 @@
 import pymupdf
 from pymupdf import mupdf
 
-TEXT_BLOCK, IMAGE_BLOCK, VECTOR_BLOCK = (
-    mupdf.FZ_STEXT_BLOCK_TEXT,
-    mupdf.FZ_STEXT_BLOCK_IMAGE,
-    mupdf.FZ_STEXT_BLOCK_VECTOR,
-)
+TEXT_BLOCK, VECTOR_BLOCK = mupdf.FZ_STEXT_BLOCK_TEXT, mupdf.FZ_STEXT_BLOCK_VECTOR
 
 
 def structured_text(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix, flags: int) -> pymupdf.TextPage:

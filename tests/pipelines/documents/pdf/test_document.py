@@ -31,7 +31,7 @@ def test_each_password_is_tried(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("passwords", [(), ("hunter2",)])
 def test_locked_file_names_the_cure_and_no_password(tmp_path: Path, passwords: tuple[str, ...]) -> None:
-    with pytest.raises(DocumentError, match="--password") as raised:
+    with pytest.raises(DocumentError, match="--password, or over HTTP as `password` to /v1/parse") as raised:
         PdfDocument(three_pages().save(tmp_path / "a.pdf", "secret", "owner"), passwords)
     assert raised.value.code == "password"
     assert "hunter2" not in str(raised.value)

@@ -1,0 +1,57 @@
+"""A searchable PDF: a copy of the original, to which text is added a few pages at a time."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pymupdf import mupdf
+
+from pipelines.documents.pdf.glyphless import Glyphless
+from pipelines.documents.pdf.invisible import HiddenWord, add_words
+from pipelines.documents.pdf.objects import add_object, extended, string
+from pipelines.documents.pdf.opening import open_pdf
+from pipelines.documents.pdf.overruling import overrule
+
+
+class PageText(NamedTuple):
+    position: int  # In the copy, from 0.
+    words: Sequence[HiddenWord]
+    overrules: bool  # The page's own text is to give way.
+
+
+def copy_pages(source: Path, pages: Sequence[int], target: Path, passwords: Sequence[str]) -> None:
+    """The copy is locked as the source is. That of a whole, sound file starts with the source's very bytes."""
+    with open_pdf(source, passwords) as pdf:
+        if len(pages) < pdf.page_count:
+            pdf.select([page - 1 for page in pages])
+        if pdf.can_save_incrementally() and not pdf.is_dirty:
+            shutil.copyfile(source, target)
+        else:
+            pdf.save(target, garbage=1, encryption=mupdf.PDF_ENCRYPT_KEEP)
+
+
+def add_text(path: Path, pages: Iterable[PageText], passwords: Sequence[str]) -> None:
+    with extended(path, passwords) as pdf:
+        font = Glyphless(pdf)
+        for position, words, overrules in pages:
+            if overrules:
+                overrule(pdf, position)
+            if words:
+                add_words(pdf, pdf[position], words, font)
+        font.embed()
+
+
+def describe(path: Path, facts: dict[str, str], labels: Sequence[str], passwords: Sequence[str]) -> None:
+    """`facts` join the file's properties. `labels`, if there are any, become the numbers of its pages."""
+    with extended(path, passwords) as pdf:
+        kind, value = pdf.xref_get_key(-1, "Info")
+        info = int(value.split()[0]) if kind == "xref" else 0
+        if not (0 < info < pdf.xref_length() and pdf.xref_object(info).startswith("<<")):
+            info = add_object(pdf, value if kind == "dict" else "<<>>")
+            pdf.xref_set_key(-1, "Info", f"{info} 0 R")
+        for name, text in facts.items():
+            pdf.xref_set_key(info, name, string(text))
+        if labels:
+            ranges = "".join(f"{position}<</P{string(label)}>>" for position, label in enumerate(labels))
+            pdf.xref_set_key(pdf.pdf_catalog(), "PageLabels", f"<</Nums[{ranges}]>>")

@@ -1,0 +1,112 @@
+"""An export: the documents that were chosen, each handed to the format."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from cluster.errors import NotFoundError, PeciaError
+from pipelines.exports.choice import Choice
+from pipelines.exports.chosen import Chosen
+from pipelines.exports.desk import Desk, Output, Outputs, Problem
+from pipelines.exports.formats import (
+    Format,
+    alto,
+    csv,
+    hocr,
+    html,
+    json,
+    manifest,
+    markdown,
+    overlays,
+    parquet,
+    pdf,
+    text,
+    xlsx,
+)
+from pipelines.exports.names import stems
+from pipelines.search.scope import find_id, find_source, tally_within
+from pipelines.search.watch import Watch
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.state import SourceState
+
+BY_DOCUMENT: dict[Format, Callable[[Chosen, Desk], Outputs]] = {
+    "md": markdown.write,
+    "html": html.write,
+    "json": json.write,
+    "txt": text.write,
+    "csv": csv.write,
+    "xlsx": xlsx.write,
+    "pdf": pdf.write,
+    "alto": alto.write,
+    "hocr": hocr.write,
+    "overlays": overlays.write,
+}
+
+
+class Export:
+    """Making one checks the choice. A document that cannot be exported becomes a Problem, and stops no other."""
+
+    def __init__(self, watch: Watch, choice: Choice) -> None:
+        self._watch, self._choice = watch, choice
+        with watch.now() as catalogue:
+            self._doc_ids, self._unopened = _named(catalogue, choice) if choice.docs else _all(catalogue)
+            # Named among all documents, so that a file's name does not depend on what else is exported.
+            titles = {doc_id: one.title for doc_id, one in catalogue.documents.items() if one.current}
+            titles |= {doc_id: catalogue.documents[doc_id].title for doc_id in self._doc_ids}
+            tally = tally_within(catalogue, self._doc_ids, choice.where)
+            longest = max((len(catalogue.documents[doc_id].pages) for doc_id in self._doc_ids), default=0)
+        # A file that is still to be opened may have the pages, and is reported by itself.
+        if longest and not tally and all(one.error for one in self._unopened):
+            raise NotFoundError(f"nothing to export: no page matches, as the longest document ends at page {longest:,}")
+        self._stems = stems(titles)
+        self.pages = Counter[str]()  # By status.
+        for standing, count in tally.items():
+            self.pages[standing.status or "unread"] += count
+        self.name = self._stems[self._doc_ids[0]].rpartition("/")[2] if len(self._doc_ids) == 1 else watch.storage.name
+
+    def parts(self, desk: Desk) -> Iterator[Outputs]:
+        """Each does its work as it is iterated. They may run in different threads."""
+        documents = (self._chosen(doc_id) for doc_id in self._doc_ids)
+        if self._choice.format == "manifest":
+            yield manifest.write(self._changed(documents), self._unopened, desk)
+            return
+        yield (Problem(one.source.name, one.error or "it has not been opened yet") for one in self._unopened)
+        if self._choice.format == "parquet":
+            yield parquet.write(self._changed(documents), desk)
+        else:
+            yield from (self._write(doc_id, desk) for doc_id in self._doc_ids)
+
+    def _chosen(self, doc_id: str) -> Chosen:
+        return Chosen(self._watch, doc_id, self._stems[doc_id], self._choice)
+
+    def _changed(self, documents: Iterable[Chosen]) -> Iterator[Chosen]:
+        """A file that would not open has no date, and is always among them."""
+        for document in documents:
+            try:
+                if not document.changed and not document.state.inspection.error:
+                    continue
+            except PeciaError:
+                pass  # The format meets the same damage, and reports it.
+            yield document
+
+    def _write(self, doc_id: str, desk: Desk) -> Outputs:
+        document = self._chosen(doc_id)
+        try:
+            if error := document.state.inspection.error:
+                yield Problem(document.title, error)
+            elif document.changed:
+                for one in BY_DOCUMENT[self._choice.format](document, desk):
+                    yield one._replace(document=document.title) if isinstance(one, Output) else one
+        except PeciaError as failure:
+            yield Problem(document.title, str(failure))
+
+
+def _all(catalogue: Catalogue) -> tuple[list[str], list[SourceState]]:
+    doc_ids = [doc_id for doc_id, document in catalogue.documents.items() if document.current]
+    return doc_ids, [catalogue.sources[key] for key in sorted(catalogue.unopened)]
+
+
+def _named(catalogue: Catalogue, choice: Choice) -> tuple[list[str], list[SourceState]]:
+    named = [find_source(catalogue, name) or find_id(catalogue, name) for name in choice.docs]
+    doc_ids = (one if isinstance(one, str) else one.doc_id for one in named)
+    unopened = {one.source.key: one for one in named if isinstance(one, SourceState) and not one.doc_id}
+    return list(dict.fromkeys(filter(None, doc_ids))), list(unopened.values())

@@ -1,0 +1,70 @@
+"""The folder that takes an export. Files appear in it whole, and never in place of a source or a part of the corpus."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cluster.errors import UsageError
+from pipelines.exports.desk import Output, Problem
+from pipelines.exports.names import IMAGE_ENDING
+
+
+class Folder:
+    def __init__(self, path: Path, corpus: str, sources: Sequence[str]) -> None:
+        self.path, self._corpus, self._sources = Path(os.path.realpath(path)), corpus, sources
+        if self.path.is_relative_to(corpus):
+            raise UsageError(f"{path} is inside the corpus; export to another folder")
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """On the same disk, so that a finished file only needs renaming."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            scratch = TemporaryDirectory(prefix=".pecia-", dir=self.path, ignore_cleanup_errors=True)
+        except OSError as error:
+            raise UsageError(f"cannot write to the folder {self.path}: {error.strerror}") from None
+        with scratch as name:
+            yield Path(name)
+
+    def take(self, output: Output) -> Problem | None:
+        target = self.path / output.name
+        try:
+            if not (refusal := self._refusal(target)):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with output.path.open("rb") as file:
+                    os.fsync(file.fileno())
+                output.path.replace(target)
+                return None
+        except OSError as error:
+            refusal = f"cannot be written: {error.strerror}"
+        output.path.unlink()
+        return Problem(output.document or output.name, f"{target} {refusal}")
+
+    def _refusal(self, target: Path) -> str | None:
+        parent = Path(os.path.realpath(target.parent))
+        if not parent.is_relative_to(self.path):
+            return "is behind a link that leads out of the folder"
+        if parent.is_relative_to(self._corpus):
+            return "is inside the corpus; export to another folder"
+        # An image that joined a volume's folder would become one of its pages.
+        if self._is_source(target) or (IMAGE_ENDING.search(target.name) and self._is_source(parent)):
+            return "would replace or change a source; export to another folder"
+        return None
+
+    def _is_source(self, path: Path) -> bool:
+        return (identity := _identity(path)) is not None and identity in self._identities
+
+    @cached_property
+    def _identities(self) -> set[tuple[int, int] | None]:
+        return set(map(_identity, self._sources))
+
+
+def _identity(path: Path | str) -> tuple[int, int] | None:
+    """The same for every name of a file, through links and on disks that ignore case."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_dev, status.st_ino
+    return None

@@ -1,0 +1,33 @@
+"""JSON: the document's row, and those of its pages, with the columns that the corpus has."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from pipelines.exports.chosen import Chosen
+from pipelines.exports.desk import SOFTWARE, VERSION, Desk, Output, Outputs
+from pipelines.exports.rows import exported_document, exported_page
+
+# These occur only inside strings. Escaped, the file can be put in a web page as it is.
+_MARKUP = {"<": r"\u003c", ">": r"\u003e", "&": r"\u0026"}
+
+
+def write(document: Chosen, desk: Desk) -> Outputs:
+    yield Output(f"{document.stem}.json", desk.text_file(_parts(document)))
+
+
+def _parts(document: Chosen) -> Iterator[str]:
+    row = exported_document(document.state)
+    row |= {"metadata": dict(row["metadata"]), "fields": dict(row["fields"])}
+    del row["sealed_at"]
+    yield f'{{"software":{_json(f"{SOFTWARE} {VERSION}")},"document":{_json(row)},"pages":['
+    for position, page in enumerate(document.pages()):
+        yield "," * bool(position) + "\n" + _json(exported_page(document.doc_id, page))
+    yield "\n]}\n"
+
+
+def _json(value: object) -> str:
+    text = msgspec.json.encode(value).decode()
+    for sign, escape in _MARKUP.items():
+        text = text.replace(sign, escape)
+    return text

@@ -1,0 +1,95 @@
+"""A searchable PDF: the original pages or images, with invisible text under the words."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from pipelines.documents.base import DocumentError
+from pipelines.documents.encoded import EncodedImage, encoded_image
+from pipelines.documents.kinds import HEAD_BYTES, sniff
+from pipelines.documents.opening import open_document
+from pipelines.documents.pdf import searchable
+from pipelines.documents.pdf.image_pages import add_image_pages
+from pipelines.exports.chosen import Chosen
+from pipelines.exports.desk import Desk, Output, Outputs, Problem, StepContext
+from pipelines.exports.page import Page
+from pipelines.exports.underlay import needs_underlay, underlay
+from pipelines.shards import Shard, local_paths
+from pipelines.sources.files import File
+
+BYTES_A_TIMEOUT = 100 << 20  # Fetching and copying this much may take as long as a page.
+UNREAD_PROPERTY = "PeciaPagesNotRead"
+
+
+class _Copy(NamedTuple):
+    source: File
+    pages: Sequence[int]
+    target: Path
+
+
+def write(document: Chosen, desk: Desk) -> Outputs:
+    target, found = desk.new_path(), document.found
+    copy = _Copy(found.files[0], document.numbers, target)
+    copied = not found.volume and desk.run(_copy, copy, patience=1 + found.source.size // BYTES_A_TIMEOUT)
+    excerpt = len(document.numbers) < len(document.state.pages)
+    labels: list[str] = []
+    missing: list[int] = []
+    for group in document.groups():
+        if not copied:
+            lost = desk.run(_add_images, (target, [document.shard(page.number) for page in group]))
+            unmarked = (lost[page.number] for page in group if page.number in lost and page.status != "failed")
+            yield from (Problem(document.title, cause) for cause in unmarked)
+        if pages := [pair for pair in enumerate(group, len(labels)) if needs_underlay(pair[1])]:
+            desk.run(_add_text, (target, pages))
+        labels += [(page.facts and page.facts.label) or str(page.number) for page in group]
+        missing += [page.number for page in group if page.missing]
+    if missing or excerpt:
+        facts = {UNREAD_PROPERTY: ", ".join(map(str, missing))} if missing else {}
+        desk.run(_describe, (target, facts, labels if excerpt else []))
+    yield Output(f"{document.stem}.pdf", target)
+
+
+def _copy(task: _Copy, context: StepContext) -> bool:
+    """False if the source is an image."""
+    with local_paths([task.source]) as (path,), path.open("rb") as file:
+        if sniff(file.read(HEAD_BYTES)) != "pdf":
+            return False
+        searchable.copy_pages(path, task.pages, task.target, context.passwords)
+    return True
+
+
+def _add_images(task: tuple[Path, list[Shard]], context: StepContext) -> dict[int, str]:
+    """Returns why pages have no image."""
+    target, shards = task
+    lost = {}
+
+    def images() -> Iterator[EncodedImage | str]:
+        for shard in shards:
+            context.watchdog.restart()
+            (page,) = shard.pages
+            try:
+                with local_paths(shard.files) as paths, closing(open_document(paths)) as document:
+                    image: EncodedImage | str = encoded_image(document, page - shard.offset, paths[0])
+            except DocumentError as error:
+                image = lost[page] = f"Page {page} has no image: {error}"
+            yield image
+
+    add_image_pages(target, images())
+    return lost
+
+
+def _add_text(task: tuple[Path, list[tuple[int, Page]]], context: StepContext) -> None:
+    target, pages = task
+    with closing(open_document([target], context.passwords)) as copy:
+
+        def texts() -> Iterator[searchable.PageText]:
+            for position, page in pages:
+                context.watchdog.restart()
+                yield searchable.PageText(position, *underlay(page, copy.layer(position + 1)))
+
+        searchable.add_text(target, texts(), context.passwords)
+
+
+def _describe(task: tuple[Path, dict[str, str], list[str]], context: StepContext) -> None:
+    searchable.describe(*task, context.passwords)

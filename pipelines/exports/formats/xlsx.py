@@ -1,0 +1,115 @@
+"""An Excel workbook: a list of contents, then a sheet for each table."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import xlsxwriter
+
+from pipelines.exports.cells import Cell
+from pipelines.exports.chosen import Chosen
+from pipelines.exports.desk import Desk, Output, Outputs
+from pipelines.exports.inert import writable
+from pipelines.exports.tables import Part, Table, Tables
+
+# A workbook is held in memory until it is closed, so a document with more than this goes on in another.
+MOST_CELLS = 500_000
+MOST_SHEETS = 1000
+LONGEST_TEXT = 32_767  # Excel's limits, the first in UTF-16 units.
+MOST_COLUMNS = 16_384
+MOST_DIGITS = 15
+CUT = " [cut short]"
+WIDEST_PX = 420
+
+# A point or comma before three digits groups thousands in some languages, and starts the decimals in others.
+_NUMBER = re.compile(r"[-−]?(?:0|[1-9][0-9]*)(?:\.(?![0-9]{3}$)([0-9]+))?")
+_ENGLISH_NUMBER = re.compile(r"[-−]?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]+))?")
+
+
+def write(document: Chosen, desk: Desk) -> Outputs:
+    tables, count = Tables(document.pages()), 1
+    book = _Book(f"{document.stem}.xlsx", document.title, desk)
+    for part in tables:
+        if book.full:
+            count += 1
+            yield book.close([f"The tables go on in tables-{count}.xlsx."])
+            book = _Book(f"{document.stem}/tables-{count}.xlsx", document.title, desk)
+        book.add(part)
+    if book.last_pages or tables.notes:
+        yield book.close(tables.notes)
+
+
+class _Book:
+    def __init__(self, name: str, title: str, desk: Desk) -> None:
+        self._output, self._title = Output(name, desk.new_path()), title
+        self._book = xlsxwriter.Workbook(self._output.path, {"in_memory": True})
+        self._contents = self._sheet = self._book.add_worksheet("Contents")
+        self._formats: dict[tuple[bool, str], Any] = {}
+        self._cells = self._row = 0
+        self.last_pages: dict[Table, int] = {}
+
+    @property
+    def full(self) -> bool:
+        return self._cells >= MOST_CELLS or len(self.last_pages) >= MOST_SHEETS
+
+    def add(self, part: Part) -> None:
+        if part.table not in self.last_pages:
+            self._sheet, self._row = self._book.add_worksheet(_sheet_name(part.table)), 0
+        self.last_pages[part.table] = part.page.number
+        for row in part.rows:
+            for cell in (cell for cell in row if cell.column + cell.colspan <= MOST_COLUMNS):
+                self._write(cell, part.table.language)
+            self._row += 1
+            self._cells += 1 + sum(cell.rowspan * cell.colspan for cell in row)
+
+    def close(self, notes: Iterable[str]) -> Output:
+        sheet, plain, bold = self._contents, self._format(False, "@"), self._format(True, "@")
+        sheet.merge_range(0, 0, 0, 3, "", bold)
+        sheet.write_string(0, 0, _text(self._title), bold)
+        sheet.write_row(1, 0, ["Sheet", "First page", "Last page", "Caption"], bold)
+        for y, (table, last) in enumerate(self.last_pages.items(), 2):
+            sheet.write_url(y, 0, f"internal:'{_sheet_name(table)}'!A1", string=_sheet_name(table))
+            sheet.write_row(y, 1, [table.page, last])
+            sheet.write_string(y, 3, _text(table.caption), plain)
+        for y, note in enumerate(notes, len(self.last_pages) + 3):
+            sheet.write_string(y, 3, _text(note), plain)
+        for one in self._book.worksheets():
+            one.autofit(WIDEST_PX)
+        self._book.close()
+        return self._output
+
+    def _write(self, cell: Cell, language: str | None) -> None:
+        y, x, text = self._row, cell.column, cell.text
+        number = (_ENGLISH_NUMBER if language == "en" else _NUMBER).fullmatch(text)
+        if cell.header or sum(map(str.isdigit, text)) > MOST_DIGITS:
+            number = None
+        shown = "#,##" * ("," in text) + "0" + (f".{'0' * len(number[1])}" if number[1] else "") if number else "@"
+        style = self._format(cell.header, shown)
+        if cell.rowspan > 1 or cell.colspan > 1:
+            self._sheet.merge_range(y, x, y + cell.rowspan - 1, x + cell.colspan - 1, "", style)
+        if number:
+            self._sheet.write_number(y, x, float(text.replace(",", "").replace("−", "-")), style)
+        elif text:
+            self._sheet.write_string(y, x, _text(text), style)
+
+    def _format(self, bold: bool, shown: str) -> Any:
+        if (bold, shown) not in self._formats:
+            # With the quote prefix, text stays text even after someone edits the cell.
+            kind = {"quote_prefix": True, "text_wrap": True} if shown == "@" else {"num_format": shown}
+            self._formats[bold, shown] = self._book.add_format({"bold": bold, "valign": "top", **kind})
+        return self._formats[bold, shown]
+
+
+def _sheet_name(table: Table) -> str:
+    """Made of numbers only, so it is unique and within Excel's 31 characters."""
+    return f"Page {table.page} table {table.number}"
+
+
+def _text(text: str) -> str:
+    text = writable(text)
+    if text.startswith("<r>"):
+        text = f" {text}"  # XlsxWriter takes such a string for its own rich text, and writes it as raw XML.
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * LONGEST_TEXT:
+        return text
+    return units[: 2 * (LONGEST_TEXT - len(CUT))].decode("utf-16-le", "ignore") + CUT

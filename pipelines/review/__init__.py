@@ -1,0 +1,1 @@
+"""What a person sees of a corpus page by page, and what they can put right."""

@@ -1,0 +1,41 @@
+"""A picture of a page, from its source file."""
+
+import io
+
+from cluster.errors import ConflictError, UsageError
+from pipelines.documents.base import DocumentError
+from pipelines.shards import Shard, opened, shards_of
+from pipelines.sources.errors import SourceUnavailableError
+from pipelines.sources.known import found_again
+from pipelines.store.state import DocumentState
+from pipelines.store.storage import Storage
+from pipelines.watchdog import time_limit
+
+JPEG_QUALITY = 85
+
+
+def shard_of(storage: Storage, document: DocumentState, page: int) -> Shard:
+    try:
+        found = found_again(document, storage)
+    except UsageError:  # Its message gives the file's place, which a reader of the corpus need not know.
+        raise ConflictError(
+            f"{document.title} has moved or changed since it was read. Read it from its new place to see its pages "
+            "again; nothing that is the same is reread"
+        ) from None
+    return next(shards_of(found, document.inspection, [page], 1))
+
+
+def page_jpeg(shard: Shard, side_px: int, limit_s: float) -> bytes:
+    """Of the shard's first page, no longer than `side_px` either way. It may crash or end its process."""
+    number, jpeg = shard.pages[0] - shard.offset, io.BytesIO()
+    try:
+        with time_limit(limit_s), opened(shard.files, ()) as document:
+            facts = document.facts(number)
+            image = document.render(number, 72 * side_px / max(facts.width_pt, facts.height_pt), side_px**2)
+    except (DocumentError, SourceUnavailableError) as error:
+        if isinstance(error, DocumentError) and error.code == "password":
+            raise ConflictError("the file is encrypted and Pecia keeps no passwords, so it cannot be shown") from None
+        raise ConflictError(f"the page cannot be shown: {error}") from None
+    image.thumbnail((side_px, side_px))
+    image.save(jpeg, "JPEG", quality=JPEG_QUALITY)
+    return jpeg.getvalue()

@@ -1,0 +1,78 @@
+"""Corpora of real files with readings that a test dictates, and their exports, all in this process."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from pipelines.documents.opening import open_document
+from pipelines.exports.choice import Choice
+from pipelines.exports.desk import Desk, Output
+from pipelines.exports.export import Export
+from pipelines.exports.folder import Folder
+from pipelines.page import Block, Content, Line, Word
+from pipelines.reading import Reading
+from pipelines.search.watch import Watch
+from pipelines.shards import identify
+from pipelines.sources.discover import discover
+from pipelines.store.events import Entry, Inspection, Listed, Opened, read_entry
+from pipelines.store.storage import Storage
+from tests.corpora import TEXT_ROUTE, open_writer, seal_without_model
+
+BOX = (0.1, 0.1, 0.9, 0.5)
+
+
+def row(*words, type="paragraph") -> Block:
+    """A block of one line. Each word is a pair of text and box."""
+    lefts, tops, rights, bottoms = zip(*(box for _, box in words), strict=True)
+    text, box = " ".join(text for text, _ in words), (min(lefts), min(tops), max(rights), max(bottoms))
+    return Block(type, text, box, lines=(Line(text, box, tuple(Word(*word, 0.9) for word in words)),))
+
+
+def table(html, box=BOX) -> Block:
+    return Block("table", "cells", box, html=f"<table>{html}</table>")
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.sources, self.corpus = folder, folder / "sources", folder / "corpus"
+        self.sources.mkdir(parents=True)
+        self.writer = open_writer(self.corpus)
+        self.problems = []
+        self._facts = {}
+
+    def add(self, path: Path, passwords=()) -> str:
+        """A file, or a folder of page images, with no page read."""
+        (found,) = discover([str(path)], volumes=path.is_dir()).found
+        doc_id, facts, counts = identify(found.files, found.volume), [], []
+        for file in found.files:
+            with closing(open_document([file.local_path], passwords)) as document:
+                facts += map(document.facts, range(1, document.page_count + 1))
+                counts.append(document.page_count)
+        self._facts[doc_id] = facts
+        inspection = Inspection(doc_id, found.source.size, tuple(counts))
+        self.writer.commit([Entry(Listed(found.source)), Entry(Opened(found.source.key, inspection))])
+        return doc_id
+
+    def read(self, doc_id, page, *blocks, model="scripted", rotation=0, language=None, low=False, **fields) -> None:
+        content = Content(blocks, model=model, revision="r7", rotation=rotation, language=language)
+        facts = self._facts[doc_id][page - 1] if doc_id in self._facts else None
+        reading = Reading(page, "ocr", TEXT_ROUTE, content, facts, **fields)
+        replaces = self.writer.catalogue.documents[doc_id].pages[page - 1].reading
+        assert self.writer.commit([read_entry(doc_id, reading, replaces=replaces, low=low)]) == [True]
+
+    def seal(self, doc_id) -> None:
+        seal_without_model(self.writer, self.corpus, doc_id)
+
+    def export(self, format, to=None, passwords=(), runner=map, **choice) -> Path:
+        """Returns the folder. What could not be exported is in `problems`."""
+        storage = Storage(self.corpus)
+        folder = Folder(to or tempfile.mkdtemp(dir=self.folder), storage.location, [*self.writer.catalogue.sources])
+        with folder.scratch() as scratch:
+            parts = Export(Watch(storage), Choice.checked(format, **choice)).parts(Desk(scratch, runner, 60, passwords))
+            outcomes = (folder.take(one) if isinstance(one, Output) else one for part in parts for one in part)
+            self.problems = list(filter(None, outcomes))
+        return folder.path
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
