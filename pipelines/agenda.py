@@ -20,9 +20,11 @@ class Agenda:
 
     def needs_opening(self, catalogue: Catalogue, key: str) -> bool:
         doc_id = catalogue.sources[key].doc_id
-        return doc_id is None or (
-            self.has_passwords and catalogue.documents[doc_id].inspection.error_code == "password"
-        )
+        if doc_id is None:
+            return True
+        document = catalogue.documents[doc_id]
+        locked = document.inspection.error_code == "password" or not document.inspection.known
+        return self.has_passwords and locked and not document.removed
 
     def needs_work(self, catalogue: Catalogue, key: str) -> bool:
         if self.needs_opening(catalogue, key):

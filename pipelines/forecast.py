@@ -21,14 +21,15 @@ class PageForecast(Struct, frozen=True):
     blank: bool = False
 
 
-def forecast_pages(steps: Steps, shard: Shard) -> list[PageForecast]:
+def forecast_pages(steps: Steps, shard: Shard, rendered_for: Lane = "ocr") -> list[PageForecast]:
     start = time.process_time()
     entries = steps.survey(shard, [PageState()] * len(shard.pages))
     survey_s = (time.process_time() - start) / len(entries)
-    return [_forecast(steps, shard, event, survey_s) for event, _ in entries if isinstance(event, Read | Routed)]
+    events = [event for event, _ in entries if isinstance(event, Read | Routed)]
+    return [_forecast(steps, shard, event, survey_s, rendered_for) for event in events]
 
 
-def _forecast(steps: Steps, shard: Shard, event: Read | Routed, survey_s: float) -> PageForecast:
+def _forecast(steps: Steps, shard: Shard, event: Read | Routed, survey_s: float, rendered_for: Lane) -> PageForecast:
     route = event.route
     if isinstance(event, Read) and event.error_code:
         return PageForecast(None, None, (event.error_code.replace("_", " "),))
@@ -36,7 +37,7 @@ def _forecast(steps: Steps, shard: Shard, event: Read | Routed, survey_s: float)
         blank = isinstance(event, Read) and event.status == "blank"
         return PageForecast("text", route.wanted, BLANK.reasons if blank else route.reasons, survey_s, blank)
     start = time.process_time()
-    rendered, _ = steps.render(shard, event.page, route, "ocr")  # Only pixels tell blank and dense scans from others.
+    rendered, _ = steps.render(shard, event.page, route, rendered_for)  # Only pixels tell blank and dense scans apart.
     cpu_s = survey_s + time.process_time() - start
     if isinstance(rendered, Failed):
         return PageForecast(None, None, (rendered.code.replace("_", " "),))

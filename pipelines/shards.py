@@ -4,16 +4,15 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import accumulate, groupby
+from pathlib import Path
 
 from msgspec import Struct
 
 from pipelines.documents.base import Document
+from pipelines.sources.disk import watched
+from pipelines.sources.downloads import downloaded
 from pipelines.sources.files import File, Found
 from pipelines.store.events import Inspection
-
-
-class SourceUnavailableError(Exception):
-    """The file is gone, closed to Pecia, or no longer the one that was listed."""
 
 
 class Shard(Struct, frozen=True):
@@ -40,7 +39,7 @@ def identify(files: Sequence[File], volume: bool) -> str:
     """The SHA-256 of a file. Of a volume, that of its files' digests, joined in order."""
     digests = []
     for file in files:
-        with _available(file), file.path.open("rb") as stream:
+        with local_paths([file]) as (path,), path.open("rb") as stream:
             digests.append(hashlib.file_digest(stream, "sha256").digest())
     return hashlib.sha256(b"".join(digests)).hexdigest() if volume else digests[0].hex()
 
@@ -49,18 +48,16 @@ def identify(files: Sequence[File], volume: bool) -> str:
 def opened(files: Sequence[File], passwords: Sequence[str]) -> Iterator[Document]:
     from pipelines.documents.opening import open_document  # Keeps native parsers out of processes that only plan.
 
-    for file in files:
-        with _available(file):
-            file.path.open("rb").close()
-    with closing(open_document([file.path for file in files], passwords)) as document:
+    with local_paths(files) as paths, closing(open_document(paths, passwords)) as document:
         yield document
 
 
 @contextmanager
-def _available(file: File) -> Iterator[None]:
-    try:
-        yield
-        if File.at(file.path) != file:
-            raise SourceUnavailableError("the file changed during the job; run again to read it as it is now")
-    except OSError as error:
-        raise SourceUnavailableError(f"the file cannot be read: {error.strerror}") from None
+def local_paths(files: Sequence[File]) -> Iterator[list[Path]]:
+    """One source's files on this machine. Raises SourcesAwayError or SourceUnavailableError, also on leaving."""
+    if all(file.local_path for file in files):
+        with watched(files):
+            yield [Path(file.address) for file in files]
+    else:
+        with downloaded(files) as paths:
+            yield paths

@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,35 +21,32 @@ from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View, view_of
 from pipelines.reading import Reading, Timings
 from pipelines.routing.lanes import better_lane, lane_for, outranks
-from pipelines.shards import Shard, SourceUnavailableError, identify, opened
-from pipelines.sources.files import Found
+from pipelines.shards import Shard, identify, local_paths
+from pipelines.sources.errors import AWAY_ERRNOS, SourcesAwayError, SourceTooLargeError, SourceUnavailableError
+from pipelines.sources.files import File, Found
 from pipelines.store.events import Entry, Inspection, Routed, read_entry
 from pipelines.store.state import PageState
 from pipelines.survey import survey_page
 from pipelines.verdicts import Failed, Rendered, failure_entry
-from pipelines.watchdog import time_limit
+from pipelines.watchdog import Watchdog, time_limit
 
 
 class Steps(Struct, frozen=True):
+    """Every step raises SourcesAwayError, and fails no page, while the mount or store of its source is away."""
+
     settings: Settings
     lanes: tuple[Lane, ...]
     passwords: tuple[SecretStr, ...] = ()
 
     def inspect(self, found: Found) -> Inspection:
-        """Raises SourceUnavailableError if the bytes cannot be had."""
-        known = Inspection(identify(found.files, found.volume), found.source.size)
-        if found.volume:
-            return replace(known, file_pages=tuple(self._count_images(found, n) for n in range(len(found.files))))
-        try:
-            with time_limit(self._limit_s), opened(found.files, self._passwords) as document:
-                if not document.page_count:
-                    raise DocumentError("damaged", "the file has no pages")
-                return replace(known, file_pages=(document.page_count,), metadata=document.metadata)
-        except SourceUnavailableError:
-            raise
-        except Exception as error:
-            failed = _failed(error)
-            return replace(known, error=failed.message, error_code=failed.code)
+        """Raises SourceUnavailableError if the bytes cannot be had, or are past a limit. Hashing comes last."""
+        limit_mb = self.settings.limits.file_mb
+        if (size_mb := max(file.size for file in found.files) / 1e6) > limit_mb:
+            raise SourceTooLargeError(f"the file has {size_mb:,.1f} MB, and limits.file_mb is {limit_mb:g}")
+        self._check_pages(len(found.files))
+        inspection = self._look_into(found)
+        self._check_pages(sum(inspection.file_pages))
+        return replace(inspection, doc_id=identify(found.files, found.volume))
 
     def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = math.inf) -> list[Entry]:
         """An entry for each page: its route and, if it has a usable text layer, that reading.
@@ -58,11 +55,7 @@ class Steps(Struct, frozen=True):
         """
         pages = list(zip(shard.pages, states, strict=True))
         try:
-            with (
-                _no_collections(),
-                time_limit(self._limit_s) as watchdog,
-                opened(shard.files, self._passwords) as document,
-            ):
+            with _no_collections(), self._opened(shard.files) as (document, watchdog):
                 entries, deadline = [], math.inf
                 for page, state in pages:
                     watchdog.restart()
@@ -77,7 +70,7 @@ class Steps(Struct, frozen=True):
         """What the pixels say of the page, and the page as this lane takes it."""
         start, number = time.perf_counter(), page - shard.offset
         try:
-            with time_limit(self._limit_s), opened(shard.files, self._passwords) as document:
+            with self._opened(shard.files) as (document, _):
                 prepared = prepare_page(document, number, route, self.settings.reading)
                 payload: Scan | View | None = prepared.scan
                 if (
@@ -96,17 +89,41 @@ class Steps(Struct, frozen=True):
             return _failed(error), None
         return Rendered(prepared.route, facts, prepared.scan is None, time.perf_counter() - start), payload
 
-    @property
-    def _limit_s(self) -> float:
-        return self.settings.limits.page_timeout_s
+    @contextmanager
+    def _opened(self, files: Sequence[File]) -> Iterator[tuple[Document, Watchdog]]:
+        """The time limit starts once the files are at hand, so neither a download nor a hung mount counts."""
+        from pipelines.documents.opening import open_document  # Keeps native parsers out of processes that only plan.
 
-    @property
-    def _passwords(self) -> list[str]:
-        return [password.get_secret_value() for password in self.passwords]
+        passwords = [password.get_secret_value() for password in self.passwords]
+        with (
+            local_paths(files) as paths,
+            time_limit(self.settings.limits.page_timeout_s) as watchdog,
+            closing(open_document(paths, passwords)) as document,
+        ):
+            yield document, watchdog
 
-    def _count_images(self, found: Found, position: int) -> int:
+    def _check_pages(self, count: int) -> None:
+        if count > (limit := self.settings.limits.pages):
+            raise SourceTooLargeError(f"the document has {count:,} pages, and limits.pages is {limit}")
+
+    def _look_into(self, found: Found) -> Inspection:
+        known = Inspection("", found.source.size)
+        if found.volume:
+            return replace(known, file_pages=tuple(map(self._count_images, found.files)))
+        try:
+            with self._opened(found.files) as (document, _):
+                if not document.page_count:
+                    raise DocumentError("damaged", "the file has no pages")
+                return replace(known, file_pages=(document.page_count,), metadata=document.metadata)
+        except SourceUnavailableError:
+            raise
+        except Exception as error:
+            failed = _failed(error)
+            return replace(known, error=failed.message, error_code=failed.code)
+
+    def _count_images(self, file: File) -> int:
         """A bad image counts as a page, which then fails by itself."""
-        with suppress(DocumentError), time_limit(self._limit_s), opened([found.files[position]], ()) as document:
+        with suppress(DocumentError), self._opened([file]) as (document, _):
             return document.page_count
         return 1
 
@@ -146,9 +163,12 @@ def _no_collections() -> Iterator[None]:
 
 
 def _failed(error: Exception) -> Failed:
+    """Raises the error again if it is no fault of the file's."""
+    if isinstance(error, SourcesAwayError) or (isinstance(error, OSError) and error.errno in AWAY_ERRNOS):
+        raise error
     if isinstance(error, DocumentError):
         return Failed(error.code, error.message)
     if isinstance(error, SourceUnavailableError):
-        return Failed("source_unavailable", str(error))
+        return Failed(error.code, str(error))
     logging.getLogger(__name__).error("unexpected error while reading a file", exc_info=error)
     return Failed("unexpected", f"{type(error).__name__}: {error}")

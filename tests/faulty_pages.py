@@ -16,9 +16,9 @@ CRASHES_IN_PARSING, HANGS, CRASHES_IN_RENDERING = 2, 4, 1
 
 class FaultySteps(Steps, frozen=True):
     def _survey_page(self, document, shard, page, state):
-        if shard.files[0].path.name == "typed.pdf" and page == CRASHES_IN_PARSING:
+        if shard.files[0].name == "typed.pdf" and page == CRASHES_IN_PARSING:
             ctypes.string_at(0)
-        if shard.files[0].path.name == "typed.pdf" and page == HANGS:
+        if shard.files[0].name == "typed.pdf" and page == HANGS:
             ctypes.PyDLL(None).sleep(3600)  # PyDLL keeps the interpreter's lock.
         return super()._survey_page(document, shard, page, state)
 

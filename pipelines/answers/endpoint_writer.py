@@ -1,6 +1,5 @@
 """An instruction model behind an OpenAI-compatible server that somebody else runs."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ from cluster.errors import UsageError
 from cluster.settings import AnswerSettings
 from pipelines.answers.events import read_events
 from pipelines.answers.writer import Messages, WriterError
+from pipelines.endpoint_key import endpoint_key
 
 _TIMEOUT = httpx.Timeout(120, connect=5)  # Between two parts of a reply. Someone is waiting for it.
 _MESSAGE_CHARACTERS = 300
@@ -40,7 +40,10 @@ class EndpointWriter:
             raise UsageError(f"answers.endpoint is not a URL: {error}") from None
 
     def stream(self, messages: Messages) -> Iterator[str]:
-        key = _api_key(self._settings.api_key_variable)
+        try:
+            key = endpoint_key(self._settings.api_key_variable, "answers.api_key_variable")
+        except UsageError as error:  # The answer is then quoted.
+            raise WriterError(str(error)) from None
         try:
             yield from self._pieces(messages, key)
         except (httpx.HTTPError, msgspec.DecodeError, WriterError) as error:
@@ -68,14 +71,3 @@ class EndpointWriter:
                     yield (choice.delta and choice.delta.content) or ""
         if reason in (None, "abort", "error"):
             raise WriterError("broke off its reply")
-
-
-def _api_key(variable: str | None) -> str | None:
-    if variable is None:
-        return None
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise WriterError(f"answers.api_key_variable is {variable}, which is not set")
-    if not (key.isascii() and key.isprintable()):
-        raise WriterError(f"the key in {variable} holds characters that cannot be sent in a header")
-    return key

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pipelines.checks.lexical import malformed_share, strangeness, unpronounceability
-from pipelines.documents.layer import Layer, Picture
+from pipelines.documents.layer import SCAN_COVER, Layer, Picture
 from pipelines.layout.geometry import area, clusters, grown, holds, intersection
 from pipelines.layout.sheet import Rect, Token
 
@@ -20,7 +20,6 @@ OCR_MALFORMED = 0.03  # Earlier OCR with more faults than this in sight has many
 OCR_FRAGMENTS = 0.5  # The share of one-character words in OCR of a drawing, or of a page on its side.
 FONT_WORDS = 12  # One font can be wrong among sound ones. It is judged alone if it sets this many words.
 
-SCAN_COVER = 0.7
 STAMP_SHARE = 0.03  # A layer whose words cover less of a scan than this is a stamp or a header.
 PAPER_SHARE = 0.35  # Of a picture, in one shade: less is a photograph.
 PRINT_SHARE = 0.002  # Of the page, filled with print in one picture: about a line of text.

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import ray.data
 from ray.data import ActorPoolStrategy
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from pipelines.flow.actors import on_this_node
 from pipelines.flow.job import SLOTS_PER_READER, Job
 from pipelines.flow.reader import Reader
 from pipelines.flow.surveyor import Surveyor
@@ -27,7 +27,7 @@ def digitise(job: Job, sources: Sequence[Found]) -> None:
     surveyors = math.ceil(plan.cpus / CPUS_PER_SURVEYOR)
     tasks = math.ceil(plan.cpus / surveyors) + 1
     # Both stages stay on this node: GPU nodes come and go, and an actor there would keep an idle one up.
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    here = on_this_node()
     _configure()
 
     dataset: ray.data.Dataset = ray.data.from_items(

@@ -1,9 +1,8 @@
 """Embedding and sealing, kept out of the writer's process and behind the lanes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import ray
@@ -12,50 +11,55 @@ from ray.exceptions import OutOfMemoryError, RayActorError
 
 from cluster.hardware import holds_gpu
 from cluster.plan import Plan
+from pipelines.flow.actors import UNRECORDED
 from pipelines.flow.priority import EMBEDDING, yield_to_others
 from pipelines.store.catalogue import Catalogue
+from pipelines.store.contents import OutdatedError
 from pipelines.store.events import Entry
 from pipelines.store.state import DocumentState
 from pipelines.store.storage import Storage
 
-PAGES_PER_CALL = 8
+PAGES_PER_CALL = 8  # A document to seal counts as one.
 IDLE_POLL_S = 0.1
 MOST_DEATHS = 5  # In a row, on one piece of work.
 
+Work = list[tuple[DocumentState, list[int]]]  # Each document's pages to embed or, with none, the document to seal.
+
 
 class Indexer:
-    def __init__(self, corpus: Path) -> None:
+    def __init__(self, corpus: str, patience_s: float) -> None:
+        yield_to_others(EMBEDDING)
         from pipelines.search.indexing import Indexing
 
-        self._indexing = Indexing(Storage(corpus), use_gpu=holds_gpu())
-        yield_to_others(EMBEDDING)
+        self._indexing = Indexing(Storage(corpus, patience_s), use_gpu=holds_gpu())
 
-    def embed(self, document: DocumentState, pages: Sequence[int]) -> list[Entry]:
-        return self._indexing.embed(document, pages)
-
-    def seal(self, document: DocumentState) -> list[Entry]:
-        return [self._indexing.seal(document)]
+    def index(self, work: Work) -> list[Entry]:
+        entries = []
+        for document, pages in work:
+            entries += self._indexing.embed(document, pages) if pages else [self._indexing.seal(document)]
+        return entries
 
 
 class _Worker:
     """An indexer that is started when it is first needed, and replaced when it or its node is lost."""
 
-    def __init__(self, corpus: Path, plan: Plan) -> None:
-        self._corpus = corpus
-        self._kind: Any = ray.remote(Indexer).options(num_cpus=plan.indexer_cpus, num_gpus=plan.indexer_gpus)
+    def __init__(self, plan: Plan, *arguments: object) -> None:
+        self._arguments = arguments
+        self._kind: Any = ray.remote(Indexer).options(
+            num_cpus=plan.indexer_cpus, num_gpus=plan.indexer_gpus, scheduling_strategy="SPREAD", **UNRECORDED
+        )
         self._actor: ActorHandle[Any] | None = None
 
-    async def index(self, document: DocumentState, pages: Sequence[int], deaths: int = 0) -> list[Entry]:
-        """Embeds the pages or, given none, seals the document."""
-        actor = self._actor = self._actor or self._kind.remote(self._corpus)
+    async def index(self, work: Work, deaths: int = 0) -> list[Entry]:
+        actor = self._actor = self._actor or self._kind.remote(*self._arguments)
         try:
-            entries: list[Entry] = await (actor.embed.remote(document, pages) if pages else actor.seal.remote(document))
+            entries: list[Entry] = await actor.index.remote(work)
         except (RayActorError, OutOfMemoryError):
             self.close()
             if deaths == MOST_DEATHS:
                 raise
             await asyncio.sleep(2**deaths)  # Ray takes some seconds to learn that a node is gone.
-            return await self.index(document, pages, deaths + 1)
+            return await self.index(work, deaths + 1)
         return entries
 
     def close(self) -> None:
@@ -68,9 +72,16 @@ class IndexerPool:
     """Lives beside the writer and hands out the work, so that no two seal one document at once."""
 
     def __init__(
-        self, corpus: Path, catalogue: Catalogue, commit: Callable[[list[Entry]], Awaitable[object]], plan: Plan
+        self,
+        corpus: str,
+        catalogue: Catalogue,
+        commit: Callable[[list[Entry]], Awaitable[object]],
+        may_work: Callable[[], bool],
+        plan: Plan,
+        patience_s: float,
     ) -> None:
-        self._corpus, self._catalogue, self._commit, self._plan = corpus, catalogue, commit, plan
+        self._catalogue, self._commit, self._may_work = catalogue, commit, may_work
+        self._workers = [_Worker(plan, corpus, patience_s) for _ in range(plan.indexers)]
         self._embedding: set[tuple[str, int]] = set()
         self._sealing: set[str] = set()
         self.asked_about: list[str] = []  # These documents go first.
@@ -81,41 +92,72 @@ class IndexerPool:
 
     async def run(self) -> None:
         """Ends only by an error, or by being cancelled."""
-        workers = [asyncio.create_task(self._work()) for _ in range(self._plan.indexers)]
         try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
+            async with asyncio.TaskGroup() as tasks:
+                for place, worker in enumerate(self._workers):
+                    tasks.create_task(self._work(worker, tasks, eager=not place))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
 
-    async def _work(self) -> None:
-        with closing(_Worker(self._corpus, self._plan)) as worker:
+    async def _work(self, worker: _Worker, tasks: asyncio.TaskGroup, eager: bool) -> None:
+        """Only the first starts for a trickle of pages, since each takes seconds and a model's memory to start."""
+        with closing(worker):
             while True:
-                if not (work := self._claim()):
-                    await asyncio.sleep(IDLE_POLL_S)
+                work = self._claim() if self._may_work() else []
+                if not eager and _size(work) < PAGES_PER_CALL:
+                    self._release(work)
+                elif work:
+                    eager = True
+                    tasks.create_task(self._record(work, await self._index(worker, work)))
                     continue
-                document, pages = work
-                await self._commit(await worker.index(document, pages))
-                self._embedding -= {(document.doc_id, page) for page in pages}
-                if not pages:
-                    self._sealing.remove(document.doc_id)
-                self._catalogue.changed[document.doc_id] = None
+                await asyncio.sleep(IDLE_POLL_S)
 
-    def _claim(self) -> tuple[DocumentState, list[int]] | None:
-        """A document with pages to embed or, with none, to seal."""
-        changed = self._catalogue.changed
-        while changed:
-            first = next((doc_id for doc_id in reversed(self.asked_about) if doc_id in changed), None)
-            document = self._catalogue.documents[first or next(iter(changed))]
-            doc_id = document.doc_id
+    async def _index(self, worker: _Worker, work: Work) -> list[Entry]:
+        """A document that is removed or repaired meanwhile loses what the worker was sent to read."""
+        versions = [document.version for document, _ in work]
+        try:
+            return await worker.index(work)
+        except OutdatedError:
+            if versions == [document.version for document, _ in work]:
+                raise
+            return []
+
+    async def _record(self, work: Work, entries: list[Entry]) -> None:
+        await self._commit(entries)
+        self._release(work)
+
+    def _release(self, work: Work) -> None:
+        for document, pages in work:
+            self._embedding -= {(document.doc_id, page) for page in pages}
+            if not pages:
+                self._sealing.remove(document.doc_id)
+            self._catalogue.changed[document.doc_id] = None
+
+    def _claim(self) -> Work:
+        work: Work = []
+        for document in self._changed():
+            doc_id, room = document.doc_id, PAGES_PER_CALL - _size(work)
             if not document.sealed and doc_id not in self._sealing:
                 numbered = enumerate(document.pages, 1)
-                pages = [n for n, page in numbered if page.unembedded and (doc_id, n) not in self._embedding]
-                if pages:
-                    self._embedding |= {(doc_id, page) for page in pages[:PAGES_PER_CALL]}
-                    return document, pages[:PAGES_PER_CALL]
-                if document.ready_to_seal:
+                if pages := [n for n, page in numbered if page.unembedded and (doc_id, n) not in self._embedding]:
+                    self._embedding |= {(doc_id, page) for page in pages[:room]}
+                    work.append((document, pages[:room]))
+                elif document.ready_to_seal:
                     self._sealing.add(doc_id)
-                    return document, []
+                    work.append((document, []))
+            if _size(work) == PAGES_PER_CALL:
+                break
+        return work
+
+    def _changed(self) -> Iterator[DocumentState]:
+        """A document is struck off when the caller comes back for the next."""
+        changed = self._catalogue.changed
+        while changed:
+            doc_id = next((doc_id for doc_id in reversed(self.asked_about) if doc_id in changed), None)
+            doc_id = doc_id or next(iter(changed))
+            yield self._catalogue.documents[doc_id]
             del changed[doc_id]
-        return None
+
+
+def _size(work: Work) -> int:
+    return sum(len(pages) or 1 for _, pages in work)

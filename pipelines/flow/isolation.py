@@ -1,5 +1,6 @@
 """Runs a step as a Ray task, whose process may hang or crash at no cost to anything else."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
@@ -7,12 +8,17 @@ import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, RayTaskError, WorkerCrashedError
 
 from cluster.settings import LimitSettings
-from pipelines.flow.priority import READING, yield_to_others
+from pipelines.flow.actors import UNRECORDED, on_this_node
+from pipelines.flow.job import Job
+from pipelines.flow.priority import PARSING, yield_to_others
+from pipelines.sources.errors import SourcesAwayError
 from pipelines.verdicts import Failed
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Payload = TypeVar("Payload")
+
+AWAY_PAUSE_S = 2
 
 
 class CrashError(Exception):
@@ -28,32 +34,40 @@ def crash_failure(limits: LimitSettings) -> Failed:
 
 
 # Ray's own retries would hide the attempts, which are counted in the corpus.
-@ray.remote(num_cpus=1, max_retries=0)
+@ray.remote(num_cpus=1, max_retries=0, **UNRECORDED)
 def _call(step: Callable[..., Any], *arguments: Any) -> Any:
-    yield_to_others(READING)
+    yield_to_others(PARSING)
     return step(*arguments)
 
 
-async def isolated(step: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
-    result: Result = (await _run(step, arguments, returns=1))[0]
+async def isolated(
+    job: Job, step: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs
+) -> Result:
+    result: Result = (await _run(job, step, arguments, returns=1))[0]
     return result
 
 
 async def isolated_with_payload(
-    step: Callable[Arguments, tuple[Result, Payload]], *arguments: Arguments.args, **_: Arguments.kwargs
+    job: Job, step: Callable[Arguments, tuple[Result, Payload]], *arguments: Arguments.args, **_: Arguments.kwargs
 ) -> tuple[Result, "ray.ObjectRef[Payload]"]:
     """The second result stays in Ray's object store, so that pixels go from the task straight to a replica."""
-    return await _run(step, arguments, returns=2)
+    return await _run(job, step, arguments, returns=2)
 
 
-async def _run(step: Callable[..., Any], arguments: tuple[Any, ...], returns: int) -> tuple[Any, Any]:
+async def _run(job: Job, step: Callable[..., Any], arguments: tuple[Any, ...], returns: int) -> tuple[Any, Any]:
+    """Waits for as long as the sources are away."""
+    place = on_this_node() if job.node_only else None
+    task: Any = _call.options(name=step.__name__, num_returns=returns, scheduling_strategy=place)
     while True:
-        references: Any = _call.options(name=step.__name__, num_returns=returns).remote(step, *arguments)
+        references = task.remote(step, *arguments)
         first, second = references if returns > 1 else (references, None)
         try:
             return await first, second
         except RayTaskError as error:
-            raise error.cause from None
+            if not isinstance(error.cause, SourcesAwayError):
+                raise error.cause from None
+            await job.ledger.sources_away(job.id, str(error.cause))
+            await asyncio.sleep(AWAY_PAUSE_S)
         except (WorkerCrashedError, OutOfMemoryError) as error:
             raise CrashError from error
         except (NodeDiedError, ObjectLostError):  # No fault of the page's.

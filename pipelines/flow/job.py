@@ -2,12 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
-
-from ray.actor import ActorHandle
 
 from cluster.plan import Plan
 from cluster.settings import Pool, Settings
+from pipelines.flow.ledger import Ledger
 from pipelines.steps import Steps
 
 SLOTS_PER_READER = 256
@@ -16,10 +14,11 @@ SLOTS_PER_READER = 256
 @dataclass(frozen=True)
 class Job:
     id: str
-    keeper: ActorHandle[Any]
+    ledger: Ledger
     plan: Plan
     steps: Steps
     apps: dict[Pool, str]  # The Serve application of each lane that has replicas.
+    node_only: bool = False  # Its files are on this node alone.
 
     @property
     def settings(self) -> Settings:

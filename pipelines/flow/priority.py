@@ -1,8 +1,10 @@
-"""Who goes first where cores are short: questions, then reading, then embedding."""
+"""Who goes first where cores are short: questions, then parsing, then OCR, then embedding."""
 
 import os
 
-READING = 10
+ANSWERING = 4  # Behind the threads that take requests, so that a refusal stays quick under load.
+PARSING = 6  # A text layer makes a page searchable for a hundredth of what OCR takes.
+OCR = 10
 EMBEDDING = 15  # A page can be found by keyword without its vectors.
 
 

@@ -19,6 +19,7 @@ from pipelines.flow.steering import Question, nearness
 from pipelines.flow.surveyor import Surveyor
 from pipelines.flow.turns import Turns
 from pipelines.shards import Shard
+from pipelines.sources.files import Found
 
 OPEN_SHARDS = 256  # Whose pages wait at the gates, at about 3 kB each.
 POLL_S = 0.5
@@ -30,33 +31,44 @@ class Reader:
     def __init__(self, job: Job, survey_tasks: int) -> None:
         self._job = job
         self._turns = Turns(job)
-        self._surveyor = Surveyor(job, survey_tasks)  # For what a question needs before the dataset gets there.
+        self._surveyor = Surveyor(job, survey_tasks)  # For what is needed before the dataset gets there.
         self._open_shards = asyncio.Semaphore(OPEN_SHARDS)
         self._ranks = count(1)
         self._watcher: asyncio.Task[None] | None = None
         self._hurried: set[asyncio.Task[None]] = set()
 
     async def __call__(self, batch: pa.Table) -> AsyncIterator[pa.Table]:
-        self._watcher = self._watcher or asyncio.create_task(self._watch())
+        self._watcher = self._watcher or asyncio.create_task(self._watch(steered=True))
         sources = [msgspec.msgpack.decode(row, type=list[Shard]) for row in batch["shards"].to_pylist()]
         await asyncio.gather(*(self._read_shard(shard) for shards in sources for shard in shards))
         yield pa.table({"pages": [sum(len(shard.pages) for shard in shards) for shards in sources]})
 
-    async def _watch(self) -> None:
-        heard = 0
+    async def read_now(self, sources: Sequence[Found], last_page: int) -> None:
+        """In the caller's process, with no dataset and so with no time to start. Only for a few pages."""
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                watcher = tasks.create_task(self._watch(steered=False))
+                for found in sources:
+                    shards = await self._surveyor.survey(found, last_page)
+                    await asyncio.gather(*(tasks.create_task(self._read_shard(shard)) for shard in shards))
+                watcher.cancel()
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from errors
+
+    async def _watch(self, steered: bool) -> None:
         while True:
             try:
-                await self._turns.follow_replicas()
-                heard, contested, questions = await self._job.keeper.questions.remote(self._job.id, heard)
-                self._turns.contested.update(contested)
-                for question in questions:
+                questions, shares = await self._job.ledger.news(self._job.id, self._turns.name)
+                await self._turns.follow_replicas(shares, urgent=bool(self._hurried))
+                for question in questions if steered else ():
                     task = asyncio.create_task(self._hurry(question))
                     self._hurried.add(task)
                     task.add_done_callback(self._hurried.discard)
-            except PeciaError:  # The job has ended, and Ray Data has yet to let this actor go.
-                return
+            except PeciaError:  # The job has ended, or its driver is about to hear why it must.
+                if not steered:
+                    raise
             except (RayError, RayServeException):
-                log.exception("cannot ask about the lanes and the questions")
+                log.exception("cannot ask about the lanes")
             await asyncio.sleep(POLL_S)
 
     async def _read_shard(self, shard: Shard) -> None:
@@ -67,11 +79,10 @@ class Reader:
     async def _hurry(self, question: Question) -> None:
         """Beside the dataset, which cannot reorder. When it comes to these pages it finds them read."""
         shards = await self._surveyor.survey(question.found)
-        self._turns.contested.update(shard.doc_id for shard in shards)
         await asyncio.gather(*(self._read_pages(shard, -question.number, question.hits) for shard in shards))
 
     async def _read_pages(self, shard: Shard, rank: int, hits: Sequence[int]) -> None:
-        states = await self._job.keeper.waiting.remote(shard.doc_id, shard.pages)
+        states = await self._job.ledger.waiting(shard.doc_id, shard.pages)
         await asyncio.gather(
             *(self._turns.read(shard, page, state, (rank, *nearness(page, hits))) for page, state in states.items())
         )

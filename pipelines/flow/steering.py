@@ -1,7 +1,10 @@
 """The documents that people have asked about, which a job reads before the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from sys import intern
 from typing import NamedTuple
+
+import msgspec
 
 from pipelines.sources.files import Found
 
@@ -17,8 +20,8 @@ class Question(NamedTuple):
 class Steering:
     """Of one job."""
 
-    def __init__(self, sources: Mapping[str, Found]) -> None:
-        self._sources = sources
+    def __init__(self, sources: Iterable[Found]) -> None:
+        self._sources = {intern(one.source.key): msgspec.msgpack.encode(one) for one in sources}  # A third the size.
         self.keys: list[str] = []  # In the order asked.
         self._hits: dict[str, list[tuple[int, ...]]] = {}
         self._untaken: list[Question] = []
@@ -29,7 +32,8 @@ class Steering:
         if key in self._sources and hits not in earlier and len(earlier) < MOST_PER_DOCUMENT:
             earlier.append(hits)
             self.keys.append(key)
-            self._untaken.append(Question(len(self.keys), self._sources[key], hits))
+            found = msgspec.msgpack.decode(self._sources[key], type=Found)
+            self._untaken.append(Question(len(self.keys), found, hits))
 
     def take(self) -> list[Question]:
         """Each goes to the first reader that comes."""

@@ -1,6 +1,7 @@
 """The first stage of the dataset: sources in, shards of waiting pages out. Text layers are committed on the way."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 
 import msgspec
@@ -9,7 +10,8 @@ from msgspec.structs import replace
 
 from pipelines.flow.isolation import CrashError, crash_failure, isolated
 from pipelines.flow.job import Job
-from pipelines.shards import Shard, SourceUnavailableError, identify, shards_of
+from pipelines.shards import Shard, identify, shards_of
+from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import Found
 from pipelines.store.events import Attempted, Entry, Inspection, Opened, Unreadable
 from pipelines.store.state import PageState
@@ -31,34 +33,34 @@ class Surveyor:
         shards = await asyncio.gather(*map(self.survey, sources))
         yield pa.table({"shards": pa.array(map(msgspec.msgpack.encode, shards), pa.binary())})
 
-    async def survey(self, found: Found) -> list[Shard]:
+    async def survey(self, found: Found, last_page: float = math.inf) -> list[Shard]:
         """Returns the shards of the pages that wait for a lane."""
         job, key = self._job, found.source.key
-        if await job.keeper.needs_opening.remote(job.id, key):
+        if await job.ledger.needs_opening(job.id, key):
             try:
                 async with self._tasks:
                     event: Opened | Unreadable = Opened(key, await self._inspect(found))
             except SourceUnavailableError as error:
-                event = Unreadable(key, str(error))
-            await job.keeper.commit.remote([Entry(event)])
-        enrolled: tuple[Inspection, dict[int, PageState]] | None = await job.keeper.enrol.remote(job.id, found)
+                event = Unreadable(key, str(error), error.code)
+            await job.ledger.commit([Entry(event)])
+        enrolled = await job.ledger.enrol(job.id, found)
         if enrolled is None:
             return []
-        inspection, states = enrolled
+        inspection, states = enrolled[0], {page: state for page, state in enrolled[1].items() if page <= last_page}
         size = job.settings.limits.shard_pages
         unsurveyed = [page for page, state in states.items() if state.due == "text" or state.route is None]
         await asyncio.gather(*(self._shard(shard, states) for shard in shards_of(found, inspection, unsurveyed, size)))
-        waiting = await job.keeper.waiting.remote(inspection.doc_id, list(states))
+        waiting = await job.ledger.waiting(inspection.doc_id, list(states))
         return list(shards_of(found, inspection, list(waiting), size))
 
     async def _inspect(self, found: Found) -> Inspection:
         limits = self._job.settings.limits
         for _ in range(limits.attempts):
             try:
-                return await isolated(self._job.steps.inspect, found)
+                return await isolated(self._job, self._job.steps.inspect, found)
             except CrashError:
                 continue
-        doc_id, failed = await isolated(identify, found.files, found.volume), crash_failure(limits)
+        doc_id, failed = await isolated(self._job, identify, found.files, found.volume), crash_failure(limits)
         return Inspection(doc_id, found.source.size, error=failed.message, error_code=failed.code)
 
     async def _shard(self, shard: Shard, states: dict[int, PageState]) -> None:
@@ -70,21 +72,21 @@ class Surveyor:
                 await self._survey_alone(replace(shard, pages=(page,)), states)
 
     async def _survey_alone(self, shard: Shard, states: dict[int, PageState]) -> None:
-        (page,), limits, keeper = shard.pages, self._job.settings.limits, self._job.keeper
+        (page,), limits, ledger = shard.pages, self._job.settings.limits, self._job.ledger
         for _ in range(max(1, limits.attempts - states[page].attempts)):
             if await self._try(shard, states):
                 return
-            await keeper.commit.remote([Entry(Attempted(shard.doc_id, page))])
-        await keeper.commit.remote([failure_entry(shard.doc_id, page, states[page], "text", crash_failure(limits))])
+            await ledger.commit([Entry(Attempted(shard.doc_id, page))])
+        await ledger.commit([failure_entry(shard.doc_id, page, states[page], "text", crash_failure(limits))])
 
     async def _try(self, shard: Shard, states: dict[int, PageState]) -> int:
         """How many of its first pages are done. None are, after a crash."""
         try:
             async with self._tasks:
                 entries = await isolated(
-                    self._job.steps.survey, shard, [states[page] for page in shard.pages], COMMIT_EVERY_S
+                    self._job, self._job.steps.survey, shard, [states[page] for page in shard.pages], COMMIT_EVERY_S
                 )
         except CrashError:
             return 0
-        await self._job.keeper.commit.remote(entries)
+        await self._job.ledger.commit(entries)
         return len(entries)

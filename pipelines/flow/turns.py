@@ -4,6 +4,9 @@ import asyncio
 import logging
 import math
 import random
+import secrets
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,9 +16,11 @@ from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
 from cluster.settings import Lane, Pool
+from pipelines.flow.batches import Batches
 from pipelines.flow.gate import Gate, Rank
 from pipelines.flow.isolation import CrashError, crash_failure, isolated_with_payload
 from pipelines.flow.job import Job
+from pipelines.flow.ledger import Claim
 from pipelines.flow.replicas import lane_health
 from pipelines.reading import Reading, Timings
 from pipelines.routing.lanes import lane_for, outranks
@@ -39,17 +44,24 @@ class Turns:
             pool: serve.get_app_handle(app) for pool, app in job.apps.items()
         }
         self._gates = {pool: Gate() for pool in job.apps}
-        self._in_hand: dict[tuple[str, int], asyncio.Event] = {}
-        self.contested: set[str] = set()  # Documents whose pages may be waiting in two places.
+        self.name = secrets.token_hex(8)
+        self._claim = Batches(partial(job.ledger.claim, job.id, self.name))
+        self._advance = Batches(job.ledger.advance)
 
-    async def follow_replicas(self) -> None:
-        """A lane with no replica is sent nothing: Serve would skip the policy and start them one at a time."""
+    async def follow_replicas(self, shares: Mapping[Pool, float], urgent: bool) -> None:
+        """A lane with no replica is sent nothing: Serve would skip the policy and start them one at a time.
+
+        What a question waits for gets a slot even when the job's share is none.
+        """
         for pool, health in (await asyncio.to_thread(lane_health, self._job.apps)).items():
             held = health.running * self._job.plan.served[pool].pages_held
-            self._gates[pool].resize(math.ceil(held / self._job.readers))
+            share = shares.get(pool, 1)
+            # Rounded down, since what finds no slot waits in Serve's router, where nothing keeps it from starving.
+            size = math.floor(held * share / self._job.readers)
+            self._gates[pool].resize(size or min(held, urgent or share > 0))
 
     async def read(self, shard: Shard, page: int, state: PageState, rank: Rank) -> None:
-        keeper, limits, faults = self._job.keeper, self._job.settings.limits, 0
+        limits, faults = self._job.settings.limits, 0
         if self._on_trial(shard, page, state):
             await self._try_candidate(shard, page, state, rank)
         while (lane := state.due) in self._gates:
@@ -70,34 +82,24 @@ class Turns:
                     faults, due = 0, lane_after(lane, state, self._job.plan.lanes)
                     entry = failure_entry(shard.doc_id, page, state, lane, _lane_failure(lane, error), due=due)
                 await asyncio.sleep(RETRY_PAUSE_S * faults)
-            state = await keeper.advance.remote(entry)
+            state = await self._advance(entry)
 
     async def _turn(self, shard: Shard, page: int, state: PageState, lane: Lane, rank: Rank) -> PageState:
         """Returns the page's new state. vLLM's engine dies when it runs out of memory, so a death lowers the load."""
-        key, mine = (shard.doc_id, page), asyncio.Event()
-        try:
-            async with self._gates[lane].enter(rank, overload=(RayActorError,)):
-                if (holder := self._in_hand.setdefault(key, mine)) is mine:
-                    if shard.doc_id in self.contested and (now := await self._state(shard, page)) != state:
-                        return now
-                    entry = await self._read_in(lane, shard, page, state)
-            if holder is not mine:
-                await holder.wait()
-                return await self._state(shard, page)
-            after: PageState = await self._job.keeper.advance.remote(entry)
-            return after
-        finally:
-            if self._in_hand.get(key) is mine:
-                self._in_hand.pop(key).set()
-
-    async def _state(self, shard: Shard, page: int) -> PageState:
-        states: dict[int, PageState] = await self._job.keeper.waiting.remote(shard.doc_id, [page])
-        return states.get(page, PageState())
+        async with self._gates[lane].enter(rank, overload=(RayActorError,)):
+            # A question or another job may have sent the same page to wait elsewhere too.
+            now = await self._claim(Claim(shard.doc_id, page, state))
+            entry = await self._read_in(lane, shard, page, state) if now == state else None
+        if entry:
+            return await self._advance(entry)
+        if now is None:
+            await asyncio.sleep(RETRY_PAUSE_S)
+        return now or state
 
     async def _read_in(self, lane: Lane, shard: Shard, page: int, state: PageState) -> Entry:
         job = self._job
         assert state.route
-        rendered, payload = await isolated_with_payload(job.steps.render, shard, page, state.route, lane)
+        rendered, payload = await isolated_with_payload(job, job.steps.render, shard, page, state.route, lane)
         if not isinstance(rendered, Rendered):
             return failure_entry(shard.doc_id, page, state, lane, rendered)
         if rendered.blank:
@@ -128,14 +130,16 @@ class Turns:
         assert state.route
         try:
             async with self._gates["candidate"].enter(rank):
-                rendered, payload = await isolated_with_payload(job.steps.render, shard, page, state.route, "candidate")
+                rendered, payload = await isolated_with_payload(
+                    job, job.steps.render, shard, page, state.route, "candidate"
+                )
                 if not isinstance(rendered, Rendered) or rendered.blank:
                     return
                 reading = await self._send("candidate", lane, shard, page, rendered, payload)
         except (CrashError, *LANE_ERRORS) as error:
             failed = _lane_failure("candidate", error)
             reading = Reading(page, lane, state.route, error=failed.message, error_code=failed.code)
-        await job.keeper.commit.remote([trial_entry(shard.doc_id, replace(reading, candidate=True))])
+        await job.ledger.commit([trial_entry(shard.doc_id, replace(reading, candidate=True))])
 
 
 def _lane_failure(pool: Pool, error: Exception) -> Failed:

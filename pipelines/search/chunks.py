@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from semantic_text_splitter import TextSplitter
@@ -24,6 +25,7 @@ _ROW = re.compile(r"<tr\b.*?</tr>", re.DOTALL)
 _FOLIO = re.compile(r"(?:\W*|page\s+)(\d{1,5})(?:\W*|\s*(?:of|/)\s*\d+)", re.IGNORECASE)
 
 
+@lru_cache(maxsize=256)  # A piece is measured to cut it, and again to group it.
 def size_of(text: str) -> int:
     return len(_TOKEN.findall(text))
 

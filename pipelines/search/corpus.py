@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import Self
 
 from cluster.errors import UsageError
@@ -50,9 +49,9 @@ class Corpus:
         use_gpu: bool = False,
     ) -> None:
         settings = settings or load_settings()
-        self._watch = Watch(Storage(Path(folder).expanduser()))
-        self._contents = Contents(self._watch.storage)
-        self._finder = Finder(self._watch, settings.search, use_gpu)
+        self.watch = Watch(Storage(os.fspath(folder)))  # This and the next are for Pecia's own use.
+        self.contents = Contents(self.watch.storage)
+        self._finder = Finder(self.watch, settings.search, use_gpu)
         if writer is None and settings.answers.endpoint and settings.answers.written is not False:
             writer = EndpointWriter(settings.answers)
         self._answerer = Answerer(self._finder.logits, writer)
@@ -85,25 +84,25 @@ class Corpus:
         """An answer as it is written. With `follow`, a new one whenever pages change it, while the job reads them."""
         request = _request(question, doc, top, filters)
         if follow:
-            return followed(self._finder, request, self._answer, lambda: _job_runs(self._watch.storage))
+            return followed(self._finder, request, self._answer, lambda: _job_runs(self.watch.storage))
         return self._answer(question, self._finder.find(request))
 
     def status(self) -> Status:
-        job = latest_job(self._watch.storage)
+        job = latest_job(self.watch.storage)
         while True:
             try:
-                with self._watch.now() as catalogue:
-                    segment, doc_ids = self._watch.segment, catalogue.whole.doc_ids
+                with self.watch.now() as catalogue:
+                    segment, doc_ids = self.watch.segment, catalogue.whole.doc_ids
                     return Status(
                         coverage=corpus_coverage(catalogue),
                         lanes=lane_statuses(catalogue.whole.tally, job.replicas if job else {}),
                         documents=len(doc_ids),
                         documents_sealed=sum(catalogue.documents[doc_id].sealed for doc_id in doc_ids),
-                        failures=list(islice(failures(catalogue, self._contents, catalogue.sources), FAILURES_SHOWN)),
+                        failures=list(islice(failures(catalogue, self.contents, catalogue.sources), FAILURES_SHOWN)),
                         job=job,
                     )
             except OutdatedError:
-                if not self._watch.moved_since(segment):
+                if not self.watch.moved_since(segment):
                     raise
 
     def warm(self) -> None:
@@ -121,7 +120,7 @@ class Corpus:
         self.close()
 
     def _answer(self, question: str, found: Found) -> Generator[AnswerEvent, None, None]:
-        verdict = yield from self._answerer.answer(question, found.ranked, self._watch.title)
+        verdict = yield from self._answerer.answer(question, found.ranked, self.watch.title)
         citations = [self._citation(quote) for quote in verdict.quotes]
         nearest = [self._hit(one.passage, one.score) for one in found.ranked[:NEAREST_SHOWN] if verdict.text is None]
         yield Answer(verdict.text, citations, found.coverage, verdict.kind, verdict.note, nearest)
@@ -129,15 +128,15 @@ class Corpus:
     def _hit(self, passage: Passage, score: float) -> Hit:
         doc_id, chunk = passage
         boxes = tuple(map(rounded, chunk.boxes))
-        return Hit(self._watch.title(doc_id), doc_id, chunk.page, chunk.text, boxes, round(score, 4))
+        return Hit(self.watch.title(doc_id), doc_id, chunk.page, chunk.text, boxes, round(score, 4))
 
     def _citation(self, quote: Quote) -> Citation:
         doc_id, chunk = quote.passage
-        with self._watch.now() as catalogue:
+        with self.watch.now() as catalogue:
             document = copy_of(catalogue.documents[doc_id])
         boxes: tuple[Box, ...] = ()
         with suppress(OutdatedError):  # If the page has moved on since the search, the passage's boxes must do.
-            for reading in self._contents.readings(document, [] if document.removed else [chunk.page]):
+            for reading in self.contents.readings(document, [] if document.removed else [chunk.page]):
                 boxes = boxes_of(quote.text, reading.content.blocks)
         return Citation(document.title, doc_id, chunk.page, quote.text, boxes or tuple(map(rounded, chunk.boxes)))
 

@@ -1,7 +1,8 @@
 """Limits on where a question is searched."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
 from typing import NamedTuple, Self, get_args
 
 from msgspec import Struct
@@ -36,6 +37,7 @@ class Where(NamedTuple):
     @classmethod
     def checked(cls, filters: Filters) -> Self:
         """Without `doc_ids`, which only the catalogue can tell."""
+        _check_types(filters)
         types = frozenset([filters.types] if isinstance(filters.types, str) else filters.types)
         if unknown := sorted(types - set(BLOCK_TYPES)):
             raise UsageError(f"{unknown[0]!r} is not a block type; the types are {', '.join(BLOCK_TYPES)}")
@@ -46,6 +48,35 @@ class Where(NamedTuple):
 
     def has_page(self, page: int) -> bool:
         return not self.pages or any(page in pages for pages in self.pages)
+
+
+def checked_docs(docs: object) -> list[str]:
+    """One name, or several."""
+    names = [docs] if isinstance(docs, str) else docs
+    if not (isinstance(names, Collection) and _are_text(names)):
+        raise UsageError(f"doc should be a string or a list of strings, not {docs!r}")
+    return list(names)
+
+
+def _check_types(filters: object) -> None:
+    """Python callers have nothing else between them and the indexes."""
+    if not isinstance(filters, Filters):
+        raise UsageError(f"filters should be a pecia.Filters, not a {type(filters).__name__}")
+    fields, types = filters.fields, filters.types
+    rules = {
+        "folder": (isinstance(filters.folder, str | None), "a string"),
+        "fields": (isinstance(fields, Mapping) and _are_text([*fields, *fields.values()]), "a dict of strings"),
+        "pages": (isinstance(filters.pages, str | None), 'a string such as "1-5,9"'),
+        "types": (isinstance(types, Collection) and _are_text(types), "a list of strings"),
+        "min_confidence": (isinstance(filters.min_confidence, Real), "a number"),
+    }
+    for name, (fits, kind) in rules.items():
+        if not fits:
+            raise UsageError(f"the filter {name} should be {kind}, not {getattr(filters, name)!r}")
+
+
+def _are_text(items: Collection[object]) -> bool:
+    return all(isinstance(item, str) for item in items)
 
 
 def _page_range(text: str) -> range:

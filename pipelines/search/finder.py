@@ -173,11 +173,13 @@ def _only(where: Where) -> str | None:
 
 def _check(request: Request) -> None:
     question = request.question
+    if not isinstance(question, str):
+        raise UsageError(f"the question must be text, not {question!r}")
     if not question.strip():
         raise UsageError("the question is empty")
     if len(question) > LONGEST_QUESTION:
         raise UsageError(f"the question has {len(question):,} characters, and the limit is {LONGEST_QUESTION:,}")
     if question != question.encode(errors="replace").decode():
         raise UsageError("the question is not valid Unicode text")
-    if not 1 <= request.top <= MOST_HITS:
-        raise UsageError(f"top must be from 1 to {MOST_HITS}, not {request.top}")
+    if not isinstance(request.top, int) or not 1 <= request.top <= MOST_HITS:
+        raise UsageError(f"top must be from 1 to {MOST_HITS}, not {request.top!r}")

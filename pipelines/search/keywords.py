@@ -1,6 +1,7 @@
 """BM25 with tantivy, over chunks and over whole pages: a question's words are often spread down a page."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -78,13 +79,15 @@ class KeywordIndex:
     def set_page(self, doc_id: str, page: int, chunks: Sequence[Chunk], confidence: float) -> None:
         for table in self._tables:
             table.writer().delete_documents_by_term("page_key", _key((doc_id, page)))
-        for position, chunk in enumerate(chunks):
-            entry = _entry(Place(doc_id, page, position), searchable_text(chunk), chunk, chunk.types, confidence)
+        bodies = [_terms(chunk.text, chunk.language) for chunk in chunks]
+        for position, (chunk, body) in enumerate(zip(chunks, bodies, strict=True)):
+            titles = _terms(searchable_text(chunk).removesuffix(chunk.text), chunk.language)
+            entry = _entry(Place(doc_id, page, position), [titles, body], chunk, chunk.types, confidence)
             entry.add_bytes("chunk", msgspec.msgpack.encode(chunk))
             self._chunks.writer().add_document(entry)
         if chunks:
-            text, types = "\n".join(one.text for one in chunks), {kind for one in chunks for kind in one.types}
-            self._pages.writer().add_document(_entry(Place(doc_id, page, 0), text, chunks[0], types, confidence))
+            types = {kind for one in chunks for kind in one.types}
+            self._pages.writer().add_document(_entry(Place(doc_id, page, 0), bodies, chunks[0], types, confidence))
 
     def drop(self, doc_id: str) -> None:
         for table in self._tables:
@@ -145,17 +148,28 @@ class KeywordIndex:
         }
 
 
-def _entry(place: Place, text: str, chunk: Chunk, types: Iterable[str], confidence: float) -> tantivy.Document:
-    words, language = words_of(text), chunk.language or DEFAULT_LANGUAGE
+class _Terms(NamedTuple):
+    words: str
+    stems: str
+
+
+def _terms(text: str, language: str | None) -> _Terms:
+    words = words_of(text)
+    return _Terms(" ".join(map(plain, words)), " ".join(map(stem, words, repeat(language or DEFAULT_LANGUAGE))))
+
+
+def _entry(
+    place: Place, parts: Sequence[_Terms], chunk: Chunk, types: Iterable[str], confidence: float
+) -> tantivy.Document:
     entry = tantivy.Document(
         doc_id=place.doc_id,
         page_key=_key(place[:2]),
         key=_key(place),
-        language=language,
+        language=chunk.language or DEFAULT_LANGUAGE,
         label=chunk.label or "",
         types=list(types),
-        words=" ".join(map(plain, words)),
-        stems=" ".join(stem(word, language) for word in words),
+        words=" ".join(part.words for part in parts),
+        stems=" ".join(part.stems for part in parts),
     )
     entry.add_integer("page", place.page)
     entry.add_integer("order", _order(place))

@@ -1,10 +1,16 @@
 """Finds where on a page some of its words stand."""
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate, groupby
+from operator import itemgetter
 
+from pipelines.layout.geometry import union
 from pipelines.page import Block, Box
+
+_ASCII_MARKS = dict.fromkeys(code for code in range(128) if not chr(code).isalnum())
 
 
 class BlockWords:
@@ -14,25 +20,21 @@ class BlockWords:
 
     def line_boxes(self, text: str) -> tuple[Box, ...]:
         """A box for each line that `text` runs over, or the block's box where its words do not show that."""
-        wanted = folded(text)
-        start = "".join(word for line in self._lines for word, _ in line).find(wanted)
-        boxes, position = [], 0
-        for line in self._lines if wanted and start >= 0 else ():
-            inside = []
-            for word, box in line:
-                if position < start + len(wanted) and position + len(word) > start:
-                    inside.append(box)
-                position += len(word)
-            if inside:
-                boxes.append(_union(inside))
-        return tuple(boxes) or (self.box,)
+        wanted, (joined, bounds, places) = folded(text), self._words
+        if not wanted or (start := joined.find(wanted)) < 0:
+            return (self.box,)
+        inside = places[bisect_right(bounds, start) - 1 : bisect_left(bounds, start + len(wanted))]
+        return tuple(rounded(union([box for _, box in line])) for _, line in groupby(inside, itemgetter(0)))
 
     def box_around(self, text: str) -> Box:
-        return _union(self.line_boxes(text))
+        return union(self.line_boxes(text))
 
     @cached_property
-    def _lines(self) -> list[list[tuple[str, Box]]]:
-        return [[(folded(word.text), word.box) for word in line.words or (line,)] for line in self._block.lines]
+    def _words(self) -> tuple[str, list[int], list[tuple[int, Box]]]:
+        """Their folded text in one piece, where each starts in that, and each one's line and box."""
+        words = [(number, word) for number, line in enumerate(self._block.lines) for word in line.words or (line,)]
+        texts = [folded(word.text) for _, word in words]
+        return "".join(texts), [0, *accumulate(map(len, texts))], [(number, word.box) for number, word in words]
 
 
 def boxes_of(text: str, blocks: Sequence[Block]) -> tuple[Box, ...]:
@@ -47,14 +49,11 @@ def boxes_of(text: str, blocks: Sequence[Block]) -> tuple[Box, ...]:
 
 def folded(text: str) -> str:
     """Only letters and digits, since a block's text joins lines and mends hyphens that its words still show."""
+    if text.isascii():  # Most is, and this is several times as fast.
+        return text.lower() if text.isalnum() else text.lower().translate(_ASCII_MARKS)
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
 def rounded(box: Iterable[float]) -> Box:
     left, top, right, bottom = (round(edge, 4) for edge in box)
     return left, top, right, bottom
-
-
-def _union(boxes: Iterable[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return rounded((min(lefts), min(tops), max(rights), max(bottoms)))

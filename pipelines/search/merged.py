@@ -11,6 +11,7 @@ from cluster.errors import PeciaError
 from pipelines.search.index import PassageIndex
 from pipelines.search.slots import Slot
 from pipelines.search.watch import Watch, copy_of
+from pipelines.store.catalogue import Catalogue
 from pipelines.store.contents import Contents, OutdatedError
 from pipelines.store.state import DocumentState
 from pipelines.store.storage import StoreError
@@ -31,6 +32,8 @@ class MergedIndex:
         self._due: dict[str, None] = {}  # An ordered set of documents that may have changed.
         self._unsaved, self._saved_at = False, 0.0
         self._written = False  # If so, tantivy may have merged files since the last save.
+        self._tainted = False  # It has held a document that is now removed.
+        self._catalogue: Catalogue | None = None
         self.lost: frozenset[str] = frozenset()  # Documents that cannot be searched, since their files are damaged.
 
     def use(self, work: Callable[[PassageIndex], Result]) -> Result:
@@ -40,12 +43,14 @@ class MergedIndex:
                 return work(self._caught_up(inherit=True))
             except BaseException as error:
                 self._discard(error)
-                _log.warning("rebuilding the search indexes of %s: %s", self._watch.storage.root, error)
+                _log.warning("rebuilding the search indexes of %s: %s", self._watch.storage.location, error)
             try:
                 return work(self._caught_up(inherit=False))
             except BaseException as error:
                 self._discard(error)
-                raise StoreError(f"cannot build the search indexes of {self._watch.storage.root}: {error}") from error
+                raise StoreError(
+                    f"cannot build the search indexes of {self._watch.storage.location}: {error}"
+                ) from error
 
     def close(self) -> None:
         with self._lock:
@@ -66,6 +71,9 @@ class MergedIndex:
         slot, index = self._open = self._open or self._opened(inherit)
         while not self._update(index):
             pass
+        if self._tainted:  # Deleting from an index only hides the text.
+            self._abandon()
+            return self._caught_up(inherit=False)
         if self._watch.embedder != embedder:
             return self._caught_up(inherit)
         index.keywords.commit()
@@ -76,25 +84,34 @@ class MergedIndex:
         return index
 
     def _opened(self, inherit: bool) -> tuple[Slot, PassageIndex]:
-        slot = Slot(self._watch.storage.root, self._embedder.model_dump_json())
+        slot = Slot(self._watch.storage.local_cache, self._embedder.model_dump_json())
         try:
             saved = slot.inherit() if inherit else None
             index = PassageIndex(Contents(self._watch.storage), slot.folder, saved, self._use_gpu)
         except BaseException:
             slot.release(keep=False)
             raise
-        with self._watch.now() as catalogue:
-            self._due = dict.fromkeys([*index.doc_ids, *catalogue.documents])
+        self._catalogue, self._tainted = None, False
         self._unsaved, self._saved_at = True, -SAVE_INTERVAL_S
         return slot, index
 
     def _update(self, index: PassageIndex) -> bool:
         """False if some document moved meanwhile, and has to be taken again."""
         with self._watch.now() as catalogue:
+            if catalogue is not self._catalogue:  # A new one, after a recovery, may even lack some documents.
+                self._catalogue, self._due = catalogue, dict.fromkeys([*index.doc_ids, *catalogue.documents])
             segment, self._due = self._watch.segment, self._due | catalogue.changed
             catalogue.changed.clear()
-            found = ((doc_id, catalogue.documents.get(doc_id)) for doc_id in self._due)
-            documents = {doc_id: copy_of(one) if one and one.current else None for doc_id, one in found}
+            found = {doc_id: catalogue.documents.get(doc_id) for doc_id in self._due}
+            removed = {doc_id for doc_id, one in found.items() if one and one.removed}
+            documents = {
+                doc_id: copy_of(one) if one and one.current else None
+                for doc_id, one in found.items()
+                if doc_id not in removed
+            }
+        if removed and not removed.isdisjoint(index.doc_ids):
+            self._tainted = True
+            return True
         missing = [doc_id for doc_id, document in documents.items() if not self._take(index, doc_id, document)]
         self._due = dict.fromkeys(missing)  # Tried again with each question, so that a repair is noticed.
         if missing and self._watch.moved_since(segment):

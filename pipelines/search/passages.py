@@ -8,7 +8,6 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pipelines.reading import Chunk
 from pipelines.search.chunks import chunks_of
@@ -16,7 +15,7 @@ from pipelines.store.contents import Contents
 from pipelines.store.rows import reading_id
 from pipelines.store.state import DocumentState
 from pipelines.store.storage import Storage
-from pipelines.store.tables import PAGES_PER_GROUP, index_key, table_key
+from pipelines.store.tables import PAGES_PER_GROUP, index_key, open_parquet, table_key
 from pipelines.store.vectors import VectorIndex, Vectors
 
 Page = tuple[str, int]  # A document's id and a page's number.
@@ -51,7 +50,7 @@ def _sealed_pages(storage: Storage, document: DocumentState, pages: Sequence[int
     # Sealing replaces the index after the chunks. Read in this order, current chunks vouch for the index.
     vectors = VectorIndex.from_bytes(storage.read(index_key(document.doc_id))).vectors()
     with storage.open(table_key("chunks", document.doc_id)) as file:
-        rows = pq.ParquetFile(file).read(["reading_id", *Chunk.__struct_fields__], use_threads=False).to_pylist()
+        rows = open_parquet(file).read(["reading_id", *Chunk.__struct_fields__], use_threads=False).to_pylist()
     numbers = defaultdict(list)
     for number, row in enumerate(rows):
         numbers[row["reading_id"]].append(number)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cluster.errors import UsageError
-from pipelines.search.filters import Filters, Where
+from pipelines.search.filters import Filters, Where, checked_docs
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.coverage import Coverage, corpus_coverage, coverage_of
 from pipelines.store.events import Source
@@ -29,7 +29,7 @@ class Scope(NamedTuple):
 
 
 def resolve(catalogue: Catalogue, docs: Sequence[str], filters: Filters) -> Scope:
-    where = Where.checked(filters)
+    docs, where = checked_docs(docs), Where.checked(filters)
     singled_out = bool(docs or filters.folder is not None or filters.fields)
     if not singled_out and not where.pages:
         return Scope(where, corpus_coverage(catalogue), {})
@@ -67,6 +67,9 @@ def find_id(catalogue: Catalogue, prefix: str) -> str:
     documents = catalogue.documents.values() if len(prefix) >= LEAST_ID_DIGITS else ()
     matches = [one.doc_id for one in documents if one.doc_id.startswith(prefix.lower()) and not one.removed]
     if not matches:
+        removed = (source for one in catalogue.documents.values() if one.removed for source in one.sources.values())
+        if any(prefix in (*_full_names(source), *_file_names(source)) for source in removed):
+            raise UnknownDocumentError(f"the corpus has no document {prefix!r} any more: it was removed")
         raise UnknownDocumentError(f"the corpus has no document with the name or id {prefix!r}")
     if len(matches) > 1:
         raise UsageError(f"several documents have ids that start with {prefix}; give more of the id")

@@ -19,9 +19,10 @@ from msgspec import Struct
 
 from pipelines.search.index import SavedIndex
 from pipelines.search.keywords import FOLDERS
+from pipelines.store.header import SEARCH_CACHE
 
-CACHE = "cache/search"
 STATE = "state.msgpack"
+LEAST_FREE_BYTES = 16 << 20
 FORMAT = 1  # Raise it when terms, the schema or what is saved change. Older slots are then ignored.
 
 _META, _MANAGED = "meta.json", ".managed.json"  # Tantivy's list of segments, and of the files that it may delete.
@@ -41,15 +42,17 @@ class _State(Struct):
 
 
 class Slot:
-    """Outside the corpus, and gone when released, if the corpus cannot be written."""
+    """Outside the corpus, and gone when released, if the corpus cannot be written or its disk is full."""
 
-    def __init__(self, corpus: Path, embedder: str) -> None:
-        self._cache, self._embedder = corpus / CACHE, embedder
+    def __init__(self, local_cache: Path, embedder: str) -> None:
+        self._cache, self._embedder = local_cache / SEARCH_CACHE, embedder
         self._stamps: dict[str, _Stamp] = {}
         self._lock: FileLock | None = None
         try:
             self.folder = self._cache / secrets.token_hex(8)
             self._cache.mkdir(parents=True, exist_ok=True)
+            if shutil.disk_usage(self._cache).free < LEAST_FREE_BYTES:
+                raise OSError("the disk is full")
             lock = FileLock(self.folder.with_suffix(".lock"), thread_local=False)
             lock.acquire()
             self.folder.mkdir()

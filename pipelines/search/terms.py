@@ -57,8 +57,11 @@ _PLAIN = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d",
 
 def words_of(text: str) -> list[str]:
     """In lower case, with their accents."""
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower()
-    return [word[:LONGEST_WORD] for word in _WORD.findall(text)]
+    text = (text if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))).lower()
+    words: list[str] = []
+    for piece in text.split():  # Most pieces are plain words, and the pattern is slow.
+        words += (piece,) if piece.isascii() and piece.isalpha() else _WORD.findall(piece)
+    return [word[:LONGEST_WORD] for word in words]
 
 
 @lru_cache(maxsize=1 << 17)

@@ -1,6 +1,7 @@
 """A corpus's state, for several threads. Slow work takes a copy, so that it holds up nobody else."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,7 +11,7 @@ from pipelines.store.catalogue import Catalogue
 from pipelines.store.follower import Follower
 from pipelines.store.header import corpus_embedder
 from pipelines.store.state import DocumentState
-from pipelines.store.storage import Storage
+from pipelines.store.storage import OutageError, Storage
 
 
 class Watch:
@@ -19,6 +20,9 @@ class Watch:
         self._follower = Follower(storage)
         self._lock = threading.Lock()
         self.embedder = self._follower.embedder
+        self._named_at = -1  # The segment as of which the embedder is known.
+        self._fresh_at = 0.0  # All that was committed before this has been followed.
+        self._outage: tuple[float, OutageError] | None = None
 
     @property
     def segment(self) -> int:
@@ -28,14 +32,31 @@ class Watch:
     @contextmanager
     def now(self) -> Iterator[Catalogue]:
         """The catalogue, up to date and still. Inside, `embedder` is the one that made its vectors."""
+        asked_at = time.monotonic()
         with self._lock:
-            while True:
-                self._follower.refresh()
-                # `reindex` voids the old vectors, then names the new embedder, and then embeds.
-                if (embedder := corpus_embedder(self.storage)) == self.embedder:
-                    break
-                self.embedder = embedder
+            # Callers who queued for the lock share one look at the store, and one wait for a store that is away.
+            if self._outage and self._outage[0] > asked_at:
+                raise OutageError(*self._outage[1].args)
+            if self._fresh_at <= asked_at:
+                try:
+                    self._follow()
+                except OutageError as error:
+                    self._outage = time.monotonic(), error
+                    raise
             yield self._follower.catalogue
+
+    def _follow(self) -> None:
+        started = time.monotonic()
+        self._follower.refresh()
+        # `reindex` voids the old vectors, then names the new embedder, and then embeds.
+        while self._named_at != self.segment:
+            segment, embedder = self.segment, corpus_embedder(self.storage)
+            if embedder == self.embedder:
+                self._named_at = segment
+            else:
+                self.embedder = embedder
+                self._follower.refresh()
+        self._fresh_at = started
 
     def title(self, doc_id: str) -> str:
         with self._lock:

@@ -8,6 +8,7 @@ import regex
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
+from pipelines.layout.geometry import union
 from pipelines.layout.sheet import Rect, Run, Sheet, Token
 from pipelines.readers.ocr.confidence import is_legible
 from pipelines.readers.ocr.detect import Detector, Strip
@@ -75,8 +76,7 @@ def _sample(runs: Sequence[Run]) -> list[Run]:
 
 
 def _strip_around(run: Sequence[Token], scale: float) -> Strip:
-    lefts, tops, rights, bottoms = zip(*(token.rect for token in run), strict=True)
-    left, top, right, bottom = (scale * side for side in (min(lefts), min(tops), max(rights), max(bottoms)))
+    left, top, right, bottom = (scale * side for side in union(token.rect for token in run))
     height = max(1.0, bottom - top)
     return Strip((left + right) / 2, (top + bottom) / 2, right - left + 2 * _MARGIN * height, height * (1 + _MARGIN))
 

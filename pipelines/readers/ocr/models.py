@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import yaml
+from platformdirs import user_cache_path
 
 from cluster.errors import PeciaError, UsageError
 
@@ -66,8 +67,7 @@ def pull_models(languages: Sequence[str]) -> list[str]:
 def model_path(name: str) -> Path:
     if name in (DETECTOR, RECOGNISER):
         return _rapidocr_file(f"models/{name}.onnx")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get(FOLDER_VARIABLE) or cache / "pecia" / "ocr") / f"{name}.onnx"
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("pecia") / "ocr") / f"{name}.onnx"
 
 
 def published(name: str) -> Download:

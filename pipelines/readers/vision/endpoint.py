@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import os
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from typing import Any
@@ -11,8 +10,8 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from cluster.errors import UsageError
 from cluster.settings import VisionSettings
+from pipelines.endpoint_key import endpoint_key
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.engine import Delta, EngineDeadError, EngineError, EngineOutOfMemoryError
 
@@ -63,7 +62,7 @@ class EndpointEngine:
         self.revision = settings.revision or ""  # A server does not say which it loaded.
         self._url = f"{(settings.endpoint or '').rstrip('/')}/chat/completions"
         self._shown_url = str(httpx.URL(self._url).copy_with(userinfo=b""))
-        self._key = _api_key(settings.api_key_variable)
+        self._key = endpoint_key(settings.api_key_variable, "the lane's api_key_variable", "where its replica runs")
         self._prompt, self._waits_s = adapter.prompt(), reconnect_waits_s
         self._options = {"chat_template_kwargs": adapter.template_options or None, **adapter.sampling}
         self._options |= settings.sampling
@@ -159,14 +158,3 @@ async def _lines(response: httpx.Response) -> AsyncGenerator[bytes, None]:
         for line in lines:
             yield line
     yield rest
-
-
-def _api_key(variable: str | None) -> str | None:
-    if variable is None:
-        return None
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise UsageError(f"the lane's api_key_variable is {variable}, which is not set where its replica runs")
-    if not (key.isascii() and key.isprintable()):
-        raise UsageError(f"the key in {variable} holds characters that cannot be sent in a header")
-    return key

@@ -2,20 +2,18 @@
 
 import asyncio
 import io
-import os
 import uuid
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
-from importlib.util import find_spec
 from typing import Any
 
 from PIL import Image
 
-from cluster.errors import UsageError
 from cluster.hub import fetch_model
 from cluster.settings import VisionSettings
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.engine import Delta, EngineDeadError, EngineError, EngineOutOfMemoryError
+from pipelines.vllm_calls import checked_engine_args, engine_class, render_chat, streamed_sampling
 
 _COMMON_ARGUMENTS = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},
@@ -32,17 +30,15 @@ class VllmEngine:
     def __init__(
         self, adapter: Adapter, settings: VisionSettings, placement: Mapping[str, Any], stat_loggers: Sequence[Any] = ()
     ) -> None:
-        if not find_spec("vllm"):
-            raise UsageError("a vision lane needs vLLM; install Pecia with its `gpu` extra, or set the lane's endpoint")
-        os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
-        from vllm.v1.engine.async_llm import AsyncLLM
-
+        engine = engine_class(
+            "a vision lane needs vLLM; install Pecia with its `gpu` extra, or set the lane's endpoint"
+        )
         self._adapter, self._settings, self._prompt = adapter, settings, adapter.prompt()
         sampling_params(adapter, settings, {})  # A wrong setting should not wait for the weights to load.
         self.model, revision = adapter.source(settings)
         folder, self.revision = fetch_model(self.model, revision)
         arguments = engine_args(adapter, settings, {"model": str(folder), **placement})
-        self._llm = AsyncLLM.from_engine_args(arguments, stat_loggers=list(stat_loggers) or None)
+        self._llm = engine.from_engine_args(arguments, stat_loggers=list(stat_loggers) or None)
 
     async def stream(self, image: bytes, changes: Mapping[str, Any]) -> AsyncGenerator[Delta, None]:
         sampling = sampling_params(self._adapter, self._settings, changes)
@@ -63,41 +59,22 @@ class VllmEngine:
         self._llm.shutdown()
 
     async def _render(self, image: bytes) -> Any:
-        from vllm.renderers import ChatParams
-
         decoded = await asyncio.to_thread(Image.open(io.BytesIO(image)).convert, "RGB")
         parts = [{"type": "image_pil", "image_pil": decoded}, {"type": "text", "text": self._prompt}]
-        options = {**self._adapter.template_options, "add_generation_prompt": True, "tokenize": False}
-        renderer = self._llm.renderer
-        _, (prompt,) = await renderer.render_chat_async(
-            [[{"role": "user", "content": parts}]],
-            ChatParams(chat_template_kwargs=options),
-            renderer.default_chat_tok_params.with_kwargs(add_special_tokens=False),  # The template has added them.
-        )
-        return prompt
+        return await render_chat(self._llm, [{"role": "user", "content": parts}], self._adapter.template_options)
 
 
 def engine_args(adapter: Adapter, settings: VisionSettings, placement: Mapping[str, Any]) -> Any:
-    from vllm import AsyncEngineArgs
     from vllm.platforms import current_platform
 
     common = _COMMON_ARGUMENTS | (_CPU_ARGUMENTS if current_platform.is_cpu() else {})
-    try:
-        return AsyncEngineArgs(**{**common, **adapter.engine, **placement, **settings.engine})
-    except (TypeError, ValueError) as error:
-        raise UsageError(f"vLLM refuses the lane's `engine` settings: {error}") from None
+    arguments = {**common, **adapter.engine, **placement, **settings.engine}
+    return checked_engine_args(arguments, "the lane's `engine` settings")
 
 
 def sampling_params(adapter: Adapter, settings: VisionSettings, changes: Mapping[str, Any]) -> Any:
-    from vllm import SamplingParams
-    from vllm.exceptions import VLLMValidationError
-    from vllm.sampling_params import RequestOutputKind
-
     chosen = {"logprobs": 0, **adapter.sampling, **settings.sampling, **changes}
-    try:
-        return SamplingParams(**chosen, output_kind=RequestOutputKind.DELTA)
-    except (TypeError, ValueError, VLLMValidationError) as error:
-        raise UsageError(f"vLLM refuses the lane's `sampling` settings: {error}") from None
+    return streamed_sampling(chosen, "the lane's `sampling` settings")
 
 
 def _delta(output: Any) -> Delta:

@@ -12,6 +12,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from pipelines.search.models.converted import GRAPH, TOKENIZER, ConvertedNetwork
 from pipelines.search.models.network import Input, Role
 from pipelines.search.models.original import OriginalNetwork
+from pipelines.search.models.shortcuts import take_shortcuts
 
 # How far a result may move, as a share of the spread between the results for different inputs.
 MOST_DRIFT = 0.25
@@ -54,6 +55,7 @@ def convert(role: Role, source: Path, target: Path) -> None:
         print(f"drift {drift:.3f}")
         return bool(drift <= MOST_DRIFT)
 
+    take_shortcuts(original.model, lambda: np.allclose(original.run(probes), expected, atol=1e-3 * spread))
     exact = target / "exact.onnx"
     _export(original.model, role, exact)
     for spared in _spared_products(exact):

@@ -1,29 +1,26 @@
-"""A converted model on ONNX Runtime. It loads without torch, and runs about twice as fast on a CPU."""
+"""A converted model on ONNX Runtime. It loads without torch, and runs several times as fast on a CPU."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from pipelines.onnx_sessions import open_session
 from pipelines.search.models.network import Input
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
+SLOW_FUSION = "SkipLayerNormFusion"  # Its kernel takes four times as long as the two that it replaces.
 
 
 class ConvertedNetwork:
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
         # Inputs run side by side, each on one core: no padding, no threads that spin, and no result that depends on
         # what else was in the batch.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(str(folder / GRAPH), options, providers=["CPUExecutionProvider"])
+        self._session = open_session(str(folder / GRAPH), without=[SLOW_FUSION])
         self._names = [one.name for one in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._threads = threads

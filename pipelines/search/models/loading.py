@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import shutil
 import subprocess
 import sys
@@ -11,12 +10,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from cluster.hub import fetch_model
 from pipelines.search.models.converted import GRAPH, ConvertedNetwork
 from pipelines.search.models.network import Network, Role
 
-CONVERSION = 1  # Raise it when convert.py makes something else of the same model.
+CONVERSION = 2  # Raise it when convert.py makes something else of the same model.
 
 _log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -44,7 +44,7 @@ def _load(role: Role, model: str, revision: str | None, use_gpu: bool, threads: 
 
 def converted_folder(role: Role, source: Path) -> Path | None:
     """None if the model does not convert, or there is nowhere to keep the result."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pecia", "models")
+    cache = user_cache_path("pecia") / "models"
     target = cache / f"{role}-{_fingerprint(source)}"
     try:
         if not target.exists():

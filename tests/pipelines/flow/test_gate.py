@@ -3,6 +3,7 @@ from contextlib import suppress
 
 from pipelines.flow.gate import Gate
 from pipelines.flow.steering import Steering, nearness
+from pipelines.sources.files import File, found_at
 
 
 async def settle():
@@ -57,8 +58,9 @@ def test_pages_near_the_best_hits_come_first():
 
 
 def test_a_repeated_question_or_one_about_another_jobs_source_hurries_nothing():
-    steering = Steering({"mine": "found"})
-    for key, hits in [("mine", ()), ("mine", ()), ("theirs", ()), ("mine", (4,))]:
+    found = found_at("/a", "/a/mine", [File(b"/a/mine", 1, 1)])
+    steering = Steering([found])
+    for key, hits in [("/a/mine", ()), ("/a/mine", ()), ("theirs", ()), ("/a/mine", (4,))]:
         steering.ask(key, hits)
-    assert [tuple(question) for question in steering.take()] == [(1, "found", ()), (2, "found", (4,))]
+    assert [tuple(question) for question in steering.take()] == [(1, found, ()), (2, found, (4,))]
     assert steering.take() == []

@@ -78,6 +78,7 @@ def test_scope_limits_both_hits_and_coverage(archive, doc, filters, documents, p
         ({"question": "x" * 5000}, "limit"),
         ({"question": "\udc80"}, "Unicode"),
         ({"top": 0}, "top must be"),
+        ({"top": "5"}, "top must be"),
         ({"doc": "lost.pdf"}, "no document with the name"),
         ({"doc": []}, "list of documents is empty"),
         ({"filters": Filters(folder="light")}, "no document in the folder"),

@@ -8,6 +8,7 @@ import pytest
 from pipelines.search import index, nearest, slots
 from pipelines.search.corpus import Corpus
 from pipelines.store.contents import OutdatedError
+from pipelines.store.events import Entry, Removed
 from tests.corpora import open_writer, read_page
 from tests.questions import NO_RERANKER, add_read, finish, make_archive, places
 
@@ -48,7 +49,7 @@ def check(corpus):
 
 
 def slots_of(folder):
-    return [path for path in (folder / slots.CACHE).iterdir() if path.is_dir()]
+    return [path for path in (folder / "cache" / "search").iterdir() if path.is_dir()]
 
 
 def test_a_restart_indexes_only_what_is_new(folder, fetched):
@@ -109,6 +110,7 @@ def test_what_a_killed_process_indexed_after_its_last_save_is_not_doubled(folder
 import os, signal, sys
 from pathlib import Path
 from pipelines.search.corpus import Corpus
+from pipelines.store.events import Entry, Removed
 from tests.corpora import open_writer
 from tests.questions import add_read
 corpus = Corpus(sys.argv[1])
@@ -154,3 +156,26 @@ def test_a_document_whose_files_are_lost_counts_as_failed_and_spares_the_rest(fo
             corpus.search("roof", "minutes.pdf")
         file.write_bytes(data)
         assert corpus.search("roof").coverage.pages_failed == 0
+
+
+@pytest.mark.parametrize("while_open", [True, False])
+def test_a_removed_documents_words_leave_the_indexes_files(folder, while_open):
+    def holds_word():
+        return any(b"governors" in file.read_bytes() for file in (folder / "cache").rglob("*") if file.is_file())
+
+    assert holds_word()
+    with Corpus(folder, NO_RERANKER) as corpus:
+        if while_open:
+            corpus.warm()
+        with open_writer(folder) as writer:
+            writer.commit([Entry(Removed(writer.catalogue.sources["/archive/school/minutes.pdf"].doc_id))])
+        assert not holds_word()
+        assert corpus.search_all("bell").total == 2
+    assert not holds_word()
+
+
+def test_truncated_index_files_do_not_break_questions(original, tmp_path):
+    for file in (shutil.copytree(original, tmp_path / "corpus") / "indexes").iterdir():
+        file.write_bytes(file.read_bytes()[:100])
+    with Corpus(tmp_path / "corpus", NO_RERANKER) as corpus:
+        check(corpus)

@@ -63,3 +63,22 @@ def test_a_gpu_and_a_cpu_give_nearly_the_same_results():
     assert loading.load_network("embedder", SETTINGS.embedder.model, None, True).model.device.type == "cuda"
     on_gpu, on_cpu = (Reranker(SETTINGS.reranker, use_gpu).logits(QUESTION, TEXTS) for use_gpu in (True, False))
     assert on_gpu == pytest.approx(on_cpu, abs=1.5)
+
+
+@pytest.mark.parametrize(("pooled_by_mean", "hooks"), [(False, 1), (True, 0)])
+def test_the_last_layer_is_cut_to_one_token_only_where_that_changes_nothing(pooled_by_mean, hooks):
+    import torch
+    from transformers import BertConfig, BertModel
+
+    from pipelines.search.models.shortcuts import take_shortcuts
+
+    model = BertModel(BertConfig(vocab_size=9, hidden_size=8, num_hidden_layers=2, num_attention_heads=2)).eval()
+
+    def vector():
+        states = model(torch.tensor([[1, 5, 3, 7]])).last_hidden_state[0]
+        return states.mean(0) if pooled_by_mean else states[0]
+
+    expected = vector()
+    take_shortcuts(model, lambda: torch.allclose(vector(), expected, atol=1e-5))
+    assert torch.allclose(vector(), expected, atol=1e-5)
+    assert len(model.encoder.layer[-1].attention.output._forward_pre_hooks) == hooks

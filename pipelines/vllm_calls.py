@@ -1,0 +1,49 @@
+"""What the vision lanes and the answer model both ask of vLLM. It is imported only when one of these is called."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from cluster.errors import UsageError
+
+
+def engine_class(refusal: str) -> Any:
+    if not find_spec("vllm"):
+        raise UsageError(refusal)
+    os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
+    from vllm.v1.engine.async_llm import AsyncLLM
+
+    return AsyncLLM
+
+
+def checked_engine_args(arguments: Mapping[str, Any], origin: str) -> Any:
+    from vllm import AsyncEngineArgs
+
+    try:
+        return AsyncEngineArgs(**arguments)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"vLLM refuses {origin}: {error}") from None
+
+
+def streamed_sampling(parameters: Mapping[str, Any], origin: str) -> Any:
+    from vllm import SamplingParams
+    from vllm.exceptions import VLLMValidationError
+    from vllm.sampling_params import RequestOutputKind
+
+    try:
+        return SamplingParams(**parameters, output_kind=RequestOutputKind.DELTA)
+    except (TypeError, ValueError, VLLMValidationError) as error:
+        raise UsageError(f"vLLM refuses {origin}: {error}") from None
+
+
+async def render_chat(llm: Any, messages: Sequence[Mapping[str, Any]], template_options: Mapping[str, Any]) -> Any:
+    from vllm.renderers import ChatParams
+
+    options = {**template_options, "add_generation_prompt": True, "tokenize": False}
+    _, (prompt,) = await llm.renderer.render_chat_async(
+        [messages],
+        ChatParams(chat_template_kwargs=options),
+        llm.renderer.default_chat_tok_params.with_kwargs(add_special_tokens=False),  # The template has added them.
+    )
+    return prompt
