@@ -4,12 +4,27 @@
 cluster:
   address: null         # A running Ray cluster to join, as with --address. null starts one on this machine.
   cpus: null            # Cores for the embedded cluster. null takes all.
-  dashboard_port: null  # The embedded cluster's dashboard. null takes 8265, or a free port if that is taken.
+  dashboard: true       # Whether the embedded cluster has one. `pecia run` starts sooner without; `serve` needs it.
+  dashboard_port: null  # Its port. null takes 8265, or a free port if that is taken.
   metrics_port: null    # The embedded cluster's Prometheus metrics. null takes any free port.
 
 serve:
-  port: null            # The question API, as with --port. null takes 8000, or a free port if that is taken.
-  replicas: 1           # Of the question API.
+  host: 127.0.0.1       # Where the HTTP API listens, as with --host. Any address but loopback needs keys.
+  port: null            # As with --port. null takes 8000, or a free port if that is taken.
+  replicas: 1           # Of the HTTP API. The limits on requests hold for each.
+  keys_file: null       # API keys, as with --keys. PECIA_KEYS may hold them instead. With neither, none is asked for.
+  tls_certificate: null # PEM files. With both, the API speaks HTTPS only.
+  tls_key: null
+  requests_per_minute: null  # For each key. null sets no limit.
+  questions_at_once: null    # null takes one for each core, up to eight.
+  questions_queued: 16       # Those that may wait for a turn. Any more get a 429.
+  # The rest are for `pecia serve` alone.
+  corpora: []           # Folders and s3:// prefixes, as with --corpus.
+  roots: []             # Where callers may name sources, as with --root: a list, or one under each corpus's name.
+  warm_lanes: [ocr]     # These keep one replica while there is no work.
+  jobs_at_once: 4
+  jobs_queued: 1000     # Unfinished jobs. Any more get a 429.
+  parses_at_once: 4     # Calls of /v1/parse. Any more get a 429.
 
 reading:
   quality: balanced     # fast, balanced or best, as with --quality: how readily a page goes to a costlier lane.
@@ -78,7 +93,7 @@ autoscaling:
     cpus: 16
     gpus: 1
     gpu_memory_gb: 24
-    idle_minutes: 5     # Ray's autoscaler removes a node that has had no work for this long.
+    idle_minutes: 5     # Ray's autoscaler removes a node that has had no work for this long. Set it in the cluster's file too.
 
 search:
   # A new corpus records its embedder and keeps to it, whatever this says later, until `pecia reindex`.
@@ -89,7 +104,8 @@ search:
     passage_prefix: ""
   reranker: cross-encoder/ms-marco-MiniLM-L6-v2  # A cross-encoder: a hub id or a local folder. null for none.
   rerank_depth: 10      # Passages that it reads for each question.
-  indexers: null        # Processes that embed and seal. null takes one on a GPU, or else one for every four cores.
+  indexers: null        # Processes that embed and seal. null takes one for every eight GPUs, or else every four cores.
+  embed_while_reading: true  # false leaves the cores to reading, and embeds afterwards. Keyword search does not wait.
 
 answers:
   written: null         # null writes answers where there is an endpoint or room on a GPU, and else quotes them.
@@ -109,3 +125,9 @@ limits:
   page_timeout_s: 60    # Parsing or rendering one page for longer than this is killed.
   lane_timeout_s: 900   # A lane's time for one page.
   attempts: 2           # Tries at a page that hangs or crashes, before it is failed.
+  file_mb: 20000        # A larger source file fails unread.
+  pages: 100000         # So does a document of more pages.
+  upload_mb: 5000       # Of a file sent over HTTP.
+  parse_mb: 100         # Of a file sent to /v1/parse, whose caller waits for the result.
+  parse_pages: 200
+  outage_s: 120         # Storage that does not answer is tried for this long, and then the job stops.

@@ -44,7 +44,7 @@ class Card:
 def local_hardware(settings: Settings) -> Hardware:
     """What an embedded cluster will have, found without starting it."""
     cards = local_cards()
-    return Hardware((Node(settings.cluster.cpus or usable_cpus(), len(cards), _smallest(cards)),), has_vllm())
+    return Hardware((Node(settings.cluster.cpus or usable_cpus(), len(cards), _smallest_gb(cards)),), has_vllm())
 
 
 def cluster_hardware(settings: Settings) -> Hardware:
@@ -52,14 +52,15 @@ def cluster_hardware(settings: Settings) -> Hardware:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    nodes, elastic, probe = [], settings.autoscaling.elastic, ray.remote(_smallest_card_gb)
+    nodes, elastic, probe = [], settings.autoscaling.elastic, ray.remote(_node_cards)
     for node in (node for node in ray.nodes() if node["Alive"]):
         cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
         if not gpus:
             nodes.append(Node(cpus))
         elif not elastic:
             there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            nodes.append(Node(cpus, gpus, ray.get(probe.options(num_cpus=0, scheduling_strategy=there).remote())))
+            cards = ray.get(probe.options(num_cpus=0, scheduling_strategy=there).remote())
+            nodes.append(Node(cpus, gpus, _smallest_gb(cards)))
     if elastic:
         kind = settings.autoscaling.gpu_nodes
         nodes += [Node(kind.cpus, kind.gpus, kind.gpu_memory_gb)] * kind.max_nodes
@@ -87,14 +88,19 @@ def local_cards() -> list[Card]:
     if visible is not None:
         names = visible.replace(",", " ").split()
         rows = [(id_, *rest) for id_, *rest in rows if id_ in names or any(map(rest[0].startswith, names))]
+    return _cards(rows)
+
+
+def _cards(rows: list[tuple[str, ...]]) -> list[Card]:
     return [Card(name, _gigabytes(memory), driver) for _, _, memory, driver, name in rows]
 
 
-def _smallest_card_gb() -> float | None:
-    return min(filter(None, (_gigabytes(row[2]) for row in _query_cards())), default=None)
+def _node_cards() -> list[Card]:
+    """All of them, since Ray hides the cards from a task that claims none."""
+    return _cards(_query_cards())
 
 
-def _smallest(cards: list[Card]) -> float | None:
+def _smallest_gb(cards: list[Card]) -> float | None:
     return min((card.memory_gb for card in cards if card.memory_gb), default=None)
 
 

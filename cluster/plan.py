@@ -1,8 +1,8 @@
 """Fits the lanes, the embedder and the answer model to the hardware, or says why they can never fit."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 from cluster.cards import HELPER_SHARE, Allotment, Demand, Grant, NoRoomError, allot
 from cluster.errors import UsageError
@@ -12,6 +12,7 @@ from cluster.settings import LANES, VISION_LANES, Lane, Pool, Settings, VisionSe
 LOOK_AHEAD = 0.5  # Pages rendered ahead, for each slot of a replica.
 OCR_PAGES_IN_FLIGHT = 1
 OCR_REPLICAS_PER_GPU = 4  # Each also needs a core, for all that is not the network.
+GPUS_PER_INDEXER = 8  # Chunking and sealing take its one core for as many pages as these read.
 ANSWERS_IN_FLIGHT = 16
 ANSWERS = "the answer model"
 
@@ -39,8 +40,18 @@ class Plan:
     indexers: int
     indexer_cpus: int
     indexer_gpus: float
+    embeds_while_reading: bool
     search_gpus: float
     notices: tuple[str, ...]  # What was left out without anyone asking for that, and why.
+
+    def only(self, lanes: Collection[Lane] | None, candidate_lane: Lane) -> "Plan":
+        """For a job of the service. Each lane keeps its size, so that the job shares its replicas."""
+        if not lanes:
+            return self
+        if missing := [lane for lane in lanes if lane not in self.lanes]:
+            raise UsageError(f"the service has no {missing[0]} lane; it has {', '.join(self.lanes)}")
+        served = {p: plan for p, plan in self.served.items() if (candidate_lane if p == "candidate" else p) in lanes}
+        return replace(self, lanes=tuple(lane for lane in self.lanes if lane in lanes), served=served, notices=())
 
 
 def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, float]) -> Plan:
@@ -69,7 +80,7 @@ def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, 
     }
     answers = allotment.grants.get(ANSWERS)
     indexer_gpus = HELPER_SHARE if allotment.helpers_fit and settings.search.indexers in (None, 1) else 0.0
-    indexers = settings.search.indexers or (1 if indexer_gpus else max(2, hardware.cpus // 4))
+    indexers = settings.search.indexers or (_gpu_indexers(hardware) if indexer_gpus else max(2, hardware.cpus // 4))
     spare_cpus = _claimable_cpus(hardware) - indexers
     if "ocr" in lanes:
         served["ocr"] = _ocr_plan(settings, hardware, spare_cpus, cards_taken=bool(allotment.grants))
@@ -83,6 +94,7 @@ def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, 
         indexers=indexers,
         indexer_cpus=int(spare_cpus > 0),
         indexer_gpus=indexer_gpus,
+        embeds_while_reading=settings.search.embed_while_reading,
         search_gpus=HELPER_SHARE if search_gpu else 0.0,
         notices=tuple(notices),
     )
@@ -139,6 +151,11 @@ def _vision_plan(model: VisionSettings, grant: Grant | None) -> PoolPlan:
         return PoolPlan(model.max_replicas or 1, model.pages_in_flight)
     replicas = min(model.max_replicas or grant.max_replicas, grant.max_replicas)
     return PoolPlan(replicas, model.pages_in_flight, grant.gpus, grant.memory_share)
+
+
+def _gpu_indexers(hardware: Hardware) -> int:
+    """One a node at most, since Ray would put a node's all on one card, and leave no room there for a model."""
+    return max(1, min(hardware.gpus // GPUS_PER_INDEXER, sum(node.gpus > 0 for node in hardware.nodes)))
 
 
 def _claimable_cpus(hardware: Hardware) -> int:

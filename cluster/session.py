@@ -33,6 +33,11 @@ class Session:
     dashboard_url: str | None
     token_file: Path | None  # What the dashboard asks for.
 
+    @property
+    def announcement(self) -> str:
+        token = f" (it asks for the token in {self.token_file})" if self.token_file else ""
+        return f"Dashboard: {self.dashboard_url}{token}"
+
 
 def check_address(address: str) -> None:
     """Ray itself would retry a dead address for many minutes."""
@@ -68,10 +73,18 @@ def find_hardware(settings: Settings) -> Hardware:
         return cluster_hardware(settings)
 
 
+def ray_log_folder() -> str:
+    """On this node. The dashboard shows the files in it. Ray has no public call for this."""
+    import ray
+
+    return str(ray._private.worker._global_node.get_logs_dir_path())  # type: ignore[attr-defined]
+
+
 def _embed(settings: ClusterSettings, private: Path) -> Session:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Listen on loopback, and probe for no other address.
     # Ray's 15 would let any other program starve a job, and leave no room to put questions before reading.
     os.environ.setdefault("RAY_worker_niceness", "0")
+    os.environ.setdefault("RAY_SERVE_CONTROL_LOOP_INTERVAL_S", "0.2")  # At Ray's 0.1 it takes a twentieth of a core.
     token_file = private / "token"
     token_file.write_text(secrets.token_hex(32))
     os.environ.pop("RAY_AUTH_TOKEN", None)
@@ -86,7 +99,7 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
         context = ray.init(
             "local",
             num_cpus=settings.cpus,
-            include_dashboard=True,
+            include_dashboard=settings.dashboard,
             dashboard_port=settings.dashboard_port,
             _metrics_export_port=settings.metrics_port,
             namespace=NAMESPACE,

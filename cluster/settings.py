@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -46,7 +47,18 @@ def _codes(typed: object) -> object:
     return ["no" if item is False else str(item).lower() for item in items] if isinstance(items, list) else items
 
 
+def absolute(place: str) -> str:
+    """A path as any process will understand it. An s3:// address is that already."""
+    return place if "://" in place else os.path.abspath(os.path.expanduser(place))
+
+
+def _listed(typed: object) -> object:
+    return [typed] if isinstance(typed, str) else typed or []
+
+
 Model = Annotated[str, AfterValidator(_anchored)]
+Place = Annotated[str, Field(min_length=1), AfterValidator(absolute)]
+Places = Annotated[tuple[Place, ...], BeforeValidator(_listed)]
 
 
 class Section(BaseModel):
@@ -56,13 +68,30 @@ class Section(BaseModel):
 class ClusterSettings(Section):
     address: str | None
     cpus: PositiveInt | None
+    dashboard: bool
     dashboard_port: Port | None
     metrics_port: Port | None
 
 
 class ServeSettings(Section):
+    host: str
     port: Port | None
     replicas: PositiveInt
+    keys_file: Place | None
+    tls_certificate: Place | None
+    tls_key: Place | None
+    requests_per_minute: PositiveInt | None
+    questions_at_once: PositiveInt | None
+    questions_queued: NonNegativeInt
+    corpora: Places
+    roots: Places | dict[str, Places]
+    warm_lanes: Annotated[tuple[Lane, ...], BeforeValidator(_codes)]
+    jobs_at_once: PositiveInt
+    jobs_queued: PositiveInt
+    parses_at_once: PositiveInt
+
+    def roots_of(self, corpus: str) -> tuple[str, ...]:
+        return self.roots.get(corpus, ()) if isinstance(self.roots, dict) else self.roots
 
 
 class ReadingSettings(Section):
@@ -151,6 +180,7 @@ class SearchSettings(Section):
     reranker: Model | None
     rerank_depth: PositiveInt
     indexers: PositiveInt | None
+    embed_while_reading: bool
 
 
 class AnswerSettings(Section):
@@ -169,6 +199,12 @@ class LimitSettings(Section):
     page_timeout_s: PositiveFloat
     lane_timeout_s: PositiveFloat
     attempts: Annotated[int, Field(ge=1, le=10)]
+    file_mb: PositiveFloat
+    pages: PositiveInt
+    upload_mb: PositiveFloat
+    parse_mb: PositiveFloat
+    parse_pages: PositiveInt
+    outage_s: PositiveFloat
 
 
 class Settings(Section):

@@ -14,9 +14,9 @@ from ray.serve.config import AutoscalingConfig, AutoscalingContext, AutoscalingP
 from cluster.plan import PoolPlan
 from cluster.session import NAMESPACE
 from cluster.settings import AutoscalingSettings
-from pipelines.flow.directory import keeper_name, open_corpora
+from pipelines.flow.directory import actor_names, has_backlog
 
-POLL_S = 0.25
+POLL_S = 0.4
 KEEPER_TIMEOUT_S = 10
 
 
@@ -49,7 +49,8 @@ class _Watcher:
     def _poll(self) -> None:
         while True:
             try:
-                keepers = [ray.get_actor(keeper_name(corpus), NAMESPACE) for corpus in open_corpora()]
+                # The keeper of each corpus, and the service's scheduler for its warm lanes and its parsing.
+                keepers = [ray.get_actor(name, NAMESPACE) for name in actor_names() if has_backlog(name)]
                 backlogs: list[dict[str, int]] = ray.get(
                     [keeper.backlog.remote() for keeper in keepers], timeout=KEEPER_TIMEOUT_S
                 )

@@ -17,8 +17,9 @@ from cluster.plan import PoolPlan
 from cluster.settings import Pool, ReadingSettings, Settings, VisionSettings
 from pipelines.checks.language import with_language
 from pipelines.flow.metrics import ReplicaMetrics
-from pipelines.flow.priority import READING, yield_to_others
+from pipelines.flow.priority import OCR, yield_to_others
 from pipelines.page import Content
+from pipelines.readers.ocr.models import pull_models
 from pipelines.readers.vision.engine import Engine, EngineDeadError
 from pipelines.watchdog import time_limit
 from serve_apps.autoscaling import backlog_autoscaling
@@ -36,9 +37,10 @@ class OcrLane:
     def __init__(self, reading: ReadingSettings, plan: PoolPlan, timeout_s: float) -> None:
         from pipelines.readers.ocr.reader import OcrReader
 
+        pull_models(reading.languages)  # For a job of the service, or on another node than the job's.
         self._reader, self._timeout_s = OcrReader(reading, use_gpu=holds_gpu()), timeout_s
         # Leaves the event loop free for Serve's health checks.
-        self._thread = ThreadPoolExecutor(1, initializer=yield_to_others, initargs=(READING,))
+        self._thread = ThreadPoolExecutor(1, initializer=yield_to_others, initargs=(OCR,))
         self._metrics = ReplicaMetrics("ocr", plan.pages_in_flight)
 
     async def __call__(self, scan: "Scan", language: str | None) -> tuple[Content, float]:

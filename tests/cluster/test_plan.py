@@ -23,6 +23,13 @@ def parallel(size):
     return {"engine": {"tensor_parallel_size": size}}
 
 
+@pytest.mark.parametrize(("gpus", "nodes", "indexers"), [(1, 1, 1), (16, 1, 1), (8, 8, 8), (1, 64, 8)])
+def test_gpu_indexers_grow_with_the_cluster_but_never_share_a_node(gpus, nodes, indexers):
+    result = plan(machines(gpus, nodes=nodes))
+    assert result.indexer_gpus
+    assert result.indexers == indexers
+
+
 def test_with_no_gpu_there_are_two_lanes_and_a_notice():
     result = plan(Hardware((Node(4),), has_vllm=False))
     assert result.lanes == ("text", "ocr")

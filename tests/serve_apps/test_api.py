@@ -1,26 +1,23 @@
 import json
 
+import httpx
 import pytest
-from fastapi.testclient import TestClient
 
 from pipelines.answers.events import read_events
-from pipelines.search.corpus import Corpus
-from serve_apps.api import UnknownCorpusError, question_api
-from tests.questions import BELL, NO_RERANKER, ScriptedWriter, make_archive
+from tests.backends import ScriptedBackend, serving
+from tests.questions import BELL, ScriptedWriter, make_archive
 
 WHY = "Why was the fog bell rung by hand?"
 
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    corpus = Corpus(make_archive(tmp_path_factory.mktemp("a")), NO_RERANKER, writer=ScriptedWriter("Frozen clockwork."))
-
-    def corpus_named(name):
-        if name != "archive":
-            raise UnknownCorpusError(f"no corpus is named {name!r}")
-        return corpus
-
-    return TestClient(question_api(corpus_named), base_url="http://127.0.0.1/v1/corpora/archive/")
+    folder = make_archive(tmp_path_factory.mktemp("a") / "archive")
+    with (
+        serving(ScriptedBackend(folder, writer=ScriptedWriter("Frozen clockwork."))) as url,
+        httpx.Client(base_url=f"{url}/v1/corpora/archive/", timeout=60) as client,
+    ):
+        yield client
 
 
 def test_replies_have_the_documented_fields(client):

@@ -1,0 +1,116 @@
+"""Who is calling, and what they may do. Routes reach the backend only through these dependencies."""
+
+import os
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from cluster.errors import ForbiddenError, NotFoundError
+from pipelines.store.storage import Storage
+from serve_apps.api.admission import Rate, Turns
+from serve_apps.api.audit import Visit
+from serve_apps.api.backend import Backend
+from serve_apps.api.keys import LOCAL, Key, Keys
+from serve_apps.api.refusals import NoKeyError
+
+COOKIE = "pecia_session"
+MOST_QUESTIONS_BY_DEFAULT = 8
+MOST_FOLLOWED = 32
+MOST_LISTENERS = 128
+MOST_UPLOADS = 32
+
+
+class Service:
+    """What the requests to one replica share."""
+
+    def __init__(self, backend: Backend, keys: Keys) -> None:
+        serve = backend.settings.serve
+        at_once = serve.questions_at_once or min(os.cpu_count() or 1, MOST_QUESTIONS_BY_DEFAULT)
+        self.backend, self.keys = backend, keys
+        self.rate = Rate(serve.requests_per_minute)
+        self.questions = Turns("questions", at_once, serve.questions_queued)
+        self.followed = Turns("followed questions", MOST_FOLLOWED)
+        self.listeners = Turns("listeners to jobs", MOST_LISTENERS)
+        self.uploads = Turns("uploads", MOST_UPLOADS)
+        self.parses = Turns("files to parse", serve.parses_at_once)
+        self.checks = Turns("corpora to verify", 1, 3)
+        self.probes = Turns("readiness checks", 2, 1000)
+
+
+@dataclass(frozen=True)
+class Grant:
+    """Leave to use one corpus."""
+
+    backend: Backend
+    name: str
+    storage: Storage
+    by: str
+    may_write: bool
+    _visit: Visit
+
+    def audit(self, action: str, /, **facts: object) -> None:
+        """Logged with the caller and the reply's status. It never blocks. Give no secrets and no questions."""
+        self._visit.note(action, **facts)
+
+
+@dataclass(frozen=True)
+class Caller:
+    service: Service
+    key: Key
+    visit: Visit
+
+    def corpora(self) -> dict[str, Storage]:
+        return {name: storage for name, storage in self.service.backend.corpora().items() if self.key.may_read(name)}
+
+    def grant(self, name: str, *, write: bool = False) -> Grant:
+        self.visit.corpus, storage = name, self.corpora().get(name)
+        if storage is None:  # The same words whether it is absent or another's.
+            raise NotFoundError(f"no corpus named {name!r} is open here; the name is that of its folder")
+        if write and not self.key.may_write(name):
+            raise ForbiddenError(f"this key may read {name!r}, but not write to it")
+        self.visit.writes = write
+        return Grant(self.service.backend, name, storage, self.key.name, self.key.may_write(name), self.visit)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False, scheme_name="key"))]
+
+
+async def _caller(request: Request, service: Served, bearer: _Bearer) -> Caller:
+    if not service.keys:
+        key: Key | None = LOCAL
+    elif bearer:
+        key = service.keys.with_secret(bearer.credentials)
+    else:
+        key = service.keys.with_session(request.cookies.get(COOKIE, ""))
+    if key is None:
+        raise NoKeyError(
+            "the service does not know this key"
+            if bearer
+            else "the service needs a key; set PECIA_KEY, or send the header Authorization: Bearer KEY"
+        )
+    request.state.visit.by = key.name
+    service.rate.spend(key.name)
+    return Caller(service, key, request.state.visit)
+
+
+Known = Annotated[Caller, Depends(_caller)]
+
+
+async def _may_read(name: str, caller: Known) -> Grant:
+    return caller.grant(name)
+
+
+async def _may_write(name: str, caller: Known) -> Grant:
+    return caller.grant(name, write=True)
+
+
+MayRead = Annotated[Grant, Depends(_may_read)]
+MayWrite = Annotated[Grant, Depends(_may_write)]

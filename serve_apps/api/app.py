@@ -1,0 +1,45 @@
+"""Puts the API together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Response
+from starlette.concurrency import run_in_threadpool
+
+from serve_apps.api import documents, exports, jobs, parse, questions, review, service, upkeep, uploads
+from serve_apps.api.access import Service
+from serve_apps.api.audit import Audit
+from serve_apps.api.backend import Backend
+from serve_apps.api.guard import Guard
+from serve_apps.api.keys import Keys
+from serve_apps.api.openapi import describe
+from serve_apps.api.refusals import handle_errors
+from serve_apps.api.replies import json_reply
+from serve_apps.web import routes as web
+
+ROUTES = (service, questions, jobs, uploads, parse, upkeep, documents, review, exports, web)
+
+
+def make_api(backend: Backend, keys: Keys) -> FastAPI:
+    """Of the backend, only `settings` is used before the first request."""
+    audit = Audit(lambda: backend.corpora())
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await run_in_threadpool(audit.flush)
+
+    # With no `openapi_url` there are none of FastAPI's documentation pages, which load scripts from other hosts.
+    api = FastAPI(title="Pecia", version=service.VERSION, openapi_url=None, lifespan=lifespan)
+    api.state.service = Service(backend, keys)
+    api.add_middleware(Guard, audit, bool(keys))
+    handle_errors(api)
+
+    @api.get("/openapi.json", include_in_schema=False)
+    @api.get("/v1/openapi.json", include_in_schema=False)
+    async def openapi() -> Response:
+        return json_reply(describe(api))
+
+    for module in ROUTES:
+        api.include_router(module.router)
+    return api

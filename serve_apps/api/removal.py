@@ -1,0 +1,43 @@
+"""Removing documents. The service and `pecia remove` differ only in how they commit."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from cluster.errors import ConflictError, UsageError
+from pipelines.search.scope import find_id, find_source
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.events import Entry, Removed
+from pipelines.store.storage import Storage
+from serve_apps.api.shapes import Removal, RemovedDocument
+
+
+class Chosen(NamedTuple):
+    document: RemovedDocument
+    sources: tuple[str, ...]
+
+
+def choose(catalogue: Catalogue, names: Sequence[str]) -> list[Chosen]:
+    """Refuses unless each name is of exactly one document."""
+    if not names:
+        raise UsageError("name at least one document to remove")
+    documents = [catalogue.documents[doc_id] for doc_id in dict.fromkeys(_id_of(catalogue, name) for name in names)]
+    return [Chosen(RemovedDocument(one.title, one.doc_id), tuple(one.sources)) for one in documents]
+
+
+def remove(chosen: Sequence[Chosen], storage: Storage, commit: Callable[[list[Entry]], object]) -> Removal:
+    """Uploads are the corpus's own copies, and go too. No other source is touched."""
+    commit([Entry(Removed(one.document.doc_id)) for one in chosen])
+    upload = re.compile(re.escape(storage.location) + r"/(uploads/[0-9a-f]{32}/[^/]+)")
+    for match in (upload.fullmatch(source) for one in chosen for source in one.sources):
+        if match:
+            storage.delete(match[1])
+    return Removal([one.document for one in chosen])
+
+
+def _id_of(catalogue: Catalogue, name: str) -> str:
+    if (state := find_source(catalogue, name)) is None:
+        return find_id(catalogue, name)
+    if state.doc_id is None:
+        raise ConflictError(f"{name!r} has not been opened yet, so there is no document to remove")
+    return state.doc_id

@@ -1,0 +1,230 @@
+// Questions and searches. An answer is followed for as long as a job reads the pages that it is about.
+
+import { address, go } from "../core/address.js";
+import { call, corpusUrl, events } from "../core/api.js";
+import { fill, h, update } from "../core/dom.js";
+import { count, sentence } from "../core/words.js";
+import { caveats, meter, pagesRead } from "../parts/coverage.js";
+import { evidenceAddress, seeker } from "../parts/highlight.js";
+import { icon } from "../parts/icons.js";
+import { action, empty, failure, loading, notice } from "../parts/notices.js";
+
+const MODES = { "": "Answer", passages: "Best passages", all: "Every match" };
+const MATCHES_AT_ONCE = 25;
+const WORDS_BEFORE_MATCH = 16; // A long passage is cut short, and must still show why it is listed.
+
+export function askView(context) {
+  const { corpus, query, main, signal } = context;
+  const mode = Object.hasOwn(MODES, query.mode) ? query.mode : "";
+  const to = (changes) => address(corpus, ["ask"], { ...query, ...changes });
+  const results = h("div.stack");
+  const scope = h("span.row.tight.muted");
+  const input = h("input.grow", {
+    type: "search",
+    value: query.q,
+    required: true,
+    maxlength: 4000,
+    dir: "auto",
+    "aria-label": "Question",
+    placeholder: "A question, or words to find",
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    go(to({ q: input.value }));
+  };
+  const tab = ([value, label]) =>
+    h("a.button", { href: to({ mode: value }), "aria-current": value === mode && "page" }, label);
+
+  context.setTitle(query.q ?? "Ask");
+  fill(
+    main,
+    h(
+      "div.column.stack",
+      null,
+      h("h1", null, "Ask"),
+      h(
+        "form.row.question",
+        { role: "search", onsubmit },
+        input,
+        h("button.primary", null, icon("search"), mode ? "Search" : "Ask"),
+      ),
+      h("div.row", null, h("nav.segments", { "aria-label": "Kind of result" }, Object.entries(MODES).map(tab)), scope),
+      results,
+    ),
+  );
+  if (query.doc) {
+    const show = (name) =>
+      fill(scope, "Only in ", h("bdi", null, name), h("a", { href: to({ doc: null }) }, "Ask them all"));
+    call(corpusUrl(corpus, ["documents", query.doc], { limit: 1 }), { signal }).then(
+      ({ name }) => show(name),
+      () => show("one document"),
+    );
+  }
+  if (!query.q) {
+    fill(
+      results,
+      empty(
+        "search",
+        "Ask at any time",
+        "You need not wait for a job to end. An answer says how many pages it could search, and changes as more are read.",
+      ),
+    );
+    return input.focus();
+  }
+  context.rememberQuestion([query.q, to({})]);
+  (mode ? search : answer)(context, { question: query.q, doc: query.doc }, results, mode === "all");
+}
+
+function answer({ corpus, signal, pulse }, question, results) {
+  let [shown, draft, trouble, stream, following] = [null, "", null, null, null];
+
+  function draw() {
+    const live = pulse.working && !trouble && !(question.doc && shown?.coverage.complete);
+    const meanwhile = draft ? draftCard(draft) : !trouble && loading("Searching…");
+    update(results, shown ? answerCards(corpus, shown, live) : meanwhile, trouble && failure(trouble, follow));
+  }
+
+  function follow() {
+    stream?.abort();
+    [draft, trouble, stream] = ["", null, new AbortController()];
+    draw();
+    following = listen();
+  }
+
+  async function listen() {
+    try {
+      const until = AbortSignal.any([signal, stream.signal]);
+      for await (const [name, data] of events(corpusUrl(corpus, ["ask"]), { ...question, follow: true }, until)) {
+        if (name === "draft") draft += data.text;
+        else shown = name === "answer" ? data : { ...shown, coverage: data };
+        draw();
+      }
+    } catch (error) {
+      if (error.name !== "AbortError") trouble = error;
+      draw();
+    }
+  }
+
+  /** A stream ends with its job. One that starts later takes the question up again. */
+  async function catchUp() {
+    await following;
+    const whole = JSON.stringify(shown?.coverage) === JSON.stringify(pulse.status?.coverage);
+    const fresh = shown && !trouble && (question.doc ? shown.coverage.complete : whole);
+    if (!fresh && !signal.aborted && !(shown && document.hidden)) follow();
+  }
+
+  // A hidden tab gives its connection back.
+  const onVisibility = () => (document.hidden ? shown && stream.abort() : catchUp());
+  document.addEventListener("visibilitychange", onVisibility, { signal });
+  pulse.watch(draw, signal);
+  pulse.onChange(catchUp, signal);
+}
+
+function draftCard(text) {
+  return h(
+    "section.card.stack",
+    { "aria-busy": "true" },
+    h("h2.label", null, "Being written, and not checked yet"),
+    h("p.answer", { dir: "auto" }, text),
+  );
+}
+
+function answerCards(corpus, { answer: text, kind, note, citations, nearest, coverage }, live) {
+  const label =
+    text === null
+      ? "No answer"
+      : kind === "written"
+        ? "Written by a model from the passages below"
+        : "In the documents' own words";
+  const absent = `Not found in the ${pagesRead(coverage)} ${coverage.complete && !live ? "searched" : "read so far"}.`;
+  const evidence = text === null ? nearest : citations;
+  return [
+    h(
+      "section.card.stack",
+      { "aria-label": "Answer" },
+      h("h2.label", null, label),
+      h("p.answer", { dir: "auto", "aria-live": "polite" }, text ?? absent),
+      text === null && h("p.muted", null, "Try other words, or look under Best passages."),
+      note && notice("doubt", h("p", null, sentence(note))),
+      coverageNote(coverage, live),
+    ),
+    evidence.length > 0 && [
+      h("h2", null, text === null ? "The nearest passages" : "Evidence"),
+      h(
+        "ol.card.rows",
+        null,
+        evidence.map((one) => passage(corpus, one)),
+      ),
+    ],
+  ];
+}
+
+function coverageNote(coverage, live) {
+  const summary = [`Searched ${pagesRead(coverage)}`, caveats(coverage)].filter(Boolean).join(" · ");
+  return h(
+    "div.stack.coverage",
+    { "data-key": "coverage" },
+    !coverage.complete && meter(coverage, "Pages searched"),
+    h(
+      "p.row",
+      null,
+      h("span.muted.grow", null, summary),
+      live && h("span.badge.running", null, "Updating as pages are read"),
+    ),
+  );
+}
+
+async function search(context, question, results, all) {
+  const { corpus, signal } = context;
+  const hits = [];
+
+  async function more(after) {
+    const body = all ? { ...question, all, after, top: MATCHES_AT_ONCE } : question;
+    const { hits: found, coverage, total, next } = await call(corpusUrl(corpus, ["search"]), { body, signal });
+    hits.push(...found);
+    const advice = all
+      ? "Every match needs all the words on one page. Try fewer, or Best passages."
+      : "Try other words.";
+    update(
+      results,
+      all && hits.length > 0 && h("h2", null, `${count(total, "match", "matches")}`),
+      coverageNote(coverage, false),
+      hits.length
+        ? h(
+            "ol.card.rows",
+            null,
+            hits.map((hit) => passage(corpus, hit, question.question)),
+          )
+        : empty("search", "Nothing found", advice),
+      next && h("button", { onclick: action(() => more(next)) }, "Show more"),
+    );
+  }
+
+  update(results, loading("Searching…"));
+  await more().catch((error) =>
+    update(
+      results,
+      failure(error, () => search(context, question, results, all)),
+    ),
+  );
+}
+
+function passage(corpus, found, sought) {
+  const isSought = seeker(sought ?? "");
+  const parts = (found.quote ?? found.text).split(/(?<=\s)(?=\S)/);
+  const start = Math.max(parts.findIndex(isSought) - WORDS_BEFORE_MATCH, 0);
+  const marked = (part) =>
+    isSought(part) ? [h("mark", null, part.trimEnd()), part.slice(part.trimEnd().length)] : part;
+  const words = [start > 0 && "… ", parts.slice(start).map(marked)];
+  const source = h(
+    "span.row.tight.source",
+    null,
+    icon("page"),
+    h("b", null, h("bdi", null, found.document), `, page ${found.page}`),
+  );
+  return h(
+    "li",
+    null,
+    h("a.passage", { href: evidenceAddress(corpus, found, sought) }, source, h("span.quote", { dir: "auto" }, words)),
+  );
+}

@@ -1,0 +1,132 @@
+// One document: every page by lane and state, and what is known of the file.
+
+import { address, documentAddress, go, offsetIn, pageAddress } from "../core/address.js";
+import { call, corpusUrl } from "../core/api.js";
+import { fill, h, update } from "../core/dom.js";
+import { bytes, count, sentence } from "../core/words.js";
+import { facts, openDialog, pager } from "../parts/controls.js";
+import { exportButton } from "../parts/exporting.js";
+import { imageUrl } from "../parts/facsimile.js";
+import { icon } from "../parts/icons.js";
+import { failure, loading, notice, toast } from "../parts/notices.js";
+import { describe, legend, mark, marksOf, stateBadges } from "../parts/strip.js";
+
+const SHOWN = 500;
+const COVER_PX = 600;
+const METADATA = { title: "Title", author: "Author", subject: "Subject", keywords: "Keywords", producer: "Made with" };
+
+export function documentView(context, docId) {
+  const { corpus, query, signal, pulse, main } = context;
+  const offset = offsetIn(query);
+
+  async function load() {
+    try {
+      const found = await call(corpusUrl(corpus, ["documents", docId], { offset, limit: SHOWN }), { signal });
+      context.setTitle(found.name);
+      update(main, heading(found), h("div.split", null, pages(found), about(found)));
+    } catch (error) {
+      if (!signal.aborted)
+        update(main, failure(error, load), h("p", null, h("a", { href: address(corpus) }, "All documents")));
+    }
+  }
+
+  function heading({ name, page_count, size, states, error }) {
+    return h(
+      "div.heading",
+      null,
+      h(
+        "div.grow",
+        null,
+        h("a.back", { href: address(corpus) }, icon("left"), "Documents"),
+        h("h1", { dir: "auto" }, name),
+        h("p.row", null, h("span.muted", null, `${count(page_count, "page")} · ${bytes(size)}`), stateBadges(states)),
+      ),
+      !error && h("a.button", { href: address(corpus, ["ask"], { doc: docId }) }, icon("search"), "Ask this document"),
+      !error && exportButton(corpus, docId),
+      context.mayWrite && h("button", { onclick: () => remove(name) }, "Remove"),
+    );
+  }
+
+  function pages({ strip, page_count, error }) {
+    if (error)
+      return h("div", null, notice("bad", h("p", null, h("b", null, "This file would not open. "), sentence(error))));
+    const tile = (look, position) => {
+      const page = offset + position + 1;
+      const label = describe(page, look);
+      const attributes = {
+        href: pageAddress(corpus, docId, page),
+        title: label,
+        "aria-label": label,
+        tabindex: position ? -1 : 0,
+      };
+      return h(
+        "a.tile",
+        { ...attributes, "data-state": look.state, "data-lane": look.lane },
+        h("span.strip", null, mark(look.lane, look.state)),
+        `${page}`,
+      );
+    };
+    return h(
+      "section.stack",
+      null,
+      h(
+        "nav.card.tiles",
+        { "aria-label": "Pages; the arrow keys move among them", onkeydown: roam },
+        marksOf(strip).map(tile),
+      ),
+      pager(offset, SHOWN, page_count, (to) => documentAddress(corpus, docId, { offset: to })),
+      legend(),
+    );
+  }
+
+  function about({ names, identifier, fields, metadata, page_count }) {
+    const onerror = ({ target }) => (target.hidden = true); // The page's own view says why.
+    const cover = h("img", { src: imageUrl(corpus, docId, 1, COVER_PX), alt: "First page", onerror });
+    const pairs = [
+      ["Identifier", identifier],
+      ["Also named", names.slice(1).join(", ")],
+      ...Object.entries(fields),
+      ...Object.entries(METADATA).map(([key, label]) => [label, metadata[key]]),
+      ["SHA-256", h("code", null, docId)],
+    ];
+    return h(
+      "aside.card.stack",
+      null,
+      page_count > 0 && h("a.cover", { href: pageAddress(corpus, docId, 1) }, cover),
+      facts(pairs),
+    );
+  }
+
+  function remove(name) {
+    const warning =
+      "Its text, its corrections and any uploaded copy are deleted. Reading the same file again does not bring it back.";
+    openDialog("Remove this document?", [h("b", { dir: "auto" }, name), h("p", null, warning)], "Remove", async () => {
+      await call(corpusUrl(corpus, ["documents", docId]), { method: "DELETE" });
+      toast(`Removed ${name}.`);
+      pulse.refresh();
+      go(address(corpus));
+    });
+  }
+
+  fill(main, loading("Opening the document…"));
+  pulse.onChange(load, signal);
+}
+
+/** The pages are one stop for the Tab key, however many they are. */
+function roam(event) {
+  const tiles = [...event.currentTarget.children];
+  const across = tiles.filter((tile) => tile.offsetTop === tiles[0].offsetTop).length;
+  const position = tiles.indexOf(event.target);
+  const steps = {
+    ArrowLeft: -1,
+    ArrowRight: 1,
+    ArrowUp: -across,
+    ArrowDown: across,
+    Home: -position,
+    End: tiles.length - 1 - position,
+  };
+  const next = tiles[position + steps[event.key]];
+  if (!next || event.altKey) return;
+  event.preventDefault();
+  next.focus();
+}

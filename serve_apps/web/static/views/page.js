@@ -1,0 +1,226 @@
+// A page's image beside its reading, and what a reviewer can do about it.
+
+import { address, documentAddress, go, pageAddress } from "../core/address.js";
+import { call, corpusUrl } from "../core/api.js";
+import { fill, h, update } from "../core/dom.js";
+import { guard } from "../core/unsaved.js";
+import { BLOCK_TYPES, LANES, number, sentence } from "../core/words.js";
+import { openEditor } from "../parts/editor.js";
+import { Facsimile } from "../parts/facsimile.js";
+import { highlightedBoxes } from "../parts/highlight.js";
+import { icon } from "../parts/icons.js";
+import { action, empty, failure, loading, notice, toast } from "../parts/notices.js";
+import { provenance, standing } from "../parts/provenance.js";
+import { blockContent } from "../parts/reading.js";
+
+export function pageView(context, docId, pageNumber) {
+  const { corpus, query, signal, pulse, main } = context;
+  const url = (...parts) => corpusUrl(corpus, ["documents", docId, "pages", pageNumber, ...parts]);
+  const panel = h("section.stack.panel", { "aria-label": "Reading" });
+  let page, facsimile;
+  let editing = false;
+
+  async function load() {
+    try {
+      const before = page; // A decision that is made meanwhile is newer than this reply.
+      const fresh = await call(url(), { signal });
+      if (!editing && page === before && JSON.stringify(fresh) !== JSON.stringify(page)) show(fresh);
+    } catch (error) {
+      if (!page && !signal.aborted)
+        fill(main, failure(error, load), h("p", null, h("a", { href: address(corpus) }, "All documents")));
+    }
+  }
+
+  function show(fresh, machine = false) {
+    if (!page) {
+      facsimile = new Facsimile(corpus, fresh);
+      context.setTitle(`${fresh.document}, page ${fresh.page}`);
+      fill(main, heading(context, fresh), h("div.spread", null, facsimile.element, panel));
+    }
+    page = fresh;
+    const reading = machine ? page.machine_reading : page.reading;
+    const blocks = reading?.blocks ?? [];
+    const highlights = highlightedBoxes(query, blocks);
+    update(
+      panel,
+      h("div.card.stack", null, standing(page), actions()),
+      versions(machine),
+      body(reading, highlights),
+      provenance(page),
+    );
+    facsimile.outline(blocks, (position) =>
+      panel.querySelectorAll(".block")[position]?.scrollIntoView({ block: "center" }),
+    );
+    facsimile.highlight(highlights);
+  }
+
+  function body(reading, highlights) {
+    if (!reading) {
+      const advice = pulse.working
+        ? "Its text will appear here as soon as it is."
+        : "No job is running. Resume or retry its job to read it.";
+      return empty("page", "Not read yet", advice);
+    }
+    if (reading.status === "failed") return reading !== page.reading && notice("bad", sentence(reading.error));
+    if (reading.status === "blank") return empty("page", "A blank page", "If it does hold text, that can be typed in.");
+    const block = (one, position) =>
+      h(
+        "div.block",
+        {
+          "data-type": one.type,
+          onpointerenter: () => facsimile.point(position),
+          onpointerleave: () => facsimile.point(null),
+          onclick: () => facsimile.point(position, true),
+        },
+        h("span.kind", null, BLOCK_TYPES[one.type]),
+        h("div.words", null, blockContent(one, highlights, !reading.corrected_by)),
+      );
+    return h("article.card.reading", { lang: reading.language, "data-key": reading.id }, reading.blocks.map(block));
+  }
+
+  function versions(machine) {
+    const tab = (label, value) =>
+      h("button", { "aria-pressed": `${value === machine}`, onclick: () => show(page, value) }, label);
+    return page.machine_reading && h("div.segments", null, tab("As checked", false), tab("Machine's reading", true));
+  }
+
+  function actions() {
+    const { reading, state, better_lanes: lanes } = page;
+    if (!reading || !context.mayWrite) return null;
+    const checked = state === "corrected";
+    const accept = () => decide("accept", {}, "Accepted");
+    const send = (lane) =>
+      h(
+        "button",
+        { onclick: action(() => decide("reread", { lane }, `Sent to ${LANES[lane]}`)) },
+        lane === reading.lane ? `Try ${LANES[lane]} again` : `Send to ${LANES[lane]}`,
+      );
+    const sendable = context.service.takes_jobs && !(page.due && pulse.working);
+    const doubted = sendable && !lanes.length && (state === "low" || state === "failed");
+    return [
+      h(
+        "div.row",
+        null,
+        !checked &&
+          reading.status !== "failed" &&
+          h(
+            state === "low" ? "button.primary" : "button",
+            { onclick: action(accept), ...(query.review && { title: "Key: A", "data-shortcut": "a" }) },
+            icon("check"),
+            "Accept",
+          ),
+        h(
+          state === "failed" ? "button.primary" : "button",
+          { onclick: edit, title: "Key: E", "data-shortcut": "e" },
+          icon("edit"),
+          reading.blocks.length ? "Correct" : "Type it in",
+        ),
+        sendable && lanes.map(send),
+      ),
+      doubted && h("small.muted", null, "No lane here is better than those that have read this page."),
+    ];
+  }
+
+  function edit() {
+    editing = true;
+    openEditor(
+      panel,
+      page.reading,
+      facsimile,
+      (blocks) => decide("correction", { blocks }, "Correction saved"),
+      () => close(page),
+    );
+  }
+
+  function close(fresh) {
+    editing = false;
+    guard(() => false);
+    fill(panel);
+    show(fresh);
+    panel.querySelector("[data-shortcut=e]")?.focus({ preventScroll: true });
+  }
+
+  async function decide(verb, body, outcome) {
+    const fresh = await call(url(verb), { body: { reading: page.reading.id, ...body } }).catch((error) => {
+      if (error.status === 409) load();
+      throw error;
+    });
+    toast(`${outcome}: ${page.document}, page ${page.page}.`);
+    pulse.refresh();
+    if (signal.aborted) return;
+    close(fresh);
+    if (query.review) await nextToReview(context, page).catch(() => {});
+  }
+
+  fill(main, loading("Opening the page…"));
+  pulse.onChange(load, signal);
+}
+
+function heading(context, page) {
+  const { corpus, query } = context;
+  const to = (other) => pageAddress(corpus, page.doc_id, other);
+  const turn = (picture, label, other, key) => {
+    const possible = other >= 1 && other <= page.page_count;
+    return h(
+      "a.button.square",
+      {
+        href: possible && to(other),
+        "aria-disabled": `${!possible}`,
+        "aria-label": label,
+        title: label,
+        "data-shortcut": key,
+      },
+      icon(picture),
+    );
+  };
+  const input = h("input", {
+    type: "number",
+    min: 1,
+    max: page.page_count,
+    value: page.page,
+    required: true,
+    "aria-label": "Page",
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    go(to(input.valueAsNumber));
+  };
+  const back = query.review
+    ? ["Review", address(corpus, ["review"], { below: query.review })]
+    : (query.at && context.lastQuestion) || ["Documents", address(corpus)];
+  return h(
+    "div.heading",
+    null,
+    h(
+      "div.grow",
+      null,
+      h("a.back", { href: back[1] }, icon("left"), h("bdi", null, back[0])),
+      h("h1", { dir: "auto" }, h("a", { href: documentAddress(corpus, page.doc_id) }, page.document)),
+    ),
+    query.review &&
+      h(
+        "button",
+        { onclick: action(() => nextToReview(context, page)), title: "Key: N", "data-shortcut": "n" },
+        "Next to review",
+      ),
+    h(
+      "form.row.tight.turner",
+      { onsubmit },
+      turn("left", "Previous page", page.page - 1, "ArrowLeft"),
+      input,
+      h("span.muted", null, `of ${number(page.page_count)}`),
+      turn("right", "Next page", page.page + 1, "ArrowRight"),
+    ),
+  );
+}
+
+/** `query.rank` is this page's place in the queue. If it has left, the next one has moved up to that place. */
+async function nextToReview({ corpus, query, signal }, page) {
+  const rank = Math.max(Number.parseInt(query.rank) || 0, 0);
+  const { pages } = await call(corpusUrl(corpus, ["review"], { below: query.review, offset: rank, limit: 2 }), {
+    signal,
+  });
+  const step = pages.findIndex((one) => !one.due && (one.doc_id !== page.doc_id || one.page !== page.page));
+  if (step < 0) go(address(corpus, ["review"], { below: query.review }));
+  else go(pageAddress(corpus, pages[step].doc_id, pages[step].page, { review: query.review, rank: rank + step }));
+}
