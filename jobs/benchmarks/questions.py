@@ -67,12 +67,12 @@ def _measure(storage: Storage, alive: Callable[[], bool]) -> dict[str, Any]:
             if words := _WORD.findall(text):
                 delays.append(_found_after(api, doc_id, reading, max(words, key=len)))
             if words and time.monotonic() - asked_at > PAUSE_S:
-                question = _question(text, chance)
-                during.append((question, _ask(api, question)))
+                during.append((text, _ask(api, _question(text, chance))))
                 asked_at = time.monotonic()
         if not during:
             raise PeciaError("the job was over before a question could be asked; give it more pages")
-        at_rest = [_ask(api, question) for question, _ in during]
+        # New questions about the same pages. The same ones would be answered from the reranker's memory.
+        at_rest = [_ask(api, _question(text, chance)) for text, _ in during]
     busy, rest = _spread([seconds for _, seconds in during]), _spread(at_rest)
     return {
         "from_read_to_found": _spread(delays),

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from cluster.errors import PeciaError
-from cluster.settings import Pool, load_settings
+from cluster.settings import Pool, Settings, load_settings
 from jobs.benchmarks.harness import busy_span, readings_of_job
 from jobs.benchmarks.scripted import scripted_lane
-from jobs.request import make_request
+from jobs.request import Request, make_request
 from pipelines.page import PageFacts, Route
 from pipelines.readers.vision.known_page import draw_known_page
 from pipelines.readers.vision.view import View, view_of_image
@@ -47,6 +47,12 @@ def run() -> dict[str, Any]:
     return {"engine": f"scripted, {PAGES_PER_SECOND} pages a second", "runs": results, "speed_up": speed_up}
 
 
+def free_request(folder: Path, documents: int, settings: Settings) -> Request:
+    for number in range(documents):
+        Path(folder, f"{number}.pdf").write_text(str(number))
+    return replace(make_request([str(folder)], settings), steps=FreeSteps)
+
+
 def saturation(readings: Sequence[Reading], replicas: int) -> dict[str, float]:
     """While all replicas are up and a backlog remains: from the last one's first reply until the last page is sent."""
     firsts: dict[str, float] = {}
@@ -73,9 +79,8 @@ def _measure(replicas: int) -> dict[str, float]:
     }
     settings = load_settings(None, {"lanes": {"use": ["standard"], "standard": lane}, "answers": {"written": False}})
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
-        for number in range(DOCUMENTS_PER_REPLICA * replicas):
-            Path(folder, f"{number}.pdf").write_text(str(number))
-        return saturation(readings_of_job(replace(make_request([folder], settings), steps=FreeSteps)), replicas)
+        request = free_request(Path(folder), DOCUMENTS_PER_REPLICA * replicas, settings)
+        return saturation(readings_of_job(request), replicas)
 
 
 @cache

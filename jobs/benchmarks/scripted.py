@@ -4,11 +4,13 @@ A lane's `engine` settings are its script:
 
     seconds   its time for a page, however many it holds
     text      what it replies
+    digest    if true, the reply ends with a digest of the image, so that each page has a text of its own
     hold      a file; while it exists, no reply comes
     faults    a folder; a file in it named loop, truncate, out-of-memory or die, with any ending, spoils one reply
 """
 
 import asyncio
+import hashlib
 import os
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import suppress
@@ -48,7 +50,8 @@ class ScriptedEngine:
             raise EngineOutOfMemoryError("scripted")
         await asyncio.sleep(self._script.get("seconds", 0))
         await self.check_health()
-        text = f"<text><loc_50><loc_50><loc_450><loc_450>{self._script.get('text', self.model)}</text>"
+        digest = f" {hashlib.sha256(image).hexdigest()[:12]}" if self._script.get("digest") else ""
+        text = f"<text><loc_50><loc_50><loc_450><loc_450>{self._script.get('text', self.model)}{digest}</text>"
         while fault == "loop":
             yield Delta(text, 10)
             await asyncio.sleep(0)

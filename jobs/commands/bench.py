@@ -8,7 +8,11 @@ from typer import Option
 from jobs.commands import options
 from jobs.commands.options import print_json, settings_from, terminal
 
-Part = Literal["lanes", "reading", "questions", "scaling", "vectors"]
+Part = Literal[
+    "speed", "ceilings", "lanes", "reading", "questions", "scaling", "vectors", "first-answer", "memory", "load"
+]
+WITH_SOURCES = ("speed", "ceilings", "lanes", "reading", "questions")
+WITH_VISION_LANES = ("speed", "lanes")
 
 
 def bench(
@@ -22,7 +26,10 @@ def bench(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Measure Pecia on this machine, beside a baseline in the same run. `scaling` and `vectors` take no sources."""
+    """Measure Pecia on this machine, beside a baseline in the same run.
+
+    The first five parts take sources. The others make their own.
+    """
     from importlib import import_module
 
     from jobs.benchmarks import lanes as vision
@@ -30,15 +37,9 @@ def bench(
 
     out, settings = terminal().out, settings_from(config, lanes=lanes, quality=quality)
     part = part or ("lanes" if vision.measurable_lanes(settings) else "reading")
-    if part in ("scaling", "vectors"):
-        results = import_module(f"jobs.benchmarks.{part}").run()
-    else:
-        request = make_request(sources or (), settings, sample_size=sample, seed=seed)
-        results = (
-            vision.run(request, gpu_hour_price)
-            if part == "lanes"
-            else import_module(f"jobs.benchmarks.{part}").run(request)
-        )
+    request = [make_request(sources or (), settings, sample_size=sample, seed=seed)] if part in WITH_SOURCES else []
+    price = [gpu_hour_price] if part in WITH_VISION_LANES else []
+    results = import_module(f"jobs.benchmarks.{part.replace('-', '_')}").run(*request, *price)
     print_json({part: results}) if as_json else out.print("\n".join(_lines({part: results})))
 
 
@@ -51,4 +52,4 @@ def _lines(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
                 yield from _lines(part, indent + "  ")
         else:
             figure = f"{value:,.0f}" if isinstance(value, float) and value >= 1000 else None
-            yield f"{name:<36}{figure or (f'{value:.3g}' if isinstance(value, float) else value)}"
+            yield f"{name:<38} {figure or (f'{value:.3g}' if isinstance(value, float) else value)}"
