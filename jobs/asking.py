@@ -1,15 +1,17 @@
-"""Takes the command line's questions to a running job if there is one, and else answers them in this process."""
+"""Takes the command line's questions to a service or running job if there is one, and else answers them here."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from cluster.errors import PeciaError, UsageError
 from cluster.settings import load_settings
-from jobs.client import Docs, JobClient, JobGoneError
+from jobs.client import Docs
+from jobs.reaching import Served, serving
 from pipelines.search.filters import Filters
 from pipelines.search.results import Answer, AnswerEvent, Hits
 from pipelines.store.header import corpus_embedder
@@ -22,17 +24,22 @@ MATCHES_AT_A_TIME = 1000
 
 
 class Asker:
-    """A job answers with its own settings, so it is not asked when there is a `config`."""
+    """A service answers with its own settings, so none is looked for when there is a `config`."""
 
-    def __init__(self, folder: Path, config: Path | None, filters: Filters) -> None:
-        self._folder, self._settings, self._filters = folder, load_settings(config), filters
-        corpus_embedder(Storage(folder))  # Says so if this is no corpus.
-        self._job = None if config else JobClient.find(Storage(folder))
+    def __init__(self, place: Served | Storage, config: Path | None, filters: Filters) -> None:
+        self._place, self._settings, self._filters = place, load_settings(config), filters
+        if isinstance(place, Storage):
+            corpus_embedder(place)  # Says so if this is no corpus.
+            self._served = None if config else serving(place)
+        elif config:
+            raise UsageError("a service answers with its own settings, so --config goes with a corpus's folder only")
+        else:
+            self._served = place
 
     def search(self, question: str, doc: Docs, top: int) -> Hits:
-        if self._job:
-            with suppress(JobGoneError):
-                return self._job.search(question, doc, top, self._filters)
+        if served := self._served:
+            with self._or_here():
+                return served.client.search(served.name, question, doc, top, self._filters)
         return self._corpus.search(question, doc, top, self._filters)
 
     def search_all(self, question: str, doc: Docs, top: int | None, after: str | None) -> Hits:
@@ -49,24 +56,37 @@ class Asker:
         return replace(result, hits=hits)
 
     def stream(self, question: str, doc: Docs, top: int, follow: bool) -> Iterator[AnswerEvent]:
-        if self._job:
+        if served := self._served:
             event = None
-            with suppress(JobGoneError):
-                for event in self._job.stream(question, doc, top, self._filters, follow=follow):
+            with self._or_here():
+                for event in served.client.stream(served.name, question, doc, top, self._filters, follow=follow):
                     yield event
-            # A job stops serving as soon as it has finished, which may be before its last answer.
+                return
+            # A job stops serving as soon as it has finished, which may be just after its last answer.
             if isinstance(event, Answer) and (event.coverage.complete or not follow):
                 return
         yield from self._corpus.stream(question, doc, top, self._filters, follow=follow)
 
     def _matches(self, question: str, doc: Docs, top: int, after: str | None) -> Hits:
-        if self._job:
-            with suppress(JobGoneError):
-                return self._job.search_all(question, doc, top, self._filters, after)
+        if served := self._served:
+            with self._or_here():
+                return served.client.search_all(served.name, question, doc, top, self._filters, after)
         return self._corpus.search_all(question, doc, top, self._filters, after)
+
+    @contextmanager
+    def _or_here(self) -> Iterator[None]:
+        """Lets a service's failure pass where the corpus is at hand. A wrong question would be as wrong here."""
+        try:
+            yield
+        except PeciaError as error:
+            if isinstance(self._place, Served) or type(error) is UsageError:
+                raise
+            if not isinstance(error, UsageError):  # The rest of a batch need not wait for it again.
+                self._served = None
 
     @cached_property
     def _corpus(self) -> "Corpus":
-        from pipelines.search.corpus import Corpus  # Slow to import, and not needed while a job answers.
+        from pipelines.search.corpus import Corpus  # Slow to import, and not needed while a service answers.
 
-        return Corpus(self._folder, self._settings)
+        assert isinstance(self._place, Storage)
+        return Corpus(self._place.location, self._settings)

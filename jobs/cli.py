@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cluster.errors import PeciaError
-from jobs.commands import bench, models, questions, reading, upkeep
+from jobs.commands import bench, export, jobs, models, questions, reading, remove, serve, submitting, upkeep
 from jobs.commands.options import terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -16,11 +16,16 @@ model_files = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Man
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": reading.run,
     "plan": reading.plan,
+    "serve": serve.serve,
+    "submit": submitting.submit,
+    "watch": submitting.watch,
     "status": questions.status,
     "search": questions.search,
     "ask": questions.ask,
+    "remove": remove.remove,
+    "export": export.export,
     "verify": upkeep.verify,
-    "reindex": questions.reindex,
+    "reindex": upkeep.reindex,
     "doctor": upkeep.doctor,
     "eval": models.evaluate,
     "compare": models.compare,
@@ -32,6 +37,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 for name, command in COMMANDS.items():
     app.command(name)(command)
 model_files.command()(upkeep.pull)
+app.add_typer(jobs.app, name="jobs")
 app.add_typer(model_files, name="models")
 
 

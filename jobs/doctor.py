@@ -18,17 +18,18 @@ from cluster.errors import PeciaError
 from cluster.hardware import Hardware, local_cards
 from cluster.hub import cached_model
 from cluster.plan import Plan
-from cluster.settings import Settings
+from cluster.settings import VISION_POOLS, Settings
 from jobs.models import licence_notices, needed_models, plan_for
 from jobs.terminal import counted
 from pipelines.readers.vision.adapter import load_adapter
-from pipelines.store.follower import Follower
 from pipelines.store.header import check_vacant, has_header
+from pipelines.store.recovery import checked_follower
 from pipelines.store.storage import Storage
 
 # Of main memory: Ray, Serve and the question API, and then the workers of each core.
 BASE_GB, GB_PER_CORE = 2.5, 0.75
 LEAST_FREE_GB = 1.0
+PROBE = ".doctor"
 CUDA_PROBE = "import torch; torch.ones(1, device='cuda').sum().item(); print(torch.version.cuda)"
 
 
@@ -44,13 +45,14 @@ class Diagnosis(Struct, frozen=True):
     checks: list[Check]
 
 
-def diagnose(settings: Settings, hardware: Hardware, corpus: Path | None) -> Diagnosis:
+def diagnose(settings: Settings, hardware: Hardware, corpus: str | None) -> Diagnosis:
     """The checks are of this machine, even where the hardware is a cluster's."""
     checks, plan = [*_drivers(), _faiss(), _memory(settings)], None
     try:
         plan = plan_for(settings, hardware)
         notices = (*plan.notices, *licence_notices(settings, plan.served))
         checks += [*(Check("plan", "warning", notice) for notice in notices), *_models(settings, plan)]
+        checks += _tight_cards(settings, hardware, plan)
     except PeciaError as error:
         checks.append(Check("plan", "fault", str(error)))
     return Diagnosis(hardware, plan, checks + ([_storage(Storage(corpus))] if corpus else []))
@@ -78,6 +80,15 @@ def print_diagnosis(console: Console, diagnosis: Diagnosis, settings: Settings) 
         style = {"ok": "green", "warning": "yellow", "fault": "red"}[check.result]
         console.print(f"{check.result:<8}", style=style, end="")
         console.print(f"{check.subject}: {check.detail}")
+
+
+def _tight_cards(settings: Settings, hardware: Hardware, plan: Plan) -> Iterator[Check]:
+    for pool in (pool for pool in VISION_POOLS if pool in plan.served and plan.served[pool].gpus):
+        model = settings.lanes.vision(pool)
+        wanted_gb = load_adapter(model.adapter).card_gb
+        # A card that is sold as 24 GB shows a little less.
+        if hardware.card_gb and not model.model and 1.1 * hardware.card_gb * model.tensor_parallel_size < wanted_gb:
+            yield Check("plan", "warning", f"{model.adapter} fits, but batches well only with about {wanted_gb:g} GB")
 
 
 def _share(share: float | None) -> str:
@@ -134,13 +145,18 @@ def _models(settings: Settings, plan: Plan) -> Iterator[Check]:
 
 
 def _storage(storage: Storage) -> Check:
-    folder = next(path for path in (storage.root, *storage.root.parents) if path.exists())
+    place = Path(storage.location) if storage.is_local else storage.local_cache
+    folder = next(path for path in (place, *place.parents) if path.exists())
     try:
-        Follower(storage) if has_header(storage) else check_vacant(storage)
+        checked_follower(storage) if has_header(storage) else check_vacant(storage)
         tempfile.TemporaryFile(dir=folder).close()
+        if not storage.is_local:
+            storage.write(PROBE, b"")
+            storage.delete(PROBE)
     except PeciaError as error:
         return Check("storage", "fault", str(error))
     except OSError as error:
         return Check("storage", "fault", f"cannot write in {folder}: {error.strerror}")
     free_gb = shutil.disk_usage(folder).free / 2**30
-    return Check("storage", "ok" if free_gb >= LEAST_FREE_GB else "warning", f"{free_gb:.1f} GB free in {folder}")
+    detail = ("" if storage.is_local else f"{storage.location} can be written; ") + f"{free_gb:.1f} GB free in {folder}"
+    return Check("storage", "ok" if free_gb >= LEAST_FREE_GB else "warning", detail)

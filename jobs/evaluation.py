@@ -57,7 +57,7 @@ def read_truths(found: Sequence[Found]) -> dict[str, str]:
     """By source key, for those that have NAME.md or NAME.txt beside them."""
     truths = {}
     for one in found:
-        source = one.files[0].path.parent if one.volume else one.files[0].path
+        source = Path(one.files[0].address).parent if one.volume else Path(one.files[0].address)
         stem = source.name if one.volume else source.stem
         if file := next(filter(Path.is_file, (source.with_name(stem + end) for end in TRUTH_SUFFIXES)), None):
             try:

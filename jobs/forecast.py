@@ -16,7 +16,8 @@ from jobs.terminal import counted, duration, printable
 from jobs.workers import Workers
 from pipelines.forecast import PageForecast, forecast_pages
 from pipelines.readers.vision.adapter import load_adapter
-from pipelines.shards import SourceUnavailableError, shards_of
+from pipelines.shards import shards_of
+from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import Found
 from pipelines.steps import Steps
 from pipelines.store.events import Inspection

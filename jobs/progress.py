@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cluster.settings import Lane, Pool
-from jobs.terminal import counted, duration
+from jobs.terminal import counted, duration, printable
 from pipelines.store.coverage import Progress
 
 RATE_WINDOW_S = 60
@@ -85,11 +85,13 @@ class ProgressDisplay:
             parts.append(f"{coverage.pages_failed:,} failed")
         if coverage.documents_unopened:
             parts.append(f"{counted(coverage.documents_unopened, 'file')} to open")
-        if (left := self._seconds_left(progress)) is not None:
+        if progress.waiting_for:
+            parts.append(f"paused until the sources are back: {printable(progress.waiting_for)}")
+        elif (left := self.seconds_left(progress)) is not None:
             parts.append(f"about {duration(left)} left")
         return ", ".join(parts)
 
-    def _seconds_left(self, progress: Progress) -> float | None:
+    def seconds_left(self, progress: Progress) -> float | None:
         """The stages overlap, so the slowest decides. Files not yet opened are taken to be like the others."""
         coverage = progress.coverage
         opened = self._files - coverage.documents_unopened

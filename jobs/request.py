@@ -14,6 +14,7 @@ from pipelines.readers.ocr.models import check_languages, extra_models
 from pipelines.sources.discover import discover, sample
 from pipelines.sources.files import Found
 from pipelines.sources.manifest import read_manifest
+from pipelines.sources.roots import Roots
 
 if TYPE_CHECKING:
     from pipelines.steps import Steps
@@ -33,18 +34,19 @@ def make_request(
     arguments: Sequence[str],
     settings: Settings,
     *,
-    manifest: Path | None = None,
+    manifest: str | Path | None = None,
     volumes: bool = False,
     sample_size: int | None = None,
     seed: int = 0,
     passwords: Sequence[str] = (),
     password_file: Path | None = None,
+    roots: Roots | None = None,
 ) -> Request:
     if not arguments and manifest is None:
         raise UsageError("name at least one file, folder or glob to read, or a --manifest")
     check_languages(settings.reading.languages)
     secrets = read_passwords(passwords, password_file)
-    discovery = discover(arguments, read_manifest(manifest) if manifest else (), volumes)
+    discovery = discover(arguments, read_manifest(manifest, roots) if manifest else (), volumes, roots)
     found = sample(discovery.found, sample_size, seed) if sample_size else discovery.found
     settings = _with_languages(settings, {one.source.language for one in found})
     asked = (*arguments, str(manifest)) if manifest else tuple(arguments)

@@ -28,10 +28,12 @@ def chosen_pages(catalogue: Catalogue, storage: Storage, selection: Selection) -
     return pages
 
 
-def mark_for_rereading(writer: Writer, pages: Pages, to: Lane | None, lanes: Sequence[Lane]) -> list[Found]:
+def mark_for_rereading(
+    writer: Writer, storage: Storage, pages: Pages, to: Lane | None, lanes: Sequence[Lane]
+) -> list[Found]:
     """Each page goes to the lane `to`, or else to the one that it had. Returns the sources that a job must be given."""
     documents = [writer.catalogue.documents[doc_id] for doc_id in pages]
-    found = [found_again(document) for document in documents]  # First, so that a missing file changes nothing.
+    found = [found_again(one, storage) for one in documents]  # First, so that a missing file changes nothing.
     entries = []
     for document in documents:
         for number in pages[document.doc_id]:

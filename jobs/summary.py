@@ -22,8 +22,11 @@ FAILURES_LISTED = 50
 
 def print_summary(console: Console, follower: Follower, found: Sequence[Found], elapsed_s: float) -> int:
     """Returns the job's exit status."""
-    catalogue, keys = follower.catalogue, [one.source.key for one in found]
+    catalogue = follower.catalogue
+    keys = [one.source.key for one in found if one.source.key in catalogue.sources]  # Another job may find one gone.
     doc_ids = {doc_id for key in keys if (doc_id := catalogue.sources[key].doc_id)}
+    removed = {doc_id for doc_id in doc_ids if catalogue.documents[doc_id].removed}
+    doc_ids -= removed
     tally: Tally = Counter(page.standing for doc_id in doc_ids for page in catalogue.documents[doc_id].pages)
     coverage = coverage_of(tally)
     read = Counter({page: n for page, n in tally.items() if page.status == "read"})
@@ -32,6 +35,8 @@ def print_summary(console: Console, follower: Follower, found: Sequence[Found], 
     parts += [f"{n:,} {word}" for n, word in ((blank, "blank"), (coverage.pages_failed, "failed")) if n]
     pages = counted(coverage.pages_total, "page") + (f" ({', '.join(parts)})" if parts else "")
     console.print(f"Done in {duration(elapsed_s)}: {counted(len(doc_ids), 'document')}, {pages}.")
+    if removed:
+        console.print(f"Left out: {counted(len(removed), 'document')} that `pecia remove` took from the corpus.")
     if coverage.pages_low_confidence:
         low = counted(coverage.pages_low_confidence, "page")
         console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")

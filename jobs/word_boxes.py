@@ -18,6 +18,7 @@ from pipelines.sources.known import found_again
 from pipelines.steps import Steps
 from pipelines.store.contents import Contents
 from pipelines.store.events import read_entry
+from pipelines.store.records import now
 from pipelines.store.selection import Selection, select
 from pipelines.store.storage import Storage
 from pipelines.store.writer import Writer
@@ -34,9 +35,9 @@ def add_word_boxes(writer: Writer, storage: Storage, steps: Steps, doc_ids: froz
             readings = sorted(filter(_lacks_boxes, chosen), key=lambda reading: reading.page)
             if not readings:
                 continue
-            shards = shards_of(found_again(document), document.inspection, [one.page for one in readings], 1)
+            shards = shards_of(found_again(document, storage), document.inspection, [one.page for one in readings], 1)
             for reading, words in zip(readings, workers.map(partial(_ocr, steps), shards), strict=True):
-                aligned = replace(reading, content=align(reading.content, words or ()), id=new_reading_id())
+                aligned = replace(reading, content=align(reading.content, words or ()), id=new_reading_id(), at=now())
                 state = document.pages[reading.page - 1]
                 if aligned.content != reading.content:
                     writer.commit([read_entry(doc_id, aligned, replaces=reading.id, low=state.low, due=state.due)])

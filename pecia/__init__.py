@@ -2,36 +2,113 @@
 
 >>> import pecia
 >>> pecia.Corpus("corpus").ask("Why was the fog bell rung by hand?").citations
+>>> client = pecia.Client()
+>>> client.wait(client.submit("corpus", "/archive")).state
 """
 
+from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 from pathlib import Path as _Path
+from typing import TYPE_CHECKING
 
-for _name in ("cluster", "pipelines"):
-    _spec = _find_spec(_name)
-    if _spec and _spec.origin and _Path(_spec.origin).parent.parent != _Path(__file__).parent.parent:
-        raise ImportError(f"{_spec.origin} hides Pecia's own `{_name}` package; rename it, or run from another folder")
-
-from cluster.errors import PeciaError, UsageError  # noqa: E402
-from cluster.settings import load_settings  # noqa: E402
-from pipelines.answers.writer import AnswerWriter  # noqa: E402
-from pipelines.search.corpus import Corpus  # noqa: E402
-from pipelines.search.filters import Filters  # noqa: E402
-from pipelines.search.results import Answer, Citation, Draft, Hit, Hits, Status  # noqa: E402
-from pipelines.store.coverage import Coverage  # noqa: E402
+if TYPE_CHECKING:
+    from cluster.errors import (
+        BusyError,
+        ConflictError,
+        ForbiddenError,
+        NotFoundError,
+        PeciaError,
+        TooLargeError,
+        UsageError,
+    )
+    from cluster.settings import load_settings
+    from jobs.client import Client
+    from jobs.connection import UnavailableError
+    from pipelines.answers.writer import AnswerWriter
+    from pipelines.search.corpus import Corpus
+    from pipelines.search.filters import Filters
+    from pipelines.search.results import Answer, Citation, Draft, Hit, Hits, Status
+    from pipelines.store.coverage import Coverage
+    from pipelines.store.orders import Order
+    from pipelines.store.records import JobRecord
+    from serve_apps.api.shapes import CorpusInfo, Parsed, ParsedPage, Removal, ServiceInfo, Upload, Verification
 
 __all__ = [
     "Answer",
     "AnswerWriter",
+    "BusyError",
     "Citation",
+    "Client",
+    "ConflictError",
     "Corpus",
+    "CorpusInfo",
     "Coverage",
     "Draft",
     "Filters",
+    "ForbiddenError",
     "Hit",
     "Hits",
+    "JobRecord",
+    "NotFoundError",
+    "Order",
+    "Parsed",
+    "ParsedPage",
     "PeciaError",
+    "Removal",
+    "ServiceInfo",
     "Status",
+    "TooLargeError",
+    "UnavailableError",
+    "Upload",
     "UsageError",
+    "Verification",
     "load_settings",
 ]
+
+# Each name is imported on first use, so that a client never loads the search stack.
+_HOMES = {
+    "cluster.errors": (
+        "BusyError",
+        "ConflictError",
+        "ForbiddenError",
+        "NotFoundError",
+        "PeciaError",
+        "TooLargeError",
+        "UsageError",
+    ),
+    "cluster.settings": ("load_settings",),
+    "jobs.client": ("Client",),
+    "jobs.connection": ("UnavailableError",),
+    "pipelines.answers.writer": ("AnswerWriter",),
+    "pipelines.search.corpus": ("Corpus",),
+    "pipelines.search.filters": ("Filters",),
+    "pipelines.search.results": ("Answer", "Citation", "Draft", "Hit", "Hits", "Status"),
+    "pipelines.store.coverage": ("Coverage",),
+    "pipelines.store.orders": ("Order",),
+    "pipelines.store.records": ("JobRecord",),
+    "serve_apps.api.shapes": ("CorpusInfo", "Parsed", "ParsedPage", "Removal", "ServiceInfo", "Upload", "Verification"),
+}
+
+
+def _check_not_hidden(*packages: str) -> None:
+    for name in packages:
+        spec = _find_spec(name)
+        if spec and spec.origin and _Path(spec.origin).parent.parent != _Path(__file__).parent.parent:
+            raise ImportError(
+                f"{spec.origin} hides Pecia's own `{name}` package; rename it, or run from another folder"
+            )
+
+
+_check_not_hidden("cluster", "pipelines")
+
+if not TYPE_CHECKING:  # Or a type checker would take any name for one of this module's.
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                _check_not_hidden(home.partition(".")[0])
+                return getattr(_import_module(home), name)
+        raise AttributeError(f"module 'pecia' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -16,6 +16,7 @@ import yaml
 
 from examples.archive import scanned, typeset
 from pipelines.store.follower import Follower
+from pipelines.store.header import has_header
 from pipelines.store.storage import Storage
 
 PECIA = str(Path(sys.executable).with_name("pecia"))
@@ -49,6 +50,8 @@ def watched_environment(log):
 
 
 def write_settings(folder, **tree):
+    """With no dashboard unless one is asked for, which spares each start of Ray some seconds."""
+    tree["cluster"] = {"dashboard": False} | tree.get("cluster", {})
     file = folder / f"settings-{len(list(folder.glob('settings-*')))}.yaml"
     file.write_text(yaml.safe_dump(json.loads(json.dumps(tree, default=str))))
     return file
@@ -75,7 +78,7 @@ def pages_of(corpus):
 
 def committed(corpus):
     """The id of each page's reading, sealed or not."""
-    if not (corpus / "corpus.json").exists():
+    if not has_header(Storage(corpus)):
         return {}
     documents = Follower(Storage(corpus)).catalogue.documents.values()
     return {(one.doc_id, n): page.reading for one in documents for n, page in enumerate(one.pages, 1) if page.reading}

@@ -95,7 +95,7 @@ def reread(
     if pages and not dry_run:
         in_use = LANES if settings.cluster.address else plan_for(settings, local_hardware(settings)).lanes
         with Writer(storage) as writer:
-            found = mark_for_rereading(writer, pages, to, in_use)
+            found = mark_for_rereading(writer, storage, pages, to, in_use)
         raise typer.Exit(run(Request(("reread",), tuple(found), 0, settings, secrets), corpus, terminal()))
 
 

@@ -14,25 +14,31 @@ if TYPE_CHECKING:
     from jobs.terminal import Terminal
 
 
-def _corpus_folder(text: str) -> Path:
+def corpus_location(text: str) -> str:
+    if text.lower().startswith("s3://"):
+        return text
     if "://" in text or not text:
-        raise UsageError(f"--corpus takes a folder on a local or shared disk, not {text!r}")
-    return Path(text).expanduser()
+        raise UsageError(f"--corpus takes a folder or an s3:// address, not {text!r}")
+    return os.path.abspath(os.path.expanduser(text))
 
 
-def _document(text: str) -> str:
+def document_name(text: str) -> str:
     """A path as a shell completes it is made whole, since a running job has another current folder."""
     return os.path.abspath(text) if text.startswith(("./", "../")) else text
 
 
 Docs = Annotated[
     list[str] | None,
-    Option("--doc", parser=_document, metavar="NAME_OR_ID", help="Only this document. May be repeated."),
+    Option("--doc", parser=document_name, metavar="NAME_OR_ID", help="Only this document. May be repeated."),
 ]
-CorpusFolder = Annotated[Path, Option("--corpus", parser=_corpus_folder, metavar="DIR", help="The folder of results.")]
+CorpusFolder = Annotated[
+    str, Option("--corpus", parser=corpus_location, metavar="DIR", help="The folder of results, or s3://bucket/prefix.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings that differ from those in ray_config.yaml.")]
-Sources = Annotated[list[str] | None, Argument(metavar="SOURCE...", help="Files, folders and globs.")]
+Sources = Annotated[
+    list[str] | None, Argument(metavar="SOURCE...", help="Files, folders and globs, on disk or at s3:// addresses.")
+]
 Lanes = Annotated[
     str | None, Option(metavar="LIST", help="Some of text,ocr,standard,dense. Default: all that can run.")
 ]
@@ -47,10 +53,12 @@ Passwords = Annotated[
 ]
 PasswordFile = Annotated[Path | None, Option(metavar="FILE", help="Passwords, one a line.")]
 Manifest = Annotated[
-    Path | None, Option(metavar="FILE.csv", help="Sources, in columns path, identifier, language and any others.")
+    str | None, Option(metavar="FILE.csv", help="Sources, in columns path, identifier, language and any others.")
 ]
 Group = Annotated[Literal["file", "folder"], Option(help="With `folder`, a folder's page images are one document.")]
 Sample = Annotated[int | None, Option(min=1, metavar="N", help="Take only N of the documents, chosen at random.")]
+Upgrade = Annotated[bool, Option("--upgrade", help="Reread pages that got less than the lane they wanted.")]
+Pages = Annotated[str | None, Option(metavar="RANGES", help="Only these pages, such as 1-5,9,40-.")]
 Address = Annotated[str | None, Option(metavar="HOST:PORT", help="Join this Ray cluster.")]
 Seed = Annotated[int, Option(help="Chooses the sample.")]
 
@@ -76,6 +84,12 @@ def settings_from(
     return load_settings(
         config, {name: {k: v for k, v in keys.items() if v is not None} for name, keys in flags.items()}
     )
+
+
+def passwords_from(passwords: list[str] | None, file: Path | None) -> list[str]:
+    from jobs.request import read_passwords
+
+    return [password.get_secret_value() for password in read_passwords(passwords or (), file)]
 
 
 @cache

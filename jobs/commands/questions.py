@@ -1,4 +1,4 @@
-"""Commands that search a corpus or its indexes. They never start Ray."""
+"""Commands that ask a corpus. They never start Ray."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,14 +8,13 @@ import typer
 from typer import Argument, Option
 
 from cluster.errors import UsageError
-from jobs.commands import options
+from jobs.commands import options, service_options
 from jobs.commands.options import print_json, terminal
 
 if TYPE_CHECKING:
     from pipelines.search.filters import Filters
 
 SEARCH_TOP = 10
-REPORT_INTERVAL_S = 5.0
 
 Question = Annotated[str | None, Argument(metavar="QUESTION", help='Double quotes mark an "exact phrase".')]
 Folder = Annotated[str | None, Option(metavar="PATH", help="Only the documents in or below this folder.")]
@@ -23,7 +22,6 @@ Fields = Annotated[
     list[str] | None,
     Option("--field", metavar="NAME=VALUE", help="Only documents with this value in the manifest. May be repeated."),
 ]
-Pages = Annotated[str | None, Option(metavar="RANGES", help="Only these pages, such as 1-5,9,40-.")]
 Types = Annotated[
     list[str] | None,
     Option("--type", metavar="TYPE", help="Only passages with such a block, such as table. May be repeated."),
@@ -32,22 +30,30 @@ Confidence = Annotated[float, Option(metavar="0..1", help="Only pages read with 
 Batch = Annotated[Path | None, Option(metavar="FILE", help='Questions as JSON lines: {"question": ..., "doc": ...}.')]
 
 
-def status(corpus: options.CorpusFolder, as_json: options.Json = False) -> None:
+def status(
+    corpus: service_options.FolderOrName = None, url: service_options.OtherUrl = None, as_json: options.Json = False
+) -> None:
     """Show how much of a corpus is read, and what failed."""
+    from jobs.reaching import Served, place_of
     from jobs.summary import print_status
-    from pipelines.search.corpus import Corpus
 
-    result = Corpus(corpus).status()
+    if isinstance(place := place_of(url, corpus), Served):
+        result = place.client.status(place.name)
+    else:
+        from pipelines.search.corpus import Corpus
+
+        result = Corpus(place.location).status()
     print_json(result) if as_json else print_status(terminal().out, result)
 
 
 def search(
-    corpus: options.CorpusFolder,
     question: Question = None,
+    corpus: service_options.FolderOrName = None,
+    url: service_options.OtherUrl = None,
     docs: options.Docs = None,
     folder: Folder = None,
     fields: Fields = None,
-    pages: Pages = None,
+    pages: options.Pages = None,
     types: Types = None,
     min_confidence: Confidence = 0.0,
     top: Annotated[int | None, Option(metavar="N", help="How many to list. Default: 10, or with --all, all.")] = None,
@@ -62,10 +68,11 @@ def search(
     """List the passages that best match a query."""
     from jobs.answers import print_hits
     from jobs.asking import Asker
+    from jobs.reaching import place_of
 
     if after is not None and not every:
         raise UsageError("--after goes with --all")
-    asker = Asker(corpus, config, _filters(folder, fields, pages, types, min_confidence))
+    asker = Asker(place_of(url, corpus), config, _filters(folder, fields, pages, types, min_confidence))
 
     def answer(question: str, doc: str | Sequence[str] | None) -> None:
         if every:
@@ -78,12 +85,13 @@ def search(
 
 
 def ask(
-    corpus: options.CorpusFolder,
     question: Question = None,
+    corpus: service_options.FolderOrName = None,
+    url: service_options.OtherUrl = None,
     docs: options.Docs = None,
     folder: Folder = None,
     fields: Fields = None,
-    pages: Pages = None,
+    pages: options.Pages = None,
     types: Types = None,
     min_confidence: Confidence = 0.0,
     top: Annotated[int, Option(metavar="N", help="How many passages to answer from.")] = 5,
@@ -95,11 +103,12 @@ def ask(
     """Answer a question, with citations and coverage."""
     from jobs.answers import print_answers
     from jobs.asking import Asker
+    from jobs.reaching import place_of
     from pipelines.search.results import Answer
 
     if follow and batch:
         raise UsageError("--follow takes one question, not --batch")
-    asker = Asker(corpus, config, _filters(folder, fields, pages, types, min_confidence))
+    asker = Asker(place_of(url, corpus), config, _filters(folder, fields, pages, types, min_confidence))
 
     def answer(question: str, doc: str | Sequence[str] | None) -> None:
         events = asker.stream(question, doc, top, follow)
@@ -110,27 +119,6 @@ def ask(
             print_answers(terminal().out, events)
 
     _each(answer, question, docs, batch, as_json)
-
-
-def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None:
-    """Move a corpus to the embedder that the settings name. No page is read again."""
-    import time
-
-    from cluster.hardware import local_cards
-    from jobs.reindex import reindex
-    from jobs.terminal import counted
-    from pipelines.store.storage import Storage
-
-    embedder, reported = options.settings_from(config).search.embedder, time.monotonic()
-
-    def report(done: int, due: int) -> None:
-        nonlocal reported
-        if time.monotonic() - reported >= REPORT_INTERVAL_S:
-            reported = time.monotonic()
-            terminal().err.print(f"Embedded {done:,} of {counted(due, 'page')} ...")
-
-    done = reindex(Storage(corpus), embedder, bool(local_cards()), report)
-    terminal().out.print(f"Embedded {counted(done, 'page')}. The corpus's embedder is {embedder.model}.")
 
 
 def _filters(

@@ -1,12 +1,17 @@
 """Commands that take sources."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from jobs.commands import options
 from jobs.commands.options import print_json, settings_from, terminal
+
+if TYPE_CHECKING:
+    from cluster.settings import Settings
+    from jobs.request import Request
 
 
 def run(
@@ -22,24 +27,14 @@ def run(
     group: options.Group = "file",
     sample: options.Sample = None,
     seed: options.Seed = 0,
-    upgrade: Annotated[bool, Option("--upgrade", help="Reread pages that got less than the lane they wanted.")] = False,
+    upgrade: options.Upgrade = False,
     address: options.Address = None,
     port: Annotated[int | None, Option(metavar="N", help="The question API's port.")] = None,
     stay: Annotated[bool, Option("--stay", help="Keep answering over HTTP when the job is done.")] = False,
 ) -> None:
     """Read sources into a corpus, and answer questions meanwhile. Run it again to resume."""
-    from jobs.request import make_request
-
-    request = make_request(
-        sources or (),
-        settings_from(config, lanes=lanes, quality=quality, languages=languages, port=port, address=address),
-        manifest=manifest,
-        volumes=group == "folder",
-        sample_size=sample,
-        seed=seed,
-        passwords=passwords or (),
-        password_file=password_file,
-    )
+    settings = settings_from(config, lanes=lanes, quality=quality, languages=languages, port=port, address=address)
+    request = _request(sources, settings, passwords, password_file, manifest, group, sample, seed)
     from jobs.run import run
 
     raise typer.Exit(run(request, corpus, terminal(), upgrade=upgrade, stay=stay))
@@ -60,18 +55,8 @@ def plan(
     as_json: options.Json = False,
 ) -> None:
     """Show which lane each page would take and why, with the time and GPU-hours. It reads and writes nothing."""
-    from jobs.request import make_request
-
-    request = make_request(
-        sources or (),
-        settings_from(config, lanes=lanes, quality=quality, address=address),
-        manifest=manifest,
-        volumes=group == "folder",
-        sample_size=sample,
-        seed=seed,
-        passwords=passwords or (),
-        password_file=password_file,
-    )
+    settings = settings_from(config, lanes=lanes, quality=quality, address=address)
+    request = _request(sources, settings, passwords, password_file, manifest, group, sample, seed)
     from cluster.session import find_hardware
     from jobs.forecast import forecast, print_forecast
     from jobs.models import plan_for
@@ -79,3 +64,27 @@ def plan(
     out = terminal().out
     result = forecast(request, plan_for(request.settings, find_hardware(request.settings)))
     print_json(result) if as_json else print_forecast(out, result)
+
+
+def _request(
+    sources: list[str] | None,
+    settings: "Settings",
+    passwords: list[str] | None,
+    password_file: Path | None,
+    manifest: str | None,
+    group: str,
+    sample: int | None,
+    seed: int,
+) -> "Request":
+    from jobs.request import make_request
+
+    return make_request(
+        sources or (),
+        settings,
+        manifest=manifest,
+        volumes=group == "folder",
+        sample_size=sample,
+        seed=seed,
+        passwords=passwords or (),
+        password_file=password_file,
+    )

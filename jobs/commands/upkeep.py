@@ -1,13 +1,14 @@
 """Commands that look after an installation or a corpus."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from jobs.commands import options
+from jobs.commands import options, service_options
 from jobs.commands.options import print_json, settings_from, terminal
+
+REPORT_INTERVAL_S = 5.0
 
 
 def pull(config: options.Config = None, lanes: options.Lanes = None, languages: options.Languages = None) -> None:
@@ -33,7 +34,9 @@ def doctor(
     config: options.Config = None,
     lanes: options.Lanes = None,
     address: options.Address = None,
-    corpus: Annotated[Path | None, Option(metavar="DIR", help="Check this place for a corpus too.")] = None,
+    corpus: Annotated[
+        str | None, Option(parser=options.corpus_location, metavar="DIR", help="Check this place for a corpus too.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Show how the lanes fit the hardware, and check drivers, memory, models and storage."""
@@ -47,26 +50,42 @@ def doctor(
 
 
 def verify(
-    corpus: options.CorpusFolder,
-    repair: Annotated[bool, Option("--repair", help="Rebuild what can be derived from other files.")] = False,
+    corpus: service_options.FolderOrName = None,
+    url: service_options.OtherUrl = None,
+    repair: Annotated[
+        bool, Option("--repair", help="Rebuild what can be derived, and mark lost pages to be read.")
+    ] = False,
+    sources: Annotated[bool, Option("--sources", help="Also compare each source with its checksum.")] = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Check that a corpus's sealed files hold every page once, and that its indexes match its chunks."""
-    from jobs.repair import repair as rebuild
+    """Check a corpus: its journal is whole, its files hold every page once, and its indexes match its chunks."""
+    from jobs.reaching import place_of
     from jobs.summary import FINISHED_WITH_FAILURES
-    from jobs.terminal import printable
-    from pipelines.store.contents import Contents
-    from pipelines.store.follower import Follower
-    from pipelines.store.storage import DamagedError, Storage
-    from pipelines.store.verify import verify
+    from jobs.verifying import print_verification, verification
 
-    storage, out = Storage(corpus), terminal().out
-    try:
-        found = rebuild(storage) if repair else list(verify(Follower(storage).catalogue, Contents(storage), False))
-    except DamagedError as error:
-        out.print(str(error))
-        raise typer.Exit(FINISHED_WITH_FAILURES) from None
-    for damage in found:
-        out.print(f"{printable(damage.document)}: {damage.file} {damage.problem}{'; rebuilt' * damage.repaired}")
-    if not all(damage.repaired for damage in found):
-        raise typer.Exit(FINISHED_WITH_FAILURES)
-    out.print("The corpus is sound.")
+    place = place_of(url, corpus)
+    result = verification(place, config, repair=repair, sources=sources)
+    print_json(result) if as_json else print_verification(terminal().out, result, place)
+    raise typer.Exit(0 if result.sound else FINISHED_WITH_FAILURES)
+
+
+def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None:
+    """Move a corpus to the embedder that the settings name. No page is read again."""
+    import time
+
+    from cluster.hardware import local_cards
+    from jobs.reindex import reindex
+    from jobs.terminal import counted
+    from pipelines.store.storage import Storage
+
+    embedder, reported = settings_from(config).search.embedder, time.monotonic()
+
+    def report(done: int, due: int) -> None:
+        nonlocal reported
+        if time.monotonic() - reported >= REPORT_INTERVAL_S:
+            reported = time.monotonic()
+            terminal().err.print(f"Embedded {done:,} of {counted(due, 'page')} ...")
+
+    done = reindex(Storage(corpus), embedder, bool(local_cards()), report)
+    terminal().out.print(f"Embedded {counted(done, 'page')}. The corpus's embedder is {embedder.model}.")

@@ -1,5 +1,8 @@
 """Jobs on clusters of several nodes, with scripted engines."""
 
+import fcntl
+import os
+
 import pandas as pd
 import pytest
 
@@ -7,7 +10,7 @@ from jobs.benchmarks.scripted import scripted_lane
 from pipelines.store.records import latest_job
 from pipelines.store.storage import Storage
 from tests.clusters import elastic_cluster, fixed_cluster
-from tests.running import committed, ledger, pages_of, start_run, wait_for, write_pdf, write_settings
+from tests.running import committed, ledger, pages_of, pecia, start_run, wait_for, write_pdf, write_settings
 
 pytestmark = pytest.mark.ray
 
@@ -38,6 +41,7 @@ def test_dense_pages_reach_only_dense_replicas_and_a_lost_node_loses_nothing(tmp
 
     with fixed_cluster(tmp_path) as cluster:
         arguments = [archive, "--corpus", corpus, "--config", settings, "--address", cluster.address]
+        check_that_a_private_path_is_refused(arguments, cluster)
         with start_run(tmp_path, *arguments, env=cluster.environment) as job:
             job.until(lambda: replicas(corpus, "standard") == 3 and replicas(corpus, "dense") == 1)
             hold.unlink()
@@ -61,6 +65,16 @@ def test_dense_pages_reach_only_dense_replicas_and_a_lost_node_loses_nothing(tmp
     assert 0 < sum((row.doc_id, row.page) in before for row in scans.itertuples()) < 40
     assert all(before.get((r.doc_id, r.page)) in (None, int(r.reading_id, 16)) for r in scans.itertuples())
     assert (pd.read_parquet(corpus / "history").lane != "text").sum() == 64  # No model's reading came twice.
+
+
+def check_that_a_private_path_is_refused(arguments, cluster):
+    """These nodes share a disk. But a path through an open descriptor leads to it from one process only."""
+    archive, *options = arguments
+    descriptor = fcntl.fcntl(os.open(archive, os.O_RDONLY), fcntl.F_DUPFD, 900)
+    private = f"/proc/self/fd/{descriptor}"
+    refused = pecia("run", private, *options, env=cluster.environment, pass_fds=[descriptor])
+    assert refused.returncode == 2
+    assert f"cannot see {private}" in refused.stderr
 
 
 def test_a_backlog_takes_nodes_and_replicas_up_from_zero_and_an_empty_queue_takes_them_back(tmp_path):

@@ -1,23 +1,20 @@
 import io
 import json
 import shutil
-import socket
-import threading
 from types import SimpleNamespace
 
 import httpx
 import pytest
 import typer
-import uvicorn
 from rich.console import Console
 
 from cluster.errors import UsageError
 from jobs.answers import print_answers
-from jobs.client import JobClient
 from jobs.commands import options, questions
+from jobs.reaching import serving
 from pipelines.search.corpus import Corpus
 from pipelines.store.storage import Storage
-from serve_apps.api import question_api
+from tests import backends
 from tests.questions import BELL, NO_RERANKER, ScriptedWriter, make_archive, record_job
 
 WHY = "Why was the fog bell rung by hand?"
@@ -53,16 +50,10 @@ def pecia(folder, monkeypatch):
 @pytest.fixture
 def job(folder):
     """The API of a running job that has a writer."""
-    corpus = Corpus(folder, NO_RERANKER, writer=ScriptedWriter("Frozen clockwork."))
-    api = question_api(lambda _: corpus)
-    server = uvicorn.Server(uvicorn.Config(api, log_level="critical"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        record = record_job(folder, api_url=f"http://127.0.0.1:{listener.getsockname()[1]}/v1/corpora/corpus")
-        yield SimpleNamespace(corpus=corpus, record=record)
-        server.should_exit = True
-        thread.join()
+    backend = backends.ScriptedBackend(folder, writer=ScriptedWriter("Frozen clockwork."))
+    with backends.serving(backend) as url:
+        record = record_job(folder, api_url=f"{url}/v1/corpora/corpus")
+        yield SimpleNamespace(corpus=backend.corpus("corpus"), record=record)
 
 
 def test_an_answer_in_words_has_its_quote_source_and_coverage(pecia):
@@ -119,12 +110,12 @@ def test_a_job_that_stops_answering_is_done_without(pecia, job, monkeypatch):
 
 
 def test_questions_go_only_to_the_corpuss_own_job_on_this_machine(job, original, tmp_path, monkeypatch):
-    other = shutil.copytree(original, tmp_path / "other")
+    other = shutil.copytree(original, tmp_path / "copy" / "corpus")
     record_job(other, id="a", api_url=job.record.api_url)
-    assert JobClient.find(Storage(other)) is None
+    assert serving(Storage(other)) is None
     monkeypatch.setattr(httpx.Client, "send", lambda *_, **__: pytest.fail("a request was sent"))
-    record_job(other, id="b", api_url="http://archive.example/v1/corpora/other")
-    assert JobClient.find(Storage(other)) is None
+    record_job(other, id="b", api_url="http://archive.example/v1/corpora/corpus")
+    assert serving(Storage(other)) is None
 
 
 def test_a_terminal_shows_the_draft_once_and_no_escape_codes_from_it(folder):

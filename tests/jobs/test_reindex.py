@@ -10,11 +10,9 @@ from cluster.settings import EmbedderSettings
 from jobs.reindex import reindex
 from pipelines.search import embedder
 from pipelines.search.corpus import Corpus
-from pipelines.store.contents import Contents
-from pipelines.store.follower import Follower
 from pipelines.store.header import corpus_embedder
 from pipelines.store.storage import Storage
-from pipelines.store.verify import verify
+from pipelines.store.verify import check_corpus
 from tests.questions import NO_RERANKER, make_archive, places
 
 SMALL = EmbedderSettings(model=str(Path(__file__).resolve().parent), revision=None, query_prefix="", passage_prefix="")
@@ -42,15 +40,15 @@ def run(storage, settings=SMALL):
 
 def check(storage, corpus):
     assert corpus_embedder(storage) == SMALL
-    assert [len(vector) for vector in pd.read_parquet(storage.root / "chunks").vector] == [8] * 7
-    assert list(verify(Follower(storage).catalogue, Contents(storage), repair=False)) == []
+    assert [len(vector) for vector in pd.read_parquet(f"{storage.location}/chunks").vector] == [8] * 7
+    assert check_corpus(storage) == []
     for doc, pages in ((None, 7), ("log.pdf", 3)):
         result = corpus.search("xylophone", doc)  # Only vectors find anything.
         assert (len(result.hits), result.coverage.complete) == (pages, True)
 
 
 def test_an_open_corpus_follows_the_change_and_a_second_run_does_nothing(storage):
-    corpus = Corpus(storage.root, NO_RERANKER)
+    corpus = Corpus(storage.location, NO_RERANKER)
     corpus.warm()
     corpus.search("bell", "log.pdf")
     assert run(storage) == 7
@@ -60,7 +58,7 @@ def test_an_open_corpus_follows_the_change_and_a_second_run_does_nothing(storage
 
 @pytest.mark.parametrize("writes", range(9))
 def test_killed_at_any_write_it_leaves_a_searchable_corpus_and_can_go_on(storage, monkeypatch, writes):
-    corpus, real, left = Corpus(storage.root, NO_RERANKER), Storage.writing, iter(range(writes))
+    corpus, real, left = Corpus(storage.location, NO_RERANKER), Storage.writing, iter(range(writes))
 
     def writing(self, key):
         if next(left, None) is None:
@@ -78,5 +76,5 @@ def test_killed_at_any_write_it_leaves_a_searchable_corpus_and_can_go_on(storage
 
 def test_a_model_that_does_not_load_changes_nothing(storage):
     with pytest.raises(UsageError, match="does not exist"):
-        run(storage, SMALL.model_copy(update={"model": str(storage.root / "missing")}))
-    assert Corpus(storage.root).status().coverage.complete
+        run(storage, SMALL.model_copy(update={"model": f"{storage.location}/missing"}))
+    assert Corpus(storage.location).status().coverage.complete

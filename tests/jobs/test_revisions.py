@@ -15,11 +15,17 @@ pytestmark = pytest.mark.ray
 TEXT = ledger(1)[0]
 
 
+@pytest.mark.slow
 def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_revert(tmp_path):
     archive, corpus, faults = tmp_path / "archive", tmp_path / "corpus", tmp_path / "faults"
     write_pdf(archive / "scan.pdf", [TEXT] * 6, scan=True)
     write_pdf(archive / "typed.pdf", ledger(2, "coal"))
-    assert pecia("run", archive, "--corpus", corpus, "--lanes", "text,ocr").returncode == 0
+    assert (
+        pecia(
+            "run", archive, "--corpus", corpus, "--lanes", "text,ocr", "--config", write_settings(tmp_path)
+        ).returncode
+        == 0
+    )
     first = pages_of(corpus)
     assert first.groupby(["lane", "wanted_lane"]).size().to_dict() == {("ocr", "standard"): 6, ("text", "text"): 2}
 
@@ -32,7 +38,9 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_re
         "candidate": scripted_lane("new", text=TEXT.replace("dues", "fees")) | {"share": 1},
     }
     port = free_port()
-    settings = write_settings(tmp_path, lanes=lanes, reading={"low_confidence": 0}, cluster={"metrics_port": port})
+    settings = write_settings(
+        tmp_path, lanes=lanes, reading={"low_confidence": 0}, cluster={"metrics_port": port, "dashboard": True}
+    )
     with start_run(tmp_path, archive, "--corpus", corpus, "--config", settings, "--upgrade", "--stay") as job:
         scraper, wanted = Scraper(job, port), {name for name in named_metrics() if not name.startswith("ray_vllm_")}
         job.until(lambda: scraper.has_seen(wanted))
@@ -78,7 +86,7 @@ def test_eval_scores_a_configuration_against_the_truth_beside_the_files(tmp_path
     write_pdf(tmp_path / "no-truth.pdf", ["Nothing is known of this one."])
     (tmp_path / "right.md").write_text("Coal and **salt**\r\nwere landed.", "utf-8-sig")
     (tmp_path / "wrong.txt").write_text("Coal and salt were landed.")
-    result = pecia_json("eval", tmp_path, "--lanes", "text")
+    result = pecia_json("eval", tmp_path, "--lanes", "text", "--config", write_settings(tmp_path))
     assert [(file["document"], file["scores"]["words"]) for file in result["files"]] == [
         ("wrong.pdf", 0.6),
         ("right.pdf", 1),

@@ -42,7 +42,7 @@ def test_answers_over_http_while_a_scan_is_half_read_and_again_when_it_is_whole(
     write_pdf(archive / "log.pdf", [FACT, *ledger(39)], scan=True)
     write_pdf(archive / "locked.pdf", ledger(2, "secret"), password=PASSWORD)
     (tmp_path / "jobs.py").write_text("raise SystemExit('the current folder hid a package')")
-    settings = write_settings(tmp_path, lanes={"ocr": {"max_replicas": 1}})
+    settings = write_settings(tmp_path, lanes={"ocr": {"max_replicas": 1}}, cluster={"dashboard": True})
     arguments = ["archive", "--corpus", "corpus", "--config", settings, "--password", PASSWORD, "--stay"]
 
     with start_run(tmp_path, *arguments, cwd=tmp_path, env=watched_environment(outbound)) as job:
@@ -98,9 +98,10 @@ def check_dashboard(job):
     assert {name for app in apps for name in app["deployments"]} == {"ocr", "questions"}
 
 
+@pytest.mark.slow
 def test_a_killed_or_interrupted_job_resumes_with_every_page_once_and_none_read_again(tmp_path):
     archive, corpus = tmp_path / "archive", tmp_path / "corpus"
-    write_pdf(archive / "scan.pdf", ledger(48), scan=True)
+    write_pdf(archive / "scan.pdf", ledger(24), scan=True)
     write_pdf(archive / "typed.pdf", ledger(20, "coal"))
     arguments = [archive, "--corpus", corpus, "--config", write_settings(tmp_path, lanes={"ocr": {"max_replicas": 1}})]
 
@@ -118,12 +119,12 @@ def test_a_killed_or_interrupted_job_resumes_with_every_page_once_and_none_read_
         assert job.err.endswith("Run the same command again to resume.\n")
     after_interrupt = committed(corpus)
     assert after_kill.items() <= after_interrupt.items()
-    assert len(after_interrupt) < 68
+    assert len(after_interrupt) < 44
     assert pecia_json("status", "--corpus", corpus)["job"]["state"] == "interrupted"
 
     assert pecia("run", *arguments).returncode == 0
     pages = pages_of(corpus)
-    assert len(pages) == 68
+    assert len(pages) == 44
     assert all(f"Entry {row.page} of" in row.text for row in pages.itertuples())
     assert after_interrupt.items() <= {(r.doc_id, r.page): int(r.reading_id, 16) for r in pages.itertuples()}.items()
     assert pd.read_parquet(corpus / "history").empty

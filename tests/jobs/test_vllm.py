@@ -30,7 +30,7 @@ def test_a_scan_goes_through_the_pipeline_to_vllm_and_comes_back_with_its_words_
     scan = write_pdf(tmp_path / "landings.pdf", [REPORT[1]], scan=True)
     port = free_port()
     settings = write_settings(
-        tmp_path, lanes=SETTINGS["lanes"], answers={"written": False}, cluster={"metrics_port": port}
+        tmp_path, lanes=SETTINGS["lanes"], answers={"written": False}, cluster={"metrics_port": port, "dashboard": True}
     )
 
     with start_run(tmp_path, scan, "--corpus", corpus, "--config", settings, env=watched_environment(outbound)) as job:

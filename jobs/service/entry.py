@@ -1,0 +1,67 @@
+"""What a Ray job of the service runs. Its one argument is the run's name; the scheduler tells it the rest."""
+
+import logging
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cluster.errors import PeciaError, UsageError
+from cluster.session import ray_log_folder, ray_session
+from cluster.settings import load_settings
+from jobs.summary import print_summary
+from jobs.terminal import Terminal, counted
+from pipelines.store.follower import Follower
+from pipelines.store.records import JobState, now
+from pipelines.store.storage import Storage
+
+if TYPE_CHECKING:
+    from jobs.service.orders import Brief
+    from jobs.service.scheduler import Scheduler
+
+
+def main(run: str) -> int:
+    terminal = Terminal()
+    with ray_session(load_settings(overrides={"cluster": {"address": "auto"}}).cluster):
+        from pipelines.flow.actors import wait
+        from pipelines.flow.directory import SCHEDULER, named
+
+        noise = Path(ray_log_folder(), f"{run}.log")
+        terminal.divert_noise(noise)
+        scheduler: Scheduler = named(SCHEDULER, "the service")
+        state: JobState
+        try:
+            brief = wait(scheduler.brief(run))
+            state, error = "done_with_failures" if _digitise(run, brief, scheduler, terminal) else "done", None
+        except Exception as fault:
+            from jobs.driver import explained
+
+            logging.getLogger(__name__).exception("the job failed")
+            lasting = isinstance(cause := explained(fault), UsageError)
+            state, error = "failed" if lasting else "queued", str(cause)
+            terminal.err.print(f"{now():%F %T} UTC: {error}" + ("" if lasting else f"\nRay's log of it is {noise}."))
+        try:
+            wait(scheduler.finish(run, state, error))
+        except PeciaError:  # It was stopped meanwhile.
+            return 1
+    return int(error is not None)
+
+
+def _digitise(run: str, brief: "Brief", scheduler: "Scheduler", terminal: Terminal) -> int:
+    from jobs.driver import Driver
+    from pipelines.flow.actors import wait
+
+    started, storage = time.monotonic(), Storage(brief.corpus, brief.service.limits.outage_s)
+    if away := brief.away():
+        raise PeciaError(away)
+    for place in brief.missing():
+        terminal.err.print(f"Left out, since it is gone: {place}")
+    request = brief.request()
+    terminal.err.print(f"{now():%F %T} UTC: reading {counted(len(request.found), 'file')}.")
+    with Driver(run, request, brief.plan, storage, terminal.err) as driver:
+        driver.digitise(brief.order.upgrade, lambda report: wait(scheduler.report(run, report)))
+    return print_summary(terminal.out, Follower(storage), request.found, time.monotonic() - started)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

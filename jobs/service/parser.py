@@ -1,0 +1,86 @@
+"""`POST /v1/parse`: one file through the service's warm lanes, with no job and no corpus."""
+
+import asyncio
+import importlib
+import tempfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cluster.plan import Plan
+from cluster.settings import Pool, Settings
+from jobs.deployment import deploy_lanes, running_replicas
+from jobs.driver import job_of
+from jobs.request import Request, read_passwords
+from jobs.service.orders import settings_for
+from pipelines.flow.isolation import isolated
+from pipelines.flow.parsing import Scratch
+from pipelines.flow.reader import Reader
+from pipelines.readers.ocr.models import check_languages
+from pipelines.reading import Reading
+from pipelines.sources.files import File, found_at
+from pipelines.store.events import Inspection
+from pipelines.store.orders import Order
+
+JOB_ID = "parse"
+HEALTH_EVERY_S = 2
+MOST_WARM_WORKERS = 4
+
+
+class Parser:
+    def __init__(self, settings: Settings, plan: Plan) -> None:
+        self._settings, self._plan = settings, plan
+        self._open: dict[Scratch, dict[Pool, str]] = {}  # With the applications of its lanes.
+
+    async def parse(self, data: bytes, order: Order, passwords: Sequence[str]) -> tuple[Inspection, list[Reading]]:
+        plan = self._plan.only(order.lanes, self._settings.lanes.candidate.lane)
+        check_languages(order.languages)
+        scratch = Scratch(self._settings.limits.parse_pages)
+        self._open[scratch] = {}
+        try:
+            with tempfile.TemporaryDirectory(prefix="pecia-parse-") as folder:
+                file = Path(folder, "file")
+                await asyncio.to_thread(file.write_bytes, data)
+                found = found_at(folder, str(file), [File.at(file)])
+                settings = settings_for(order, self._settings)
+                await self._read(Request((), (found,), 0, settings, read_passwords(passwords, None)), plan, scratch)
+            return scratch.result()
+        finally:
+            del self._open[scratch]
+
+    async def backlog(self) -> dict[str, int]:
+        return dict(sum([Counter(await scratch.backlog()) for scratch in list(self._open)], Counter[str]()))
+
+    async def wanting(self) -> Counter[str]:
+        """For each application, the parses that have pages for it."""
+        backlogs = [await scratch.backlog() for scratch in list(self._open)]
+        return Counter(app for backlog in backlogs for app, pages in backlog.items() if pages)
+
+    async def allot(self, shares: Mapping[str, float]) -> None:
+        for scratch, apps in list(self._open.items()):
+            await scratch.allot(JOB_ID, {pool: shares[app] for pool, app in apps.items() if app in shares})
+
+    async def warm_up(self) -> None:
+        """Starts the processes that parse and render, so that the first page need not."""
+        plan = self._plan
+        job, _ = job_of("warm", Scratch(0), Request((), (), 0, self._settings, ()), plan, {}, node_only=True)
+        await asyncio.gather(*(isolated(job, _load_parsers) for _ in range(min(plan.cpus, MOST_WARM_WORKERS))))
+
+    async def _read(self, request: Request, plan: Plan, scratch: Scratch) -> None:
+        apps = self._open[scratch] = await asyncio.to_thread(deploy_lanes, request.settings, plan)
+        apps.pop("candidate", None)  # Its readings would be thrown away.
+        job, terms = job_of(JOB_ID, scratch, request, plan, apps, node_only=True)
+        await scratch.begin(job.id, request.found, terms)
+        reader = Reader(job, plan.cpus)
+        reading = asyncio.create_task(reader.read_now(request.found, request.settings.limits.parse_pages))
+        try:
+            while not (await asyncio.wait([reading], timeout=HEALTH_EVERY_S))[0]:
+                await asyncio.to_thread(running_replicas, apps, await scratch.progress(job.id))
+            reading.result()
+        finally:
+            reading.cancel()
+
+
+def _load_parsers() -> None:
+    for module in ("pipelines.steps", "pipelines.documents.opening"):
+        importlib.import_module(module)

@@ -1,0 +1,267 @@
+"""The service's one actor. It alone changes its jobs' records, which are all that it needs after a restart."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from msgspec.structs import replace
+
+from cluster.errors import BusyError, ConflictError, PeciaError, UsageError
+from cluster.plan import Plan
+from cluster.settings import Settings
+from jobs.deployment import deploy_lanes
+from jobs.driver import Report, explained
+from jobs.service import rota
+from jobs.service.orders import Brief, name_of
+from jobs.service.parser import Parser
+from jobs.service.ray_jobs import RayJobs
+from jobs.service.run import Run
+from jobs.service.shelf import Shelf
+from pipelines.flow.keeper import Keeper, keeper_of
+from pipelines.flow.ledger import JobEndedError
+from pipelines.reading import Reading
+from pipelines.store.events import Inspection
+from pipelines.store.orders import Order
+from pipelines.store.records import UNFINISHED, Action, JobRecord, JobState
+
+TICK_S = 0.5
+STAY_EVERY_S = 5
+# Between the runs of a job that ends by an error and reads nothing new. After the last it has failed.
+RETRY_PAUSES_S = (1, 10, 60, 300)
+AWAY_PAUSE_S = 3
+QUEUE_FULL_RETRY_S = 60
+NAME = "the service"
+
+log = logging.getLogger(__name__)
+
+
+class Scheduler:
+    def __init__(self, settings: Settings, plan: Plan, dashboard_url: str, api_url: str) -> None:
+        self._settings, self._plan, self._urls = settings, plan, (api_url, dashboard_url)
+        self._shelves = {shelf.name: shelf for shelf in map(Shelf, settings.serve.corpora)}
+        self._ray_jobs = RayJobs(dashboard_url)
+        self._parser = Parser(settings, plan)
+        self._runs: dict[str, tuple[Run, asyncio.Task[None]]] = {}  # By job.
+        self._passwords: dict[str, tuple[str, ...]] = {}
+        self._setbacks: dict[str, int] = {}
+        self._not_before: dict[str, float] = {}
+        self._keepers: dict[str, Keeper] = {}
+        self._warm_apps: list[str] = []
+        self._submitting = asyncio.Lock()
+        self._warming = asyncio.create_task(self._warm_up())
+        self._chores = [asyncio.create_task(self._keep_going())]
+        self._chores += [asyncio.create_task(self._tend(shelf)) for shelf in self._shelves.values()]
+
+    async def submit(
+        self, corpus: str, order: Order, by: str, passwords: Sequence[str], idempotency_key: str | None
+    ) -> JobRecord:
+        shelf = self._shelf(corpus)
+        async with self._submitting:
+            if idempotency_key and (earlier := shelf.submitted(by, idempotency_key)):
+                if earlier.order != order:
+                    raise ConflictError(f"this idempotency key was used for another order, that of job {earlier.id}")
+                return earlier
+            await asyncio.to_thread(self._check, Brief(shelf.storage.location, order, self._settings, self._plan))
+            self._check_room()
+            record = JobRecord(list(order.sources), name=name_of(order), corpus=corpus, state="queued", order=order)
+            record.submitted_by, record.idempotency_key = by, idempotency_key
+            await shelf.add(record)
+        self._passwords[record.id] = tuple(passwords)
+        self._arrange()
+        await shelf.save()
+        return record
+
+    async def control(self, corpus: str, job_id: str, action: Action, passwords: Sequence[str]) -> JobRecord:
+        shelf = self._shelf(corpus)
+        record = shelf.job(job_id)
+        state = rota.state_after(record, action)
+        if action == "retry":
+            self._check_room()
+        if passwords:
+            self._passwords[job_id] = tuple(passwords)
+        self._setbacks.pop(job_id, None)
+        self._not_before.pop(job_id, None)
+        self._set(record, state)
+        self._arrange()
+        if record.state != "running" and job_id in self._runs:  # So that nothing is read after the reply.
+            await asyncio.wait([self._runs[job_id][1]])
+        await shelf.save()
+        return record
+
+    async def jobs(self, corpus: str) -> list[JobRecord]:
+        return list(self._shelves[corpus].records.values()) if corpus in self._shelves else []
+
+    async def output(self, job_id: str) -> str:
+        """Of the run that is going on. That of earlier ones is in the corpus."""
+        return await self._runs[job_id][0].output() if job_id in self._runs else ""
+
+    async def parse(self, data: bytes, order: Order, passwords: Sequence[str]) -> tuple[Inspection, list[Reading]]:
+        return await self._parser.parse(data, order, passwords)
+
+    async def backlog(self) -> dict[str, int]:
+        return dict.fromkeys(self._warm_apps, 1) | await self._parser.backlog()
+
+    async def warm(self) -> None:
+        await self._warming
+
+    async def stop(self) -> None:
+        """Jobs that were running are left queued, for the next start."""
+        for chore in self._chores:
+            chore.cancel()
+        for run, task in self._runs.values():
+            if run.record.state == "running":
+                self._set(run.record, "queued", "the service is not running")
+                task.cancel()
+        await asyncio.gather(*(task for _, task in self._runs.values()), return_exceptions=True)
+        for shelf in self._shelves.values():
+            with contextlib.suppress(PeciaError):
+                await shelf.save()
+                await self._keeper(shelf.name).leave(NAME)
+
+    # The next three are for a run's driver.
+
+    async def brief(self, name: str) -> Brief:
+        return self._run(name).brief
+
+    async def report(self, name: str, report: Report) -> None:
+        self._run(name).hear(report)
+
+    async def finish(self, name: str, state: JobState, error: str | None) -> None:
+        """`queued` stands for an error that may pass."""
+        self._run(name).outcome = (state, error)
+
+    def _check(self, brief: Brief) -> None:
+        brief.check()
+        if missing := brief.missing():
+            raise UsageError(f"no such file or folder on the service's machine: {missing[0]}")
+        if away := brief.away():
+            raise UsageError(away)
+        if brief.order.documents:
+            brief.request()
+
+    def _check_room(self) -> None:
+        if len(self._unfinished()) >= (most := self._settings.serve.jobs_queued):
+            raise BusyError(f"{most:,} jobs are unfinished, which is the limit (serve.jobs_queued)", QUEUE_FULL_RETRY_S)
+
+    def _arrange(self) -> None:
+        """Starts and stops runs until they are those that are due."""
+        records = {record.id: record for record in self._unfinished()}
+        ready = [record for record in records.values() if self._not_before.get(record.id, 0) <= time.monotonic()]
+        for job_id, obstacle in rota.due(ready, datetime.now().time(), self._settings.serve.jobs_at_once).items():
+            if obstacle:
+                self._set(records[job_id], "queued", obstacle)
+            elif job_id not in self._runs:
+                self._start(records[job_id])
+        for run, task in self._runs.values():
+            if run.record.state != "running" and not task.cancelling():
+                task.cancel()
+
+    def _start(self, record: JobRecord) -> None:
+        assert record.order
+        shelf, passwords = self._shelves[record.corpus], self._passwords.get(record.id, ())
+        brief = Brief(shelf.storage.location, record.order, self._settings, self._plan, passwords)
+        try:
+            record.lanes = list(brief.plan.lanes)
+        except UsageError as error:  # The service has other lanes than when it took the job.
+            self._set(record, "failed", error=str(error))
+            return
+        if away := brief.away():
+            self._not_before[record.id] = time.monotonic() + AWAY_PAUSE_S
+            self._set(record, "queued", f"its sources are away: {away}")
+            return
+        self._set(record, "running")
+        record.runs, record.api_url, record.dashboard_url = record.runs + 1, shelf.url(self._urls[0]), self._urls[1]
+        run = Run(record, brief, partial(self._keeper, shelf.name), self._ray_jobs)
+        task = asyncio.create_task(self._conduct(run, shelf))
+        task.add_done_callback(lambda _: self._runs.pop(record.id))
+        self._runs[record.id] = (run, task)
+
+    async def _conduct(self, run: Run, shelf: Shelf) -> None:
+        record, before = run.record, _done(run.record)
+        try:
+            await shelf.save()  # The run's number, which Ray takes only once.
+            await run.go()
+        except Exception as fault:
+            log.exception("the run %s failed", run.name)
+            run.outcome = run.outcome or ("queued", str(explained(fault)))
+        finally:
+            await shelf.extend_log(record.id, await run.output())
+        state, error = run.outcome or ("queued", "its driver was killed")
+        setbacks = self._setbacks[record.id] = 1 + (self._setbacks.get(record.id, 0) if _done(record) <= before else 0)
+        if state != "queued":
+            self._set(record, state, error=error)
+        elif setbacks > len(RETRY_PAUSES_S):
+            self._set(record, "failed", error=error)
+        else:
+            self._not_before[record.id] = time.monotonic() + RETRY_PAUSES_S[setbacks - 1]
+            self._set(record, "queued", f"it will be tried again, after this error: {error}")
+
+    def _set(self, record: JobRecord, state: JobState, note: str | None = None, error: str | None = None) -> None:
+        if (record.state, record.note, record.error) == (state, note, error):
+            return
+        record.state, record.note, record.error = state, note, error
+        if state != "running":
+            record.replicas, record.time_left_s = {}, None
+            record.progress = record.progress and replace(record.progress, waiting_for=None)
+        if state == "done":
+            self._passwords.pop(record.id, None)
+        self._shelves[record.corpus].touch(record)
+
+    async def _warm_up(self) -> None:
+        apps = await asyncio.to_thread(deploy_lanes, self._settings, self._plan)
+        self._warm_apps = [app for pool, app in apps.items() if pool in self._settings.serve.warm_lanes]
+        await self._parser.warm_up()
+
+    async def _keep_going(self) -> None:
+        while True:
+            try:
+                self._arrange()
+            except Exception:
+                log.exception("cannot arrange the jobs")
+            await asyncio.sleep(TICK_S)
+
+    async def _tend(self, shelf: Shelf) -> None:
+        """A task for each corpus, so that storage that is away holds up no other."""
+        stayed = 0.0
+        while True:
+            try:
+                if time.monotonic() - stayed > STAY_EVERY_S:
+                    await self._keeper(shelf.name).stay(NAME)
+                    stayed = time.monotonic()
+                runs = [run for run, _ in self._runs.values()]
+                shares, of_parses = rota.shares([(run.record, run.apps) for run in runs], await self._parser.wanting())
+                await self._parser.allot(of_parses)
+                await asyncio.gather(*(r.allot(shares[r.record.id]) for r in runs if r.record.corpus == shelf.name))
+                await shelf.save()
+            except PeciaError as error:
+                log.warning("cannot tend %s: %s", shelf.name, error)
+                self._keepers.pop(shelf.name, None)
+            await asyncio.sleep(TICK_S)
+
+    def _keeper(self, corpus: str) -> Keeper:
+        if corpus not in self._keepers:
+            self._keepers[corpus] = keeper_of(self._shelves[corpus].storage.location, self._plan, self._settings.limits)
+        return self._keepers[corpus]
+
+    def _unfinished(self) -> list[JobRecord]:
+        return [one for shelf in self._shelves.values() for one in shelf.records.values() if one.state in UNFINISHED]
+
+    def _shelf(self, corpus: str) -> Shelf:
+        if corpus not in self._shelves:
+            raise ConflictError(f"the corpus {corpus!r} is here for a `pecia run`, and takes no other jobs")
+        return self._shelves[corpus]
+
+    def _run(self, name: str) -> Run:
+        for run, task in self._runs.values():
+            if run.name == name and not task.cancelling():
+                return run
+        raise JobEndedError
+
+
+def _done(record: JobRecord) -> int:
+    coverage = record.progress.coverage if record.progress else None
+    return coverage.pages_searched + coverage.pages_embedded + coverage.pages_failed if coverage else 0

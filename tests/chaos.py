@@ -1,0 +1,112 @@
+"""Kills parts of a real service while it reads, and compares the result with an undisturbed run's.
+
+python -m tests.chaos FOLDER KILLS [SEED]
+"""
+
+import random
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines.store.records import UNFINISHED
+from pipelines.store.storage import Storage
+from tests.running import committed, ledger, pecia, write_pdf
+from tests.service import SCRIPTED, Service
+
+CLUSTER = "the whole cluster"
+VICTIMS = {
+    "the driver": r"^\S*python\S* -P -m jobs\.service\.entry",
+    "a Data actor": r"^ray::_?MapWorker",
+    "a lane replica": r"^ray::ServeReplica:pecia-standard",
+    "the question replica": r"^ray::ServeReplica:pecia-questions",
+    CLUSTER: None,
+}
+SCANS, SCAN_PAGES, TYPED, TYPED_PAGES = 4, 12, 3, 6
+PAGES = SCANS * SCAN_PAGES + TYPED * TYPED_PAGES
+
+
+def write_archive(service):
+    archive = service.root / "chaos"
+    if not archive.exists():
+        for number in range(SCANS):
+            write_pdf(archive / f"{number}-scan.pdf", ledger(SCAN_PAGES, f"pier {number}"), scan=True)
+        for number in range(TYPED):
+            write_pdf(archive / f"{number}-typed.pdf", ledger(TYPED_PAGES, f"wharf {number}"))
+    return archive
+
+
+def read_calmly(service, corpus):
+    assert service.finished(service.submit(corpus, write_archive(service), lanes=SCRIPTED))["state"] == "done"
+    return outcome(service.folder / corpus)
+
+
+def read_with_kills(service, corpus, chance):
+    """Each victim once, in a random order, each after a random number of pages and a random pause. Says who died."""
+    job_id, folder = service.submit(corpus, write_archive(service), lanes=SCRIPTED), service.folder / corpus
+    victims = chance.sample(list(VICTIMS), len(VICTIMS))
+    killed, kept = [], {}
+    for victim, pages in zip(victims, sorted(chance.choices(range(PAGES + 1), k=len(victims))), strict=True):
+        service.process.until(lambda: len(committed(folder)) >= pages)  # noqa: B023
+        time.sleep(chance.random() / 2)
+        kept = committed(folder) | kept
+        killed += [victim] * _kill(service, job_id, VICTIMS[victim], chance)
+    assert service.finished(job_id)["state"] == "done"
+    assert kept.items() <= committed(folder).items(), "a page that was committed has been read again"
+    return killed
+
+
+def outcome(corpus):
+    verdict = pecia("verify", "--corpus", corpus)
+    assert verdict.returncode == 0, verdict.stdout
+    pages, chunks = (_rows(Storage(corpus), table) for table in ("pages", "chunks"))
+    return (
+        sorted((row["doc_id"], row["page"], row["status"], row["lane"], row["text"]) for row in pages),
+        sorted((row["doc_id"], row["chunk"], row["text"]) for row in chunks),
+    )
+
+
+def _rows(storage, table):
+    files = (pa.BufferReader(storage.read(f"{table}/{name}")) for name in storage.names(table))
+    return [row for file in files for row in pq.read_table(file).to_pylist()]
+
+
+def _kill(service, job_id, pattern, chance):
+    """False if the job ended before there was such a process to kill."""
+    job = service.until(job_id, lambda job: job["state"] not in UNFINISHED or not pattern or service.processes(pattern))
+    if job["state"] not in UNFINISHED:
+        return False
+    if pattern is None:
+        service.restart()
+        return True
+    with suppress(IndexError, psutil.NoSuchProcess):
+        chance.choice(service.processes(pattern)).kill()
+        return True
+    return False
+
+
+def main(folder, kills, seed=0):
+    chance, killed, folder = random.Random(int(seed)), Counter(), Path(folder)
+    with Service(folder, ["calm", "stormy-1"]) as service:
+        expected = read_calmly(service, "calm")
+        for number in count(1):
+            corpus = f"stormy-{number}"
+            service.corpora = [str(folder / corpus), str(folder / f"stormy-{number + 1}")]  # For its next start.
+            victims = read_with_kills(service, corpus, chance)
+            assert outcome(folder / corpus) == expected
+            killed.update(victims)
+            print(f"{corpus} is the same as calm. Kills so far: {dict(killed)}", file=sys.stderr, flush=True)
+            if killed.total() >= int(kills):
+                return
+            if CLUSTER not in victims:
+                service.restart()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,95 @@
+"""Jobs on a real service. Scans are read by a scripted engine, unless a test says OCR."""
+
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import pytest
+
+from tests.running import committed, ledger, pages_of, write_pdf
+from tests.service import SCRIPTED, searched
+
+pytestmark = pytest.mark.ray
+
+FACT = "The fog bell was cast in bronze at the foundry of Ardle Point."
+
+
+def test_parse_reads_a_scan_by_ocr_and_stores_nothing(service, tmp_path):
+    before = sorted(service.folder.glob("*/journal/*"))
+    scan = write_pdf(tmp_path / "scan.pdf", [FACT, *ledger(1)], scan=True, password="sesame")
+    assert service.api.post("/parse", content=scan.read_bytes()).status_code == 400
+    reply = service.api.post("/parse", content=scan.read_bytes(), headers={"Pecia-Password": "sesame"})
+    assert [(page["lane"], page["text"]) for page in reply.json()["pages"]] == [("ocr", FACT), ("ocr", ledger(1)[0])]
+    assert sorted(service.folder.glob("*/journal/*")) == before
+
+
+def test_a_job_is_paused_waits_for_its_sources_gives_way_and_is_cancelled_and_retried(service):
+    slow, corpus = service.root / "slow", service.folder / "jobs"
+    write_pdf(slow / "book.pdf", ledger(90, "slow"), scan=True)
+    urgent = write_pdf(service.root / "urgent.pdf", ledger(12, "urgent"), scan=True)
+    options = ["--corpus", "jobs", "--lanes", ",".join(SCRIPTED), "--name", "Slow book", "--json"]
+    job = json.loads(service.pecia("submit", slow, *options).stdout)["id"]
+    service.until(job, searched)
+    assert any("jobs-Slow-book" in (one["submission_id"] or "") for one in ray_jobs(service))
+
+    slow.rename(service.root / "elsewhere")
+    assert str(slow) in service.until(job, lambda job: job["note"])["note"]
+    (service.root / "elsewhere").rename(slow)
+    before = searched(service.until(job, lambda job: not job["note"]))
+
+    other = service.submit("jobs", urgent, lanes=SCRIPTED, priority=1)
+    first = searched(service.until(other, searched) and service.until(job, lambda _: True))
+    service.until(other, lambda job: searched(job) == 12)
+    assert before <= searched(service.until(job, lambda _: True)) <= first + 6  # Half the lane would give it 11.
+
+    assert service.control(job, "pause")["state"] == "paused"
+    assert service.finished(other)["state"] == "done"
+    assert service.control(job, "cancel")["state"] == "cancelled"
+    read = committed(corpus)
+    hits = service.api.post("/corpora/jobs/search", json={"question": "scripted", "doc": "book.pdf"}).json()
+    assert hits["hits"]
+    assert hits["coverage"]["pages_searched"] == len(read) - 12 < 90
+    assert service.api.post(f"/jobs/{job}/resume").status_code == 409
+
+    service.control(job, "retry")
+    assert service.finished(job)["state"] == "done"
+    assert list(pages_of(corpus).status) == ["read"] * 102
+    assert read.items() <= committed(corpus).items()
+    assert "1 document, 90 pages" in service.pecia("jobs", "logs", "Slow book").stdout
+
+    assert service.pecia("remove", "urgent.pdf", "--corpus", corpus).returncode == 0
+    assert "it was removed" in service.pecia("remove", "urgent.pdf", "--corpus", corpus).stderr
+    assert "Left out: 1 document" in service.api.get(f"/jobs/{again(service, other)}/logs").text
+    assert list(pd.read_parquet(corpus / "documents").page_count) == [90]
+    assert service.api.post("/corpora/jobs/verify", json={"sources": True}).json()["sound"]
+
+
+def test_orders_are_held_to_roots_hours_and_idempotency_keys(service, tmp_path):
+    def submit(source, **order):
+        body = {"sources": [str(source)], **order}
+        return service.api.post("/corpora/jobs/jobs", json=body, headers={"Idempotency-Key": "tonight"})
+
+    note = write_pdf(service.root / "note.pdf", ledger(1, "night"))
+    assert submit(write_pdf(tmp_path / "outside.pdf", ledger(1))).status_code == 403
+    assert "no such file" in submit(service.root / "absent.pdf").json()["error"]
+    assert "no dense lane" in submit(note, lanes=["dense"]).json()["error"]
+    hours = f"{datetime.now() + timedelta(hours=2):%H:%M}-{datetime.now() + timedelta(hours=3):%H:%M}"
+    job = submit(note, hours=hours).json()
+    assert (job["state"], job["note"]) == ("queued", f"it runs only in the hours {hours}")
+    assert submit(note, hours=hours).json()["id"] == job["id"]
+    assert submit(note).status_code == 409
+    service.control(job["id"], "cancel")
+
+
+def again(service, job):
+    service.control(job, "retry")
+    assert service.finished(job)["state"] == "done"
+    return job
+
+
+def ray_jobs(service):
+    token = Path(service.process.announced(r"the token in (\S+)\)")).read_text()
+    url = service.process.announced(r"Dashboard: (\S+)")
+    return httpx.get(f"{url}/api/jobs/", headers={"Authorization": f"Bearer {token}"}, trust_env=False).json()

@@ -1,0 +1,29 @@
+from tests.exports import BOX, Archive, files_in, row
+from tests.pdfs import Pdf
+from tests.running import pecia
+
+
+def test_export_writes_what_it_can_and_says_why_it_left_out_the_rest(tmp_path):
+    archive = Archive(tmp_path)
+    with archive.writer:  # As during a job.
+        locked = Pdf().new_page().save(archive.sources / "locked.pdf", "sesame")
+        archive.read(archive.add(locked, ["sesame"]), 1, row(("harbour", BOX)))
+        archive.add(gone := Pdf().save(archive.sources / "gone.pdf"))
+        gone.unlink()
+        call = ("export", "--corpus", archive.corpus, "--to", tmp_path / "out", "--format", "pdf")
+
+        done, wrong = pecia(*call, "--password", "sesame"), pecia(*call, "--doc", "absent.pdf")
+
+    assert done.returncode == 3, done.stderr
+    assert files_in(tmp_path / "out") == ["locked.pdf"]
+    assert "gone.pdf has moved or changed" in done.stderr and "2 pages not read yet" in done.stderr
+    assert wrong.returncode == 2 and "absent.pdf" in wrong.stderr
+
+
+def test_pages_that_no_document_has_are_a_wrong_call(tmp_path):
+    archive = Archive(tmp_path)
+    with archive.writer:
+        archive.add(Pdf().new_page().save(archive.sources / "short.pdf"))
+    done = pecia("export", "--corpus", archive.corpus, "--to", tmp_path / "out", "--format", "parquet", "--pages", "99")
+    assert done.returncode == 2 and "no page matches, as the longest document ends at page 2" in done.stderr
+    assert not (tmp_path / "out").exists()
