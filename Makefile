@@ -5,7 +5,7 @@ UV := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 # Written by the install that made the environment: cpu or gpu.
 FLAVOUR := $(or $(shell cat $(VENV)/flavour 2>/dev/null),cpu)
 
-.PHONY: demo test lint install install-gpu constraints
+.PHONY: demo test lint install install-gpu docs constraints
 
 demo: install build/archive
 	$(BIN)/pecia run build/archive --corpus build/corpus
@@ -41,6 +41,9 @@ $(VENV)/gpu.installed: pyproject.toml constraints/gpu.txt
 
 build/archive: examples/archive.py | install
 	$(BIN)/python examples/archive.py $@ && touch $@
+
+docs: install
+	$(BIN)/python docs/write_commands.py
 
 # Pins what is installed for the CPU, and resolves the GPU set afresh.
 constraints: $(VENV)/cpu.installed
