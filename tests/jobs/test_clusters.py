@@ -77,6 +77,7 @@ def check_that_a_private_path_is_refused(arguments, cluster):
     assert f"cannot see {private}" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_backlog_takes_nodes_and_replicas_up_from_zero_and_an_empty_queue_takes_them_back(tmp_path):
     corpus, hold = tmp_path / "corpus", tmp_path / "hold"
     scan = write_pdf(tmp_path / "scan.pdf", ledger(8), scan=True)

@@ -132,6 +132,7 @@ def test_a_killed_or_interrupted_job_resumes_with_every_page_once_and_none_read_
     assert "Nothing is left to do" in pecia("run", *arguments).stderr
 
 
+@pytest.mark.slow
 def test_pages_that_hang_or_crash_native_code_fail_alone(tmp_path):
     archive, corpus = tmp_path / "archive", tmp_path / "corpus"
     write_pdf(archive / "typed.pdf", ledger(5))

@@ -53,6 +53,7 @@ def test_a_full_disk_and_then_a_journal_and_an_index_cut_short(service, expected
     )  # Those that the lane had in hand, and so in one segment.
 
 
+@pytest.mark.slow
 def test_an_outage_of_the_s3_server_that_has_both_sources_and_corpus(service, expected):
     s3 = service.s3 or pytest.skip("needs SeaweedFS's `weed` on PATH")
     for file in chaos.write_archive(service).iterdir():
