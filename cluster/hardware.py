@@ -13,12 +13,15 @@ class Node:
     cpus: int
     gpus: int = 0
     gpu_memory_gb: float | None = None  # Of its smallest card. None where the driver does not say.
+    id: str | None = None  # Ray's. None for a node that is not up yet.
 
 
 @dataclass(frozen=True)
 class Hardware:
     nodes: tuple[Node, ...]
     has_vllm: bool
+    gpu_fault: str | None = None  # Why some cards cannot be used, with the cure. `nodes` leave those out.
+    vllm_fault: str | None = None  # Why vLLM, though installed, could not start on these cards, with the cure.
 
     @property
     def cpus(self) -> int:
@@ -56,11 +59,11 @@ def cluster_hardware(settings: Settings) -> Hardware:
     for node in (node for node in ray.nodes() if node["Alive"]):
         cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
         if not gpus:
-            nodes.append(Node(cpus))
+            nodes.append(Node(cpus, id=node["NodeID"]))
         elif not elastic:
             there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
             cards = ray.get(probe.options(num_cpus=0, scheduling_strategy=there).remote())
-            nodes.append(Node(cpus, gpus, _smallest_gb(cards)))
+            nodes.append(Node(cpus, gpus, _smallest_gb(cards), node["NodeID"]))
     if elastic:
         kind = settings.autoscaling.gpu_nodes
         nodes += [Node(kind.cpus, kind.gpus, kind.gpu_memory_gb)] * kind.max_nodes
