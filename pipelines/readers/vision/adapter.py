@@ -29,6 +29,7 @@ class Adapter:
     tensor_parallel_sizes: tuple[int, ...]  # Those that divide its attention heads.
     weights_gb: float
     card_gb: float  # The GPU memory in which one replica runs well.
+    page_cache_mb: float = 250  # What a usual page and its reply take of the KV cache.
     pages_per_second: float | None = None  # As published, for one large GPU.
 
     def source(self, settings: VisionSettings) -> tuple[str, str | None]:
