@@ -36,7 +36,8 @@ lanes:
   use: null             # As with --lanes. null takes text, ocr, and each vision lane that has an endpoint or fits a GPU.
 
   ocr:
-    max_replicas: null  # null allows one for each core, or four for each GPU that no vision lane needs.
+    first: null         # Whether OCR reads a scan before a vision model does. null: unless that would leave one idle.
+    max_replicas: null  # null allows one for each core, or up to six on a GPU.
 
   # The vision lanes have the same keys.
   standard:
@@ -48,7 +49,7 @@ lanes:
     engine_factory: null    # module:function that makes an engine of your own, in place of both.
     self_test: true     # At start, each replica reads a known page, and refuses to serve if it gets it wrong.
     max_replicas: null  # null allows as many as leave the other lanes room for one.
-    pages_in_flight: 32 # For each replica. vLLM batches them.
+    pages_in_flight: null  # The most for each replica. null follows its card, up to 256, and is 32 without one.
     engine:             # Any of vLLM's engine arguments, over the adapter's.
       tensor_parallel_size: 1
     sampling: {}        # Any of vLLM's sampling parameters, over the adapter's.
@@ -62,7 +63,7 @@ lanes:
     engine_factory: null
     self_test: true
     max_replicas: null
-    pages_in_flight: 16
+    pages_in_flight: null
     engine:
       tensor_parallel_size: 1
     sampling: {}
@@ -79,7 +80,7 @@ lanes:
     engine_factory: null
     self_test: true
     max_replicas: 1
-    pages_in_flight: 16
+    pages_in_flight: null
     engine:
       tensor_parallel_size: 1
     sampling: {}

@@ -6,14 +6,20 @@ from dataclasses import dataclass
 
 from cluster.hardware import Hardware
 
-# Beside its weights: activations, and a KV cache for a handful of requests.
-WORKING_GB = 3.5
+RUNTIME_GB = 2.5  # Beside an engine's weights: its CUDA context and graphs, and the activations of one step.
+LEAST_CACHE_GB = 1.5  # vLLM refuses a KV cache that cannot hold the longest request.
+CACHE_SHARE = 0.85  # Of any further memory. The rest is for sampling and graphs, which grow with the batch.
+WORKING_GB = RUNTIME_GB + LEAST_CACHE_GB
 # Embedding and search each take a CUDA context and a small model, on whichever card Ray gives them.
 HELPERS_GB = 2.5
+OCR_GB = 1.5  # For each replica.
+OCR_SPARE_SHARE = 0.5  # Of what the models and the helpers leave. The rest goes to the KV caches.
 USABLE = 0.92  # Of a card's memory.
-# Ray's accounting, which says nothing of memory. A model leaves enough of its card for the helpers.
+# Ray's accounting, which says nothing of memory. Ray puts a fraction on the fullest card that has room for it, so all
+# that a node runs beside its models may land on any one card, and must fit beside a model there.
 MODEL_SHARE = 0.9
-HELPER_SHARE = 0.04
+HELPER_SHARE = 0.01
+OCR_SHARE = 0.07  # For all of a node's replicas.
 
 
 @dataclass(frozen=True)
@@ -33,20 +39,30 @@ class Grant:
     gpus: float  # For each replica, as Ray counts them.
     memory_share: float | None  # Of each of its cards. None where their size is unknown.
     max_replicas: int
+    node: str | None = None  # Where it must run, if that matters.
 
 
 @dataclass(frozen=True)
 class Allotment:
     grants: dict[str, Grant]
     helpers_fit: bool  # Embedding and search can have a GPU as well.
+    ocr_replicas: int = 0  # On each node, beside the models.
 
 
 class NoRoomError(Exception):
     pass
 
 
-def allot(demands: Mapping[str, Demand], hardware: Hardware) -> Allotment:
-    """Cards of their own if there are enough, or else a part of one. Raises NoRoomError with the reason."""
+def cache_gb(memory_gb: float, weights_gb: float) -> float:
+    """The KV cache of an engine that has so much of a card, and holds so much of its weights there."""
+    return LEAST_CACHE_GB + CACHE_SHARE * max(0.0, memory_gb - weights_gb - WORKING_GB)
+
+
+def allot(demands: Mapping[str, Demand], hardware: Hardware, ocr_replicas: range = range(0)) -> Allotment:
+    """Cards of their own if there are enough, or else a part of one. Raises NoRoomError with the reason.
+
+    `ocr_replicas` are the numbers of them that would be worth having on a node's cards.
+    """
     card_gb, widest = hardware.card_gb, max(node.gpus for node in hardware.nodes)
     room_gb = USABLE * card_gb if card_gb else math.inf
     for name, demand in demands.items():
@@ -61,11 +77,11 @@ def allot(demands: Mapping[str, Demand], hardware: Hardware) -> Allotment:
             )
     limits = {name: _most_replicas(name, demands, hardware) for name in demands}
     if all(limits.values()):
-        return _own_cards(demands, limits, hardware, room_gb)
+        return _own_cards(demands, limits, hardware, room_gb, ocr_replicas)
     if any(demand.cards > 1 for demand in demands.values()):
         cards = " and ".join(f"{demand.cards} for {name}" for name, demand in demands.items())
         raise NoRoomError(f"{hardware.gpus} GPUs are not enough to be sure of {cards} at once")
-    return _shared_cards(demands, hardware, room_gb)
+    return _shared_cards(demands, hardware, room_gb, ocr_replicas)
 
 
 def _most_replicas(name: str, demands: Mapping[str, Demand], hardware: Hardware) -> int:
@@ -84,37 +100,53 @@ def _most_replicas(name: str, demands: Mapping[str, Demand], hardware: Hardware)
     return max(0, (min(most, to_block - 1) if can_block else most) - rest)
 
 
-def _own_cards(demands: Mapping[str, Demand], limits: Mapping[str, int], hardware: Hardware, room: float) -> Allotment:
+def _own_cards(
+    demands: Mapping[str, Demand], limits: Mapping[str, int], hardware: Hardware, room_gb: float, ocr_replicas: range
+) -> Allotment:
+    spare_gb = room_gb - max((demand.gb_per_card for demand in demands.values()), default=0)
     # Ray counts only whole GPUs above one, so a helper on one card could keep a tensor-parallel replica out.
-    helpers = all(demand.cards == 1 and demand.gb_per_card + HELPERS_GB <= room for demand in demands.values())
-    share = _memory_share(room - HELPERS_GB * helpers, hardware)
-    return Allotment(
-        {
-            name: Grant(MODEL_SHARE if demand.cards == 1 else demand.cards, share, limits[name])
-            for name, demand in demands.items()
-        },
-        helpers,
-    )
+    parallel = any(demand.cards > 1 for demand in demands.values())
+    helpers, ocr = (False, 0) if parallel else _beside_models(spare_gb, ocr_replicas)
+    share = _memory_share(room_gb - HELPERS_GB * helpers - OCR_GB * ocr, hardware)
+    grants = {
+        name: Grant(MODEL_SHARE if demand.cards == 1 else demand.cards, share, limits[name])
+        for name, demand in demands.items()
+    }
+    return Allotment(grants, helpers, ocr)
 
 
-def _shared_cards(demands: Mapping[str, Demand], hardware: Hardware, room_gb: float) -> Allotment:
-    """The first models get a card each, and the others share the last."""
+def _shared_cards(demands: Mapping[str, Demand], hardware: Hardware, room_gb: float, ocr_replicas: range) -> Allotment:
+    """The first models get a card each, and the others share the last.
+
+    Each is tied to its card's node. Serve would spread those that share, and leave no whole card for the others.
+    """
     names = list(demands)
     alone, together = names[: hardware.gpus - 1], names[hardware.gpus - 1 :]
     needs = {name: demands[name].gb_per_card for name in together}
-    if sum(needs.values()) > room_gb:
+    shared_gb = sum(needs.values())
+    if shared_gb > room_gb:
         raise NoRoomError(
-            f"{_listed(together)} need {sum(needs.values()) / USABLE:.0f} GB to share a card, "
-            f"and it has {hardware.card_gb:.0f}"
+            f"{_listed(together)} need {shared_gb / USABLE:.0f} GB to share a card, and it has {hardware.card_gb:.0f}"
         )
-    helpers = max(sum(needs.values()), *(demand.gb_per_card for demand in demands.values())) + HELPERS_GB <= room_gb
-    room_gb -= HELPERS_GB * helpers
-    grants = {name: Grant(MODEL_SHARE, _memory_share(room_gb, hardware), 1) for name in alone}
-    for name, need_gb in needs.items():  # Ray puts a fraction on the fullest card that has room for it.
-        part = need_gb / sum(needs.values())
-        gpus = math.floor(100 * MODEL_SHARE / len(together)) / 100
-        grants[name] = Grant(gpus, _memory_share(room_gb * part, hardware) or round(MODEL_SHARE * part, 3), 1)
-    return Allotment(grants, helpers)
+    fullest_gb = max(shared_gb, *(demand.gb_per_card for demand in demands.values()))
+    helpers, ocr = _beside_models(room_gb - fullest_gb, ocr_replicas)
+    room_gb -= HELPERS_GB * helpers + OCR_GB * ocr
+
+    cards = [node.id for node in hardware.nodes for _ in range(node.gpus)]
+    nodes = cards if len(set(cards)) > 1 else [None] * len(cards)
+    whole = _memory_share(room_gb, hardware)
+    grants = {name: Grant(MODEL_SHARE, whole, 1, node) for name, node in zip(alone, nodes, strict=False)}
+    gpus = math.floor(100 * MODEL_SHARE / len(together)) / 100
+    for name, need_gb in needs.items():
+        part = need_gb / shared_gb
+        grants[name] = Grant(gpus, _memory_share(room_gb * part, hardware) or round(MODEL_SHARE * part, 3), 1, nodes[-1])
+    return Allotment(grants, helpers, ocr)
+
+
+def _beside_models(spare_gb: float, ocr_replicas: range) -> tuple[bool, int]:
+    """Whether the helpers fit into what the fullest card has left, and how many OCR replicas do after them."""
+    ocr_gb = OCR_SPARE_SHARE * (spare_gb - HELPERS_GB)
+    return spare_gb >= HELPERS_GB, max((count for count in ocr_replicas if count * OCR_GB <= ocr_gb), default=0)
 
 
 def _memory_share(gigabytes: float, hardware: Hardware) -> float | None:

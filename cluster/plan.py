@@ -1,20 +1,33 @@
 """Fits the lanes, the embedder and the answer model to the hardware, or says why they can never fit."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from cluster import cards
 from cluster.cards import HELPER_SHARE, Allotment, Demand, Grant, NoRoomError, allot
 from cluster.errors import UsageError
 from cluster.hardware import Hardware
 from cluster.settings import LANES, VISION_LANES, Lane, Pool, Settings, VisionSettings
 
 LOOK_AHEAD = 0.5  # Pages rendered ahead, for each slot of a replica.
-OCR_PAGES_IN_FLIGHT = 1
-OCR_REPLICAS_PER_GPU = 4  # Each also needs a core, for all that is not the network.
+PAGES_IN_FLIGHT = 32  # Where there is no card of a known size to follow.
+MOST_PAGES_IN_FLIGHT = 256
+SHORT_PAGES = 1.5  # So many fit the cache in place of each usual one. The engine's own figures hold back the rest.
+GPU_OCR_PAGES_IN_FLIGHT = 8  # Their lines share batches.
+MOST_OCR_REPLICAS_PER_GPU = 6  # Each is one process, which all that is not the network keeps to one core.
+CPUS_PER_GPU_OCR_REPLICA = 3  # Its own, one to render for it, and one for all else.
+# A replica on a card is taken to do the work of this many on cores, since the networks are 94% of a scan's cost.
+GPU_OCR_WORTH = 16
 GPUS_PER_INDEXER = 8  # Chunking and sealing take its one core for as many pages as these read.
 ANSWERS_IN_FLIGHT = 16
 ANSWERS = "the answer model"
+
+
+class ModelSize(NamedTuple):
+    weights_gb: float
+    page_cache_mb: float
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,9 @@ class PoolPlan:
     gpus: float = 0.0
     memory_share: float | None = None  # Of each of its cards.
     cpus: int = 0
+    card_gb: float | None = None
+    node: str | None = None  # The one that it must run on.
+    most_per_node: int | None = None
 
     @property
     def pages_held(self) -> int:
@@ -38,11 +54,11 @@ class Plan:
     answers: PoolPlan | None  # Pecia's own answer model.
     cpus: int
     indexers: int
-    indexer_cpus: int
     indexer_gpus: float
     embeds_while_reading: bool
     search_gpus: float
     notices: tuple[str, ...]  # What was left out without anyone asking for that, and why.
+    optional: tuple[Lane, ...] = ()  # Lanes that nobody asked for, which give way if they cannot start.
 
     def only(self, lanes: Collection[Lane] | None, candidate_lane: Lane) -> "Plan":
         """For a job of the service. Each lane keeps its size, so that the job shares its replicas."""
@@ -51,11 +67,12 @@ class Plan:
         if missing := [lane for lane in lanes if lane not in self.lanes]:
             raise UsageError(f"the service has no {missing[0]} lane; it has {', '.join(self.lanes)}")
         served = {p: plan for p, plan in self.served.items() if (candidate_lane if p == "candidate" else p) in lanes}
-        return replace(self, lanes=tuple(lane for lane in self.lanes if lane in lanes), served=served, notices=())
+        kept = tuple(lane for lane in self.lanes if lane in lanes)
+        return replace(self, lanes=kept, served=served, notices=(), optional=())
 
 
-def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, float]) -> Plan:
-    """`weights_gb` is of the vision models. What was not asked for by name gives way if there is no room."""
+def make_plan(settings: Settings, hardware: Hardware, sizes: Mapping[Pool, ModelSize]) -> Plan:
+    """`sizes` are of the vision models. What was not asked for by name gives way if there is no room."""
     lanes, notices = _choose_lanes(settings, hardware)
     pools: list[Pool] = [lane for lane in lanes if lane in VISION_LANES]
     if settings.lanes.candidate.share:
@@ -64,40 +81,47 @@ def make_plan(settings: Settings, hardware: Hardware, weights_gb: Mapping[Pool, 
         pools.append("candidate")
     models = {pool: settings.lanes.vision(pool) for pool in pools}
     demands = {
-        _name(pool): Demand(weights_gb[pool], model.tensor_parallel_size)
+        _name(pool): Demand(sizes[pool].weights_gb, model.tensor_parallel_size)
         for pool, model in models.items()
         if not model.endpoint
     }
     if _writes_answers(settings, hardware):
         demands[ANSWERS] = Demand(settings.answers.weights_gb, settings.answers.engine.get("tensor_parallel_size", 1))
     unasked = [ANSWERS] * (not settings.answers.written) + [_name("dense")] * (not settings.lanes.use)
-    allotment = _fit(demands, [name for name in unasked if name in demands], hardware, notices)
+    ocr_replicas = _worthwhile_gpu_ocr(settings, hardware) if "ocr" in lanes and demands else range(0)
+    allotment = _fit(demands, [name for name in unasked if name in demands], hardware, ocr_replicas, notices)
 
     served = {
-        pool: _vision_plan(model, allotment.grants.get(_name(pool)))
+        pool: _vision_plan(model, sizes[pool], allotment.grants.get(_name(pool)), hardware)
         for pool, model in models.items()
         if model.endpoint or _name(pool) in allotment.grants
     }
+    if "ocr" in lanes:
+        served["ocr"] = _ocr_plan(settings, hardware, allotment)
+        if hardware.gpus and not served["ocr"].gpus:
+            notices.append(f"OCR runs on the CPU, because {_why_no_gpu_ocr(demands, ocr_replicas)}.")
     answers = allotment.grants.get(ANSWERS)
     indexer_gpus = HELPER_SHARE if allotment.helpers_fit and settings.search.indexers in (None, 1) else 0.0
-    indexers = settings.search.indexers or (_gpu_indexers(hardware) if indexer_gpus else max(2, hardware.cpus // 4))
-    spare_cpus = _claimable_cpus(hardware) - indexers
-    if "ocr" in lanes:
-        served["ocr"] = _ocr_plan(settings, hardware, spare_cpus, cards_taken=bool(allotment.grants))
     # The question API stays up, and on an elastic cluster it would keep a GPU node up with it.
     search_gpu = allotment.helpers_fit and settings.serve.replicas == 1 and not settings.autoscaling.elastic
+    unnamed = [lane for lane in VISION_LANES if lane in served and not settings.lanes.vision(lane).endpoint]
     return Plan(
         lanes=tuple(lane for lane in lanes if lane == "text" or lane in served),
         served=served,
-        answers=PoolPlan(1, ANSWERS_IN_FLIGHT, answers.gpus, answers.memory_share) if answers else None,
+        answers=_on_card(1, ANSWERS_IN_FLIGHT, answers, hardware) if answers else None,
         cpus=max(1, hardware.cpus),
-        indexers=indexers,
-        indexer_cpus=int(spare_cpus > 0),
+        indexers=settings.search.indexers or (_gpu_indexers(hardware) if indexer_gpus else max(2, hardware.cpus // 4)),
         indexer_gpus=indexer_gpus,
         embeds_while_reading=settings.search.embed_while_reading,
         search_gpus=HELPER_SHARE if search_gpu else 0.0,
         notices=tuple(notices),
+        optional=() if settings.lanes.use else tuple(unnamed),
     )
+
+
+def claimable_cpus(nodes: Iterable[int]) -> int:
+    """Of nodes with so many cores each, those that OCR replicas may hold. The rest are for parsing and rendering."""
+    return sum(cpus * 3 // 4 for cpus in nodes)
 
 
 def _name(pool: Pool) -> str:
@@ -107,50 +131,74 @@ def _name(pool: Pool) -> str:
 def _choose_lanes(settings: Settings, hardware: Hardware) -> tuple[tuple[Lane, ...], list[str]]:
     def runnable(lane: Lane) -> bool:
         model = settings.lanes.vision(lane)
-        return bool(model.endpoint or model.engine_factory or hardware.has_vllm)
+        return bool(model.endpoint or model.engine_factory or not _vllm_fault(hardware))
 
+    notices = [f"GPUs are left out, because {hardware.gpu_fault}."] if hardware.gpu_fault else []
     if asked := settings.lanes.use:
         if missing := [lane for lane in VISION_LANES if lane in asked and not runnable(lane)]:
-            raise UsageError(f"the {missing[0]} lane needs vLLM, which is not installed; `make install-gpu` adds it")
-        return tuple(lane for lane in LANES if lane in asked), []
+            raise UsageError(f"the {missing[0]} lane needs vLLM, and {_vllm_fault(hardware)}")
+        return tuple(lane for lane in LANES if lane in asked), notices
     vision = [
         lane for lane in VISION_LANES if settings.lanes.vision(lane).endpoint or (hardware.gpus and runnable(lane))
     ]
     if vision:
-        return ("text", "ocr", *vision), []
-    cause = "vLLM is not installed" if hardware.gpus else "No GPU found"
-    return ("text", "ocr"), [f"{cause}, so pages are read by the text and ocr lanes."]
+        return ("text", "ocr", *vision), notices
+    if hardware.gpus:
+        notices.append(f"Pages are read by the text and ocr lanes, because {_vllm_fault(hardware)}.")
+    else:
+        notices.append(f"No {'usable ' if notices else ''}GPU found, so pages are read by the text and ocr lanes.")
+    return ("text", "ocr"), notices
+
+
+def _vllm_fault(hardware: Hardware) -> str | None:
+    if not hardware.has_vllm:
+        return "vLLM is not installed; `make install-gpu` adds it"
+    # With no card left, a build for the CPU would not have been given a fault.
+    return hardware.vllm_fault or (None if hardware.gpus else hardware.gpu_fault)
 
 
 def _writes_answers(settings: Settings, hardware: Hardware) -> bool:
-    answers = settings.answers
+    answers, fault = settings.answers, _vllm_fault(hardware)
     if answers.endpoint or answers.written is False:
         return False
-    if answers.written and not hardware.has_vllm:
-        raise UsageError("answers.written needs answers.endpoint, or vLLM, which is not installed")
-    return bool(answers.written or (hardware.gpus and hardware.has_vllm and not settings.autoscaling.elastic))
+    if answers.written and fault:
+        raise UsageError(f"answers.written needs answers.endpoint or vLLM, and {fault}")
+    return bool(answers.written or (hardware.gpus and not fault and not settings.autoscaling.elastic))
 
 
-def _fit(demands: Mapping[str, Demand], optional: list[str], hardware: Hardware, notices: list[str]) -> Allotment:
+def _fit(
+    demands: Mapping[str, Demand], optional: list[str], hardware: Hardware, ocr_replicas: range, notices: list[str]
+) -> Allotment:
     if not hardware.gpus:  # vLLM's CPU build, if anything.
         return Allotment(dict.fromkeys(demands, Grant(0.0, None, 0)), helpers_fit=False)
     try:
-        return allot(demands, hardware)
+        return allot(demands, hardware, ocr_replicas)
     except NoRoomError as error:
         if not optional:
             raise UsageError(str(error)) from None
         instead = "Answers are quoted" if optional[0] == ANSWERS else "Dense pages go to the standard lane"
         notices.append(f"{instead}, because {error}.")
-        return _fit(
-            {name: one for name, one in demands.items() if name != optional[0]}, optional[1:], hardware, notices
-        )
+        others = {name: one for name, one in demands.items() if name != optional[0]}
+        return _fit(others, optional[1:], hardware, ocr_replicas, notices)
 
 
-def _vision_plan(model: VisionSettings, grant: Grant | None) -> PoolPlan:
+def _vision_plan(model: VisionSettings, size: ModelSize, grant: Grant | None, hardware: Hardware) -> PoolPlan:
     if grant is None or not grant.gpus:
-        return PoolPlan(model.max_replicas or 1, model.pages_in_flight)
+        return PoolPlan(model.max_replicas or 1, model.pages_in_flight or PAGES_IN_FLIGHT)
     replicas = min(model.max_replicas or grant.max_replicas, grant.max_replicas)
-    return PoolPlan(replicas, model.pages_in_flight, grant.gpus, grant.memory_share)
+    return _on_card(replicas, model.pages_in_flight or _pages_in_cache(model, size, grant, hardware), grant, hardware)
+
+
+def _on_card(replicas: int, in_flight: int, grant: Grant, hardware: Hardware) -> PoolPlan:
+    return PoolPlan(replicas, in_flight, grant.gpus, grant.memory_share, card_gb=hardware.card_gb, node=grant.node)
+
+
+def _pages_in_cache(model: VisionSettings, size: ModelSize, grant: Grant, hardware: Hardware) -> int:
+    share, parallel = model.engine.get("gpu_memory_utilization") or grant.memory_share, model.tensor_parallel_size
+    if not (hardware.card_gb and isinstance(share, float | int)):
+        return PAGES_IN_FLIGHT
+    cache_mb = 1024 * parallel * cards.cache_gb(share * hardware.card_gb, size.weights_gb / parallel)
+    return max(1, min(MOST_PAGES_IN_FLIGHT, math.floor(SHORT_PAGES * cache_mb / size.page_cache_mb)))
 
 
 def _gpu_indexers(hardware: Hardware) -> int:
@@ -158,19 +206,34 @@ def _gpu_indexers(hardware: Hardware) -> int:
     return max(1, min(hardware.gpus // GPUS_PER_INDEXER, sum(node.gpus > 0 for node in hardware.nodes)))
 
 
-def _claimable_cpus(hardware: Hardware) -> int:
-    """Cores that actors may hold, which spreads them over the nodes. The rest are for parsing and rendering.
+def _worthwhile_gpu_ocr(settings: Settings, hardware: Hardware) -> range:
+    """Replicas on each node's cards: enough to outrun all the cores, and no more than the node's cores can feed."""
+    if not (nodes := [node.cpus for node in hardware.nodes if node.gpus]):
+        return range(0)
+    asked = settings.lanes.ocr.max_replicas
+    least = math.ceil(min(asked or hardware.cpus, hardware.cpus) / GPU_OCR_WORTH / len(nodes))
+    most = min(MOST_OCR_REPLICAS_PER_GPU, min(nodes) // CPUS_PER_GPU_OCR_REPLICA, asked or hardware.cpus)
+    return range(max(1, min(least, most)), most + 1)
 
-    On one node actors claim none, and share the cores with those tasks.
-    """
-    return sum(node.cpus * 3 // 4 for node in hardware.nodes) if len(hardware.nodes) > 1 else 0
+
+def _why_no_gpu_ocr(demands: Mapping[str, Demand], worthwhile: range) -> str:
+    if any(demand.cards > 1 for demand in demands.values()):
+        return "a tensor-parallel replica needs whole cards"
+    return "the models leave it too little of a card" if worthwhile else "a node has too few cores to feed a card"
 
 
-def _ocr_plan(settings: Settings, hardware: Hardware, spare_cpus: int, cards_taken: bool) -> PoolPlan:
-    """Beside a vision model OCR keeps to the cores, which are idle then and outrun what is left of a card."""
-    asked, claims = settings.lanes.ocr.max_replicas, spare_cpus > 0
-    most = spare_cpus if claims else asked or max(1, hardware.cpus)
-    gpus = 0.0 if cards_taken or not hardware.gpus else (1 - 2 * HELPER_SHARE) / OCR_REPLICAS_PER_GPU
-    if gpus:
-        most = min(most, OCR_REPLICAS_PER_GPU * hardware.gpus)
-    return PoolPlan(min(asked or most, most), OCR_PAGES_IN_FLIGHT, gpus, cpus=int(claims))
+def _ocr_plan(settings: Settings, hardware: Hardware, allotment: Allotment) -> PoolPlan:
+    asked, nodes = settings.lanes.ocr.max_replicas, [node for node in hardware.nodes if node.gpus]
+    if nodes and not allotment.grants:  # It has the cards to itself, and fills one after another.
+        by_cores = min(node.cpus // node.gpus for node in nodes) // CPUS_PER_GPU_OCR_REPLICA
+        by_memory = (cards.USABLE * hardware.card_gb - cards.HELPERS_GB) // cards.OCR_GB if hardware.card_gb else by_cores
+        each = max(1, int(min(MOST_OCR_REPLICAS_PER_GPU, by_cores, by_memory)))
+        most, gpus = each * hardware.gpus, round(cards.MODEL_SHARE / each, 2)
+        return PoolPlan(min(asked or most, most), GPU_OCR_PAGES_IN_FLIGHT, gpus)
+    if each := allotment.ocr_replicas:
+        most, gpus = each * len(nodes), round(cards.OCR_SHARE / each, 4)
+        return PoolPlan(min(asked or most, most), GPU_OCR_PAGES_IN_FLIGHT, gpus, most_per_node=each)
+    # Holding a core spreads the replicas over the nodes. On one node they hold none, and share them with rendering.
+    claimable = claimable_cpus(node.cpus for node in hardware.nodes) if len(hardware.nodes) > 1 else 0
+    most = claimable or asked or max(1, hardware.cpus)
+    return PoolPlan(min(asked or most, most), pages_in_flight=1, cpus=int(claimable > 0))

@@ -102,6 +102,7 @@ class ReadingSettings(Section):
 
 
 class OcrSettings(Section):
+    first: bool | None
     max_replicas: PositiveInt | None
 
 
@@ -114,7 +115,7 @@ class VisionSettings(Section):
     engine_factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")] | None
     self_test: bool
     max_replicas: PositiveInt | None
-    pages_in_flight: PositiveInt
+    pages_in_flight: PositiveInt | None
     engine: dict[str, Any]
     sampling: dict[str, Any]
 

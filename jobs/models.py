@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from cluster.errors import UsageError
 from cluster.hardware import Hardware, local_cards
 from cluster.hub import LocalModel, cached_model, fetch_model
-from cluster.plan import Plan, make_plan
+from cluster.plan import ModelSize, Plan, make_plan
 from cluster.settings import VISION_POOLS, EmbedderSettings, Pool, Settings
 from pipelines.readers.ocr.models import pull_models
 from pipelines.readers.vision.adapter import load_adapter
@@ -25,8 +25,9 @@ def check_models(settings: Settings) -> None:
 
 def plan_for(settings: Settings, hardware: Hardware) -> Plan:
     check_models(settings)
-    weights = {pool: load_adapter(settings.lanes.vision(pool).adapter).weights_gb for pool in VISION_POOLS}
-    return make_plan(settings, hardware, weights)
+    adapters = {pool: load_adapter(settings.lanes.vision(pool).adapter) for pool in VISION_POOLS}
+    sizes = {pool: ModelSize(adapter.weights_gb, adapter.page_cache_mb) for pool, adapter in adapters.items()}
+    return make_plan(settings, hardware, sizes)
 
 
 def licence_notices(settings: Settings, pools: Collection[Pool]) -> list[str]:

@@ -46,7 +46,7 @@ class _Worker:
     def __init__(self, plan: Plan, *arguments: object) -> None:
         self._arguments = arguments
         self._kind: Any = ray.remote(Indexer).options(
-            num_cpus=plan.indexer_cpus, num_gpus=plan.indexer_gpus, scheduling_strategy="SPREAD", **UNRECORDED
+            num_cpus=0, num_gpus=plan.indexer_gpus, scheduling_strategy="SPREAD", **UNRECORDED
         )
         self._actor: ActorHandle[Any] | None = None
 
