@@ -87,11 +87,17 @@ ADAPTER = Adapter(
     ),
     pixels=3_600_000,  # A4 at 192 dpi.
     prompt=prompt,
-    engine={"max_model_len": 18000, "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": 6_291_456}},
+    engine={
+        "max_model_len": 18000,
+        "dtype": "auto",  # Also on a CPU, where vLLM has linear attention in bfloat16 alone.
+        # vLLM warms up on the largest picture. This is `pixels`, with room for each side to be rounded to 32 px.
+        "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": 4_040_000},
+    },
     sampling={"temperature": 0.0, "top_p": 0.1, "max_tokens": 12384},
     parse=parse,
     tensor_parallel_sizes=(1, 2, 4, 8),
     weights_gb=10,
     card_gb=24,
+    page_cache_mb=230,
     pages_per_second=1.44,
 )

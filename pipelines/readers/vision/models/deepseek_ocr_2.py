@@ -48,7 +48,6 @@ ADAPTER = Adapter(
     prompt=lambda: "<|grounding|>Convert the document to markdown.",
     engine={
         "max_model_len": 8192,
-        "trust_remote_code": True,
         "logits_processors": ["pipelines.readers.vision.ngram_guard:NGramGuard"],
     },
     sampling={
@@ -61,5 +60,6 @@ ADAPTER = Adapter(
     tensor_parallel_sizes=(1, 2),
     weights_gb=7,
     card_gb=16,
+    page_cache_mb=160,
     pages_per_second=2.5,
 )

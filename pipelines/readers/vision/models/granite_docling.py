@@ -19,4 +19,5 @@ ADAPTER = Adapter(
     tensor_parallel_sizes=(1,),
     weights_gb=0.6,
     card_gb=4,
+    page_cache_mb=60,
 )

@@ -53,11 +53,16 @@ ADAPTER = Adapter(
     long_edge_px=2048,
     prompt=lambda: "grounding",
     template_options={"enable_thinking": False},
-    engine={"max_model_len": 18000},
+    engine={
+        "max_model_len": 18000,
+        "dtype": "auto",  # Also on a CPU, where vLLM has linear attention in bfloat16 alone.
+        "mm_processor_kwargs": {"max_pixels": 2048 * 2048},  # Or vLLM would warm up on a picture of 16 megapixels.
+    },
     sampling={"temperature": 0.1, "top_p": 1.0, "max_tokens": 12288},  # The makers advise against greedy decoding.
     parse=parse,
     tensor_parallel_sizes=(1, 2, 4),
     weights_gb=2,
     card_gb=8,
+    page_cache_mb=80,
     pages_per_second=5.7,
 )
