@@ -67,6 +67,7 @@ class Content(Struct, frozen=True, omit_defaults=True):
     script: str | None = None  # ISO 15924
     rotation: int = 0  # Degrees clockwise by which the page as shown was turned to set its text upright.
     raw: str | None = None  # A model's reply, as it came.
+    disputed: bool = False  # OCR contradicts this model's reading, and the ink does not say which is right.
 
 
 class SourceImage(Struct, frozen=True):

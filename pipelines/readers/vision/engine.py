@@ -13,6 +13,7 @@ class Delta(Struct, frozen=True):
     tokens: int
     logprobs: tuple[float, ...] = ()  # One for each token, or none if the engine does not give them.
     finish: Literal["stop", "length"] | None = None  # On the last part: the model ended the reply, or a limit did.
+    lengths: tuple[int, ...] = ()  # Of each token in characters, if the engine gives them with the log-probabilities.
 
 
 class EngineError(Exception):

@@ -22,6 +22,7 @@ _RUN_IN_BOX = 3  # Equal words in a row that settle a match inside the block's b
 _RUN_ANYWHERE = 5  # and that do so elsewhere, since the box may be wrong.
 _MIN_LIKENESS = 0.6
 _MAX_NUMBER_GAP = 3
+_SURE = 0.9  # OCR's confidence in a word, from which that word can contradict a model.
 
 
 @dataclass(eq=False, slots=True)
@@ -33,7 +34,12 @@ class Printed:
     box: Box
     block: Block
     line: int  # Counted over the page.
+    confidence: float
     taken: bool = False
+
+    @property
+    def sure(self) -> bool:
+        return self.confidence >= _SURE
 
 
 @dataclass(eq=False, slots=True)
@@ -74,6 +80,10 @@ class Matching:
         low, high = np.array(box[:2]) - _SLACK, np.array(box[2:]) + _SLACK
         places: list[int] = np.flatnonzero(((self._middles >= low) & (self._middles <= high)).all(axis=1)).tolist()
         return places
+
+    def letters_borne_out(self, block: int) -> int:
+        """Those of a block's words that both readings have, letter for letter."""
+        return sum(len(token.key) for token in self.tokens[block] if token.likeness == 1)
 
     def _pair_runs(self, tokens: Sequence[Token], allowed: set[int] | None, shortest: int) -> None:
         last = -1
@@ -172,7 +182,7 @@ def _printed(source: Sequence[Block]) -> Iterator[Printed]:
             for match in _TOKEN.finditer(word.text):
                 if key := folded(match[0]):
                     box = part_of(word.box, match.start() / len(word.text), match.end() / len(word.text))
-                    yield Printed(match[0], key, box, block, number)
+                    yield Printed(match[0], key, box, block, number, word.confidence)
 
 
 def part_of(box: Box, start: float, end: float) -> Box:

@@ -1,7 +1,7 @@
-"""Finds the passages that a model made up or left out, by the text layer where there is one and by the ink."""
+"""Finds the passages that a model made up or left out, by a text layer or OCR, and by the ink."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pipelines.page import Block, Box
 from pipelines.readers.vision.ink import CELLS, InkMap, cells, covered
 from pipelines.readers.vision.letters import count_letters
 from pipelines.readers.vision.matching import Matching, Printed
+from pipelines.readers.vision.numbers import changed_numbers
 from pipelines.readers.vision.view import View
 
 _PASSAGE_WORDS = 6
@@ -19,6 +20,8 @@ _PASSAGE_LETTERS = 20
 _MAX_MATCHED = 0.3  # Of a passage's letters. Common words match by chance.
 _PROSE_LETTERS = 200  # So much running text is not the lettering of a figure.
 _LAYER_COVER = 0.5  # Of the ink in a box, for the layer to speak for that box.
+_SURE_SHARE = 0.8  # Of the letters that OCR read there.
+_MOSTLY = 0.5
 _QUOTED_CHARACTERS = 50
 
 _MAX_LETTERS_A_MARK = 1.5  # Over the ink's higher estimate.
@@ -35,16 +38,21 @@ class Finding(NamedTuple):
     blocks: tuple[int, ...] = ()  # Those at fault.
 
 
-def check_passages(blocks: Sequence[Block], view: View, matching: Matching | None) -> list[Finding]:
-    invented, dropped = _without_ink(blocks, view.ink), _unread_ink(blocks, view.ink)
-    if matching is None:
-        return [finding for finding in (invented, dropped) if finding]
-    findings = (
-        _beyond(view.layer_noise, _not_in_layer(blocks, matching, view)) or invented,
-        _beyond(view.layer_noise, _not_in_reading(blocks, matching)) or dropped,
-        _changed_numbers(blocks, matching) if not view.layer_noise else None,
-    )
-    return [finding for finding in findings if finding]
+class Findings(NamedTuple):
+    found: list[Finding]
+    disputed: bool  # OCR contradicts the model, and the ink bears most of the model's reading out.
+
+
+def check_passages(blocks: Sequence[Block], view: View, matching: Matching | None) -> Findings:
+    invented, dropped = _without_ink(blocks, view.ink, matching), _unread_ink(blocks, view.ink)
+    added = left_out = changed = None
+    if matching:
+        added = _beyond(view.layer_noise, _not_in_layer(blocks, matching, view))
+        left_out = _beyond(view.layer_noise, _not_in_reading(blocks, matching, view))
+        changed = None if view.layer_noise else _changed_numbers(blocks, matching, view)
+    against_ink = sum(finding.share for finding in (invented, dropped) if finding)
+    disputed = view.by_ocr and any((added, left_out, changed)) and against_ink < _MOSTLY
+    return Findings([finding for finding in (added or invented, left_out or dropped, changed) if finding], disputed)
 
 
 def _beyond(noise: float, finding: Finding | None) -> Finding | None:
@@ -64,18 +72,20 @@ def _not_in_layer(blocks: Sequence[Block], matching: Matching, view: View) -> Fi
         return None
     total = sum(len(token.key) for tokens in matching.tokens for token in tokens)
     quoted = _quoted(next(iter(faulty.values())))
-    return Finding(f"the model wrote words that the text layer lacks: {quoted}", letters / total, tuple(faulty))
+    return Finding(f"the model wrote words that {view.witness} lacks: {quoted}", letters / total, tuple(faulty))
 
 
 def _layer_speaks_for(box: Box, matching: Matching, view: View) -> bool:
-    """It does not for the text in a picture, which a model is right to read."""
+    """It does not for the text in a picture, which a model is right to read, nor where OCR was unsure."""
     if any(block.type == "figure" and holds(box, block.box) for block in view.layer):
         return False
-    letters = sum(len(matching.printed[place].key) for place in matching.inside(box))
-    return bool(letters) and letters >= _LAYER_COVER * int(view.ink.least[cells(box)].sum())
+    words = [matching.printed[place] for place in matching.inside(box)]
+    letters, sure = sum(len(word.key) for word in words), sum(len(word.key) for word in words if word.sure)
+    covers = letters >= _LAYER_COVER * int(view.ink.least[cells(box)].sum())
+    return bool(letters) and covers and sure >= _SURE_SHARE * letters
 
 
-def _not_in_reading(blocks: Sequence[Block], matching: Matching) -> Finding | None:
+def _not_in_reading(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
     figures = [block.box for block in blocks if block.type == "figure"]
     formulas = [block.box for block in blocks if block.type == "formula"]
     # The layer has the symbols of inline mathematics as short words, where the model has LaTeX.
@@ -86,14 +96,15 @@ def _not_in_reading(blocks: Sequence[Block], matching: Matching) -> Finding | No
         is_symbol = len(word.key) <= 3 or not word.key.isalpha()
         excused = [*formulas, *(() if is_prose else figures), *(mathematical if is_symbol else ())]
         is_margin = word.block.type in ("header", "footer")
-        return word.taken or not (is_margin or any(holds(box, word.box) for box in excused))
+        return word.taken or not (is_margin or not word.sure or any(holds(box, word.box) for box in excused))
 
     due = list(filter(is_due, matching.printed))
     missed = [due[n] for n in _passages([(word.key, word.taken) for word in due])]
     if not missed:
         return None
     share = sum(len(word.key) for word in missed) / sum(len(word.key) for word in due)
-    return Finding(f"the model left out words of the text layer: {_quoted(' '.join(w.text for w in missed))}", share)
+    source = "that OCR read" if view.by_ocr else "of the text layer"
+    return Finding(f"the model left out words {source}: {_quoted(' '.join(word.text for word in missed))}", share)
 
 
 def _passages(words: Sequence[tuple[str, bool]]) -> list[int]:
@@ -111,30 +122,17 @@ def _passages(words: Sequence[tuple[str, bool]]) -> list[int]:
     return sorted(found)
 
 
-def _changed_numbers(blocks: Sequence[Block], matching: Matching) -> Finding | None:
-    changes = list(_changes(blocks, matching))
+def _changed_numbers(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
+    changes = list(changed_numbers(blocks, matching))
     if not changes:
         return None
-    _, said, printed = changes[0]
-    share = len(changes) / sum(map(len, matching.tokens))
-    doubt = f"the model wrote {_quoted(said)} where the text layer has {_quoted(printed)}"
-    return Finding(doubt, share, tuple({n for n, _, _ in changes}))
+    doubt = f"the model wrote {_quoted(changes[0].said)} where {view.witness} has {_quoted(changes[0].printed)}"
+    if others := len(changes) - 1:
+        doubt += f", and {others} more {'figure differs' if others == 1 else 'figures differ'}"
+    return Finding(doubt, len(changes) / sum(map(len, matching.tokens)), tuple({change.block for change in changes}))
 
 
-def _changes(blocks: Sequence[Block], matching: Matching) -> Iterator[tuple[int, str, str]]:
-    said = Counter(token.key for tokens in matching.tokens for token in tokens)
-    printed = Counter(word.key for word in matching.printed)
-    for n, tokens in enumerate(matching.tokens):
-        for token in (token for token in tokens if token.key.isdecimal() and len(token.matches) == 1):
-            word = matching.printed[token.matches[0]]
-            # One within the other is a footnote mark or a group of thousands, joined on one side only.
-            differs = word.key.isdecimal() and word.key not in token.key and token.key not in word.key
-            # Numbers that both sides have, as often, are only in another order.
-            if differs and said[token.key] > printed[token.key] and printed[word.key] > said[word.key]:
-                yield n, blocks[n].text[token.start : token.end], word.text
-
-
-def _without_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
+def _without_ink(blocks: Sequence[Block], ink: InkMap, matching: Matching | None) -> Finding | None:
     sharing: defaultdict[Box, list[int]] = defaultdict(list)
     for n, block in enumerate(blocks):
         sharing[block.box].append(n)
@@ -142,7 +140,8 @@ def _without_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
     faulty, surplus = [], 0.0
     for box, positions in sharing.items():
         said, room = sum(letters[n] for n in positions), ink.room([box])
-        if said >= _MAX_LETTERS_A_MARK * room + _PASSAGE_LETTERS:
+        seen = sum(matching.letters_borne_out(n) for n in positions) if matching else 0
+        if said >= max(_MAX_LETTERS_A_MARK * room, seen) + _PASSAGE_LETTERS:
             faulty += positions
             surplus += said - room
     if not faulty:

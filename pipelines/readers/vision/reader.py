@@ -1,6 +1,7 @@
 """Reads a page with a vision model: asks, watches the reply, judges it, and asks again if it is broken."""
 
 import asyncio
+import logging
 from collections.abc import Mapping
 from contextlib import aclosing
 from functools import partial
@@ -24,6 +25,8 @@ from pipelines.readers.vision.view import View, view_of_image
 
 # Changes to the sampling. `top_p` is opened up too, as a narrow one leaves temperature nothing to choose from.
 ATTEMPTS: tuple[Mapping[str, Any], ...] = ({}, {"temperature": 0.3, "top_p": 0.95}, {"temperature": 0.7, "top_p": 0.95})
+
+log = logging.getLogger(__name__)
 
 
 class VisionReader:
@@ -66,6 +69,7 @@ class VisionReader:
             judgement = await asyncio.to_thread(judge, reply, parse, view)
             if not judgement.faulty:
                 return judgement
+            log.warning("try %d of %d was in vain: %s", len(faulty) + 1, len(ATTEMPTS), judgement.content.doubts[0])
             faulty.append(judgement)
         return max(faulty, key=lambda judgement: judgement.content.confidence)
 

@@ -14,8 +14,12 @@ class Reply:
         self._logprobs: list[float] = []
 
     def add(self, delta: Delta) -> None:
-        step = len(delta.text) / max(len(delta.logprobs), 1)
-        self._places += (len(self.text) + step * (n + 0.5) for n in range(len(delta.logprobs)))
+        # A busy engine sends many tokens at once, and a box's are longer and far less sure than a word's.
+        lengths = delta.lengths if any(delta.lengths) else (1,) * len(delta.logprobs)
+        place, scale = float(len(self.text)), len(delta.text) / max(sum(lengths), 1)
+        for length in lengths:
+            self._places.append(place + scale * length / 2)
+            place += scale * length
         self._logprobs += delta.logprobs
         self.text += delta.text
         self.finished = delta.finish == "stop"

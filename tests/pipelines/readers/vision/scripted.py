@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cluster.settings import VisionSettings, load_settings
+from pipelines.checks.language import with_language
 from pipelines.documents.opening import open_document
 from pipelines.page import Block, Box, Content, Route
 from pipelines.prepare import prepare_page
@@ -19,6 +20,7 @@ from pipelines.readers.vision.reader import VisionReader
 from pipelines.readers.vision.throttle import Throttle
 from pipelines.readers.vision.view import View, view_of
 from tests.pdfs import Pdf
+from tests.scans import ocr_reader
 
 ADAPTER = "lightonocr-3-small"
 TOKEN_CHARACTERS = 4
@@ -91,11 +93,12 @@ def lane_settings(**changes: Any) -> VisionSettings:
     return load_settings(overrides={"lanes": {"standard": changes}}).lanes.standard
 
 
-def viewed(pdf: Pdf, adapter: str = ADAPTER, max_pixels: int = 300_000) -> View:
+def viewed(pdf: Pdf, adapter: str = ADAPTER, max_pixels: int = 300_000, ocr: bool = False) -> View:
     with tempfile.TemporaryDirectory() as folder, closing(open_document([pdf.save(Path(folder, "a.pdf"))])) as document:
         scan = prepare_page(document, 1, Route("standard", "ocr"), load_settings().reading).scan
         assert scan
-        return view_of(document, 1, scan, load_adapter(adapter), max_pixels)
+        first = with_language(ocr_reader().read(scan)) if ocr else None
+        return view_of(document, 1, scan, load_adapter(adapter), max_pixels, first)
 
 
 def marker(box: Box, label: str = "text") -> str:

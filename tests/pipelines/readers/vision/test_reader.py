@@ -66,7 +66,7 @@ def test_finding_nothing_on_a_nearly_bare_page_is_doubted_but_not_retried():
 
 
 def test_confidence_follows_the_tokens_probabilities():
-    content = read(diary_view(), Scripted(diary_reply(), logprob=math.log(0.7)))
+    content = read(diary_view(scanned=True), Scripted(diary_reply(), logprob=math.log(0.7)))
     assert [content.confidence, *(block.confidence for block in content.blocks)] == pytest.approx([0.7] * 4)
     assert content.doubts == ("the model was unsure of its words",)
 
@@ -76,6 +76,14 @@ def test_each_span_of_a_reply_has_its_own_likelihood():
     reply.add(Delta("boxesword", 2, (-3.0, -0.1)))
     reply.add(Delta(" more", 1))
     assert [reply.likelihood(*span) for span in ((0, 5), (5, 9), (9, 14))] == [math.exp(-3), math.exp(-0.1), 1]
+
+
+def test_tokens_that_come_together_are_placed_by_their_lengths():
+    reply = Reply()
+    reply.add(Delta("<loc_412><loc_77>On it", 4, (-3.0, -3.0, -0.1, -0.1), lengths=(9, 8, 2, 3)))
+    reply.add(Delta("a b<loc_412><loc_77>", 4, (-0.1, -0.1, -3.0, -3.0), lengths=(1, 2, 9, 8)))
+    assert reply.likelihood(17, 25) == pytest.approx(math.exp(-0.1))
+    assert reply.likelihood(25, 42) == pytest.approx(math.exp(-3))
 
 
 def test_a_cut_off_image_file_is_doubted():
