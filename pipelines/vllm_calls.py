@@ -1,11 +1,12 @@
 """What the vision lanes and the answer model both ask of vLLM. It is imported only when one of these is called."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from cluster.errors import UsageError
+from cluster.errors import PeciaError, UsageError
+from pipelines.vllm_errors import EngineOutput
 
 
 def engine_class(refusal: str) -> Any:
@@ -15,6 +16,34 @@ def engine_class(refusal: str) -> Any:
     from vllm.v1.engine.async_llm import AsyncLLM
 
     return AsyncLLM
+
+
+def start_engine(engine: Any, arguments: Any, stat_loggers: Sequence[Any] = ()) -> Any:
+    """The error is one line, since Serve shows it at the end of a traceback."""
+    output = EngineOutput()
+    try:
+        return engine.from_engine_args(arguments, stat_loggers=list(stat_loggers) or None)
+    except Exception as error:
+        cause = output.last_error() or f"{type(error).__name__}: {error}"
+        raise PeciaError(f"vLLM did not start: {' '.join(cause.split())}") from error
+
+
+def load_reporter(report: Callable[[int, float], None]) -> Any:
+    """A stat logger that passes on, after each step, the requests in the queue and the share of the cache in use."""
+    from vllm.v1.metrics.loggers import StatLoggerBase
+
+    class LoadReporter(StatLoggerBase):  # type: ignore[misc]
+        def __init__(self, *_: object) -> None:
+            pass
+
+        def record(self, scheduler_stats: Any, *_: object, **__: object) -> None:
+            if scheduler_stats:
+                report(scheduler_stats.num_waiting_reqs, scheduler_stats.kv_cache_usage)
+
+        def log_engine_initialized(self) -> None:
+            pass
+
+    return LoadReporter
 
 
 def checked_engine_args(arguments: Mapping[str, Any], origin: str) -> Any:

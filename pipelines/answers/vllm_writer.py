@@ -8,7 +8,7 @@ from typing import Any
 from cluster.hub import fetch_model
 from cluster.settings import AnswerSettings
 from pipelines.answers.writer import Messages, WriterError
-from pipelines.vllm_calls import checked_engine_args, engine_class, render_chat, streamed_sampling
+from pipelines.vllm_calls import checked_engine_args, engine_class, render_chat, start_engine, streamed_sampling
 
 
 class VllmWriter:
@@ -20,7 +20,7 @@ class VllmWriter:
         self._sampling = streamed_sampling(settings.sampling, "the settings in answers.sampling")
         folder = fetch_model(settings.model, settings.revision).folder
         arguments = {"model": str(folder), **placement, **settings.engine}
-        self._llm = engine.from_engine_args(checked_engine_args(arguments, "the settings in answers.engine"))
+        self._llm = start_engine(engine, checked_engine_args(arguments, "the settings in answers.engine"))
 
     async def stream(self, messages: Messages) -> AsyncGenerator[str, None]:
         """Closing the generator ends the request."""

@@ -5,21 +5,31 @@ import io
 import uuid
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
-from typing import Any
+from typing import Any, Literal
 
 from PIL import Image
 
 from cluster.hub import fetch_model
 from cluster.settings import VisionSettings
 from pipelines.readers.vision.adapter import Adapter
+from pipelines.readers.vision.admission import Admission
 from pipelines.readers.vision.engine import Delta, EngineDeadError, EngineError, EngineOutOfMemoryError
-from pipelines.vllm_calls import checked_engine_args, engine_class, render_chat, streamed_sampling
+from pipelines.vllm_calls import (
+    checked_engine_args,
+    engine_class,
+    load_reporter,
+    render_chat,
+    start_engine,
+    streamed_sampling,
+)
+from pipelines.vllm_errors import EngineOutput
 
 _COMMON_ARGUMENTS = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},
     "enable_prefix_caching": False,  # No two pages begin alike, so these caches would only take memory.
     "mm_processor_cache_gb": 0,
     "max_num_batched_tokens": 8192,  # The default of 2048 is less than most pages' prompts.
+    "stream_interval": 8,  # Tokens at a time. Nobody watches a page being written, and each delivery has its cost.
 }
 # vLLM gives up on a step after five minutes. A CPU needs longer for many pages at once, or for bfloat16, which takes
 # eight times as long as float32 where the CPU has no instructions for it.
@@ -38,22 +48,25 @@ class VllmEngine:
         self.model, revision = adapter.source(settings)
         folder, self.revision = fetch_model(self.model, revision)
         arguments = engine_args(adapter, settings, {"model": str(folder), **placement})
-        self._llm = engine.from_engine_args(arguments, stat_loggers=list(stat_loggers) or None)
+        self._admission, self._output = Admission(), EngineOutput()
+        self._llm = start_engine(engine, arguments, [*stat_loggers, load_reporter(self._admission.report)])
 
     async def stream(self, image: bytes, changes: Mapping[str, Any]) -> AsyncGenerator[Delta, None]:
         sampling = sampling_params(self._adapter, self._settings, changes)
         try:
-            prompt = await self._render(image)
-            async with aclosing(self._llm.generate(prompt, sampling, uuid.uuid4().hex)) as results:
-                async for result in results:
-                    yield _delta(result.outputs[0])
+            async with self._admission.admitted() as started:
+                request = self._llm.generate(await self._render(image), sampling, uuid.uuid4().hex)
+                async with aclosing(request) as results:
+                    async for result in results:
+                        started()
+                        yield _delta(result.outputs[0])
         except Exception as error:
             await self.check_health()
             raise _request_error(error) from error
 
     async def check_health(self) -> None:
         if self._llm.errored:
-            raise EngineDeadError("vLLM's engine process has died; its reason is in the replica's log")
+            raise EngineDeadError(f"vLLM's engine process has died: {self._output.last_error() or 'it was killed'}")
 
     def close(self) -> None:
         self._llm.shutdown()
@@ -80,12 +93,13 @@ def sampling_params(adapter: Adapter, settings: VisionSettings, changes: Mapping
 def _delta(output: Any) -> Delta:
     if output.finish_reason in ("abort", "error"):
         raise EngineError(f"the request ended with {output.finish_reason!r}")
-    logprobs = tuple(
-        place[token].logprob for token, place in zip(output.token_ids, output.logprobs or (), strict=False)
-    )
+    chosen = [place[token] for token, place in zip(output.token_ids, output.logprobs or (), strict=False)]
+    logprobs = tuple(token.logprob for token in chosen)
+    lengths = tuple(len(token.decoded_token or "") for token in chosen)
     if output.finish_reason is None:
-        return Delta(output.text, len(output.token_ids), logprobs)
-    return Delta(output.text, len(output.token_ids), logprobs, "stop" if output.finish_reason == "stop" else "length")
+        return Delta(output.text, len(output.token_ids), logprobs, None, lengths)
+    finish: Literal["stop", "length"] = "stop" if output.finish_reason == "stop" else "length"
+    return Delta(output.text, len(output.token_ids), logprobs, finish, lengths)
 
 
 def _request_error(error: Exception) -> EngineError:
