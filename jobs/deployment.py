@@ -1,7 +1,6 @@
 """Puts Pecia's applications on Ray Serve, unless they are there already, and says how they are doing."""
 
 import threading
-from collections.abc import Mapping
 from typing import Any
 
 from ray import serve
@@ -12,8 +11,7 @@ from cluster.plan import Plan
 from cluster.ports import LOOPBACK, choose_port, is_loopback
 from cluster.settings import Pool, ServeSettings, Settings
 from jobs.preparation import USUAL_PORT
-from pipelines.flow.replicas import app_health, lane_health, serve_client
-from pipelines.store.coverage import Progress
+from pipelines.flow.replicas import app_health, serve_client
 from serve_apps.answers import APP_NAME as ANSWER_APP_NAME
 from serve_apps.answers import answer_app
 from serve_apps.api.keys import Keys
@@ -56,22 +54,18 @@ def withdraw_api() -> None:
 def api_is_up() -> bool:
     app = app_health()[APP_NAME]
     if app.status == "DEPLOY_FAILED":
-        raise PeciaError(f"the HTTP API cannot start: {_last_line(app.message)}")
+        raise PeciaError(f"the HTTP API cannot start: {app.cause}")
     return app.status == "RUNNING"
-
-
-def running_replicas(apps: Mapping[Pool, str], progress: Progress) -> dict[Pool, int]:
-    """Raises an error if a lane that is needed cannot start."""
-    health = lane_health(apps)
-    for lane, one in health.items():
-        if one.fault and (lane == "candidate" or progress.lanes[lane].waiting):
-            raise PeciaError(f"the {lane} lane cannot start: {_last_line(one.fault)}")
-    return {lane: one.running for lane, one in health.items()}
 
 
 def _deploy(targets: list[RunTarget], anew: bool = False) -> None:
     with _deploying:
-        sound = {name for name, app in app_health().items() if app.status in ("RUNNING", "DEPLOYING", "UNHEALTHY")}
+        health = app_health()
+        # Serve never tries again once it has given up, though the cause may have been mended since.
+        for name in (target.name for target in targets if target.name in health and health[target.name].fault):
+            serve.delete(name)
+            del health[name]
+        sound = {name for name, app in health.items() if app.status in ("RUNNING", "DEPLOYING", "UNHEALTHY")}
         if missing := [target for target in targets if anew or target.name not in sound]:
             serve.run_many(missing, wait_for_ingress_deployment_creation=True, wait_for_applications_running=False)
 
@@ -88,7 +82,3 @@ def _http_options() -> Any:
     """None unless the cluster runs Serve already."""
     client = serve_client()
     return client and client.http_config
-
-
-def _last_line(message: str) -> str:
-    return message.strip().rpartition("\n")[2]

@@ -1,6 +1,7 @@
 """A job's life on Ray: deploy its lanes, run its dataset, watch it, and leave."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,14 +15,15 @@ from cluster.errors import PeciaError
 from cluster.hardware import cluster_hardware
 from cluster.plan import Plan
 from cluster.settings import Pool, Settings
-from jobs.deployment import deploy_lanes, running_replicas
+from jobs.deployment import deploy_lanes
 from jobs.models import licence_notices, plan_for
 from jobs.progress import ProgressDisplay
 from jobs.request import Request
 from pipelines.agenda import Agenda
 from pipelines.flow.actors import wait
-from pipelines.flow.job import Job
+from pipelines.flow.job import Job, Readings, StoredReadings
 from pipelines.flow.keeper import Keeper, keeper_of
+from pipelines.flow.lane_watch import check_lanes
 from pipelines.flow.ledger import Ledger, Terms
 from pipelines.flow.visibility import check_visible
 from pipelines.sources.files import Found
@@ -31,6 +33,8 @@ from pipelines.store.storage import Storage
 
 POLL_S = 0.5
 LEAVE_TIMEOUT_S = 20
+# Scans for each of OCR's slots that may wait while a vision lane is idle: a minute's work for a core.
+OCR_ROUNDS_ALLOWED = 20
 
 
 class Report(NamedTuple):
@@ -61,7 +65,8 @@ class Driver:
 
     def digitise(self, upgrade: bool, tell: Callable[[Report], object]) -> None:
         request, apps = self._request, deploy_lanes(self._request.settings, self._plan)
-        job, terms = job_of(self._id, self._keeper, request, self._plan, apps, upgrade)
+        readings = StoredReadings(self._storage.location, request.settings.limits.outage_s)
+        job, terms = job_of(self._id, self._keeper, readings, request, self._plan, apps, upgrade)
         pending = wait(self._keeper.begin(job.id, request.found, terms))
         for note in wait(self._keeper.recovered()):
             self._console.print(note)
@@ -71,7 +76,7 @@ class Driver:
                 if read_all := reading.done():
                     reading.result()
                 progress = wait(self._keeper.progress(job.id, read_all))
-                replicas = running_replicas(apps, progress)
+                replicas = wait(check_lanes(job, progress))
                 display.show(progress, replicas)
                 tell(Report(progress, apps, replicas, display.seconds_left(progress)))
                 if progress.sealed:
@@ -94,6 +99,7 @@ def fitted_plan(settings: Settings, console: Console) -> Plan:
 def job_of(
     job_id: str,
     ledger: Ledger,
+    readings: Readings,
     request: Request,
     plan: Plan,
     apps: dict[Pool, str],
@@ -101,8 +107,15 @@ def job_of(
     node_only: bool = False,
 ) -> tuple[Job, Terms]:
     steps = (request.steps or Steps)(request.settings, plan.lanes, request.passwords)
-    terms = Terms(Agenda(plan.lanes, upgrade, bool(request.passwords)), apps, request.settings.lanes.candidate)
-    return Job(job_id, ledger, plan, steps, apps, node_only), terms
+    agenda = Agenda(plan.lanes, upgrade, bool(request.passwords), steps.ocr_first)
+    terms = Terms(agenda, apps, request.settings.lanes.candidate, _ocr_allowance(request.settings, plan))
+    return Job(job_id, ledger, readings, plan, steps, apps, node_only), terms
+
+
+def _ocr_allowance(settings: Settings, plan: Plan) -> float:
+    if settings.lanes.ocr.first or "ocr" not in plan.served:
+        return math.inf
+    return OCR_ROUNDS_ALLOWED * plan.served["ocr"].max_replicas * plan.served["ocr"].pages_in_flight
 
 
 def explained(error: Exception) -> PeciaError:

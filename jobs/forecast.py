@@ -24,6 +24,7 @@ from pipelines.store.events import Inspection
 
 # Seconds of one core for a usual page. docs/benchmarks.md has the measurements.
 OCR_S = 3.0
+GPU_OCR_S = 0.15  # All but the networks.
 EMBED_S = 0.15
 UNPUBLISHED_PAGES_PER_SECOND = 2.0  # On one GPU, for a model whose makers give no figure.
 
@@ -119,7 +120,8 @@ def _summed(
 
     got, wanted = Counter(page.lane for page in pages), Counter(page.wanted for page in pages)
     embedded = 0 if plan.indexer_gpus else sum(bool(page.lane) and not page.blank for page in pages)
-    cpu_s = sum(page.cpu_s for page in pages) + OCR_S * got["ocr"] + EMBED_S * embedded
+    ocr_s = GPU_OCR_S if "ocr" in plan.served and plan.served["ocr"].gpus else OCR_S
+    cpu_s = sum(page.cpu_s + ocr_s * page.by_ocr for page in pages) + EMBED_S * embedded
     # The lanes share the cards, so their times add up. The cores work beside them.
     vision_s = sum(replica_s(lane, got[lane]) / plan.served[lane].max_replicas for lane in VISION_LANES if got[lane])
     return Forecast(

@@ -51,6 +51,8 @@ def print_job(console: Console, job: JobRecord) -> None:
         if lane.done or lane.waiting:
             replicas = f", {counted(lane.replicas, 'replica')}" if lane.replicas and job.state == "running" else ""
             console.print(f"  {name:<9}{lane.done:,} done, {lane.waiting:,} waiting{replicas}")
+    for notice in progress.notices if progress else ():
+        console.print(printable(notice))
     if job.state == "done_with_failures":
         console.print("`pecia status` lists what failed.")
 

@@ -50,6 +50,7 @@ class ProgressDisplay:
             console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
         )
         self._last_line = time.monotonic()
+        self._notices_shown = 0
 
     def __enter__(self) -> Self:
         if self._console.is_terminal:
@@ -61,6 +62,9 @@ class ProgressDisplay:
 
     def show(self, progress: Progress, replicas: Mapping[Pool, int]) -> None:
         now, coverage = time.monotonic(), progress.coverage
+        for notice in progress.notices[self._notices_shown :]:
+            self._console.print(printable(notice))
+        self._notices_shown = len(progress.notices)
         for lane, pace in self._paces.items():
             pace.note(now, progress.lanes[lane].done)
         self._embedding.note(now, coverage.pages_embedded)

@@ -57,6 +57,8 @@ def print_status(console: Console, status: Status) -> None:
     if job := status.job:
         detail = job.error or (job.api_url if job.state == "running" else None)
         console.print(f"Latest job: {job.id}, {job.state.replace('_', ' ')}" + (f" ({detail})" if detail else ""))
+        for notice in job.progress.notices if job.progress else ():
+            console.print(printable(notice))
     _print_failures(console, status.failures)
 
 

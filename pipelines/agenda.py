@@ -9,7 +9,7 @@ from pipelines.sources.files import Found
 from pipelines.sources.listing import listing_entries
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Listed, Routed
-from pipelines.store.state import DocumentState
+from pipelines.store.state import DocumentState, PageState
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Agenda:
     lanes: tuple[Lane, ...]
     upgrade: bool = False
     has_passwords: bool = False
+    ocr_first: bool = False
 
     def needs_opening(self, catalogue: Catalogue, key: str) -> bool:
         doc_id = catalogue.sources[key].doc_id
@@ -30,14 +31,14 @@ class Agenda:
         if self.needs_opening(catalogue, key):
             return True
         document = catalogue.documents[catalogue.sources[key].doc_id or ""]
-        return any(page.due or due_lane(page, self.lanes, self.upgrade) for page in document.pages)
+        return any(page.due or self._due(page) for page in document.pages)
 
     def rerouting(self, document: DocumentState) -> list[Entry]:
         """Sends pages to this job's lanes, where an earlier job left them otherwise."""
         return [
             Entry(Routed(document.doc_id, number, page.route, due, after=page.reading))
             for number, page in enumerate(document.pages, 1)
-            if page.route and (due := due_lane(page, self.lanes, self.upgrade)) != page.due
+            if page.route and (due := self._due(page)) != page.due
         ]
 
     def is_done(self, catalogue: Catalogue, found: Sequence[Found]) -> bool:
@@ -48,3 +49,6 @@ class Agenda:
         unsealed = any(document.ready_to_seal for document in catalogue.documents.values())
         unembedded = any(page.status == "read" and not page.embedded for page in +catalogue.whole.tally)
         return not (unsealed or unembedded or any(self.needs_work(catalogue, one.source.key) for one in found))
+
+    def _due(self, page: PageState) -> Lane | None:
+        return due_lane(page, self.lanes, self.upgrade, self.ocr_first)

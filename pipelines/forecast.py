@@ -19,6 +19,7 @@ class PageForecast(Struct, frozen=True):
     reasons: tuple[str, ...]
     cpu_s: float = 0.0  # To survey and render it.
     blank: bool = False
+    by_ocr: bool = False  # For good, or on its way to `lane`.
 
 
 def forecast_pages(steps: Steps, shard: Shard, rendered_for: Lane = "ocr") -> list[PageForecast]:
@@ -43,5 +44,5 @@ def _forecast(steps: Steps, shard: Shard, event: Read | Routed, survey_s: float,
         return PageForecast(None, None, (rendered.code.replace("_", " "),))
     if rendered.blank:
         return PageForecast("text", "text", BLANK.reasons, cpu_s, blank=True)
-    lane = event.due if rendered.route == route else lane_for(rendered.route, steps.lanes)
-    return PageForecast(lane, rendered.route.wanted, rendered.route.reasons, cpu_s)
+    lane = event.due if rendered.route == route and event.due != "ocr" else lane_for(rendered.route, steps.lanes)
+    return PageForecast(lane, rendered.route.wanted, rendered.route.reasons, cpu_s, by_ocr=event.due == "ocr")

@@ -14,13 +14,13 @@ from pydantic import SecretStr
 from cluster.settings import Lane, Pool, Settings
 from pipelines.checks.language import with_language
 from pipelines.documents.base import Document, DocumentError
-from pipelines.page import Route
+from pipelines.page import Content, Route
 from pipelines.prepare import prepare_page
 from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View, view_of
 from pipelines.reading import Reading, Timings
-from pipelines.routing.lanes import better_lane, lane_for, outranks
+from pipelines.routing.lanes import better_lane, first_lane, lane_for, outranks
 from pipelines.shards import Shard, identify, local_paths
 from pipelines.sources.errors import AWAY_ERRNOS, SourcesAwayError, SourceTooLargeError, SourceUnavailableError
 from pipelines.sources.files import File, Found
@@ -37,6 +37,13 @@ class Steps(Struct, frozen=True):
     settings: Settings
     lanes: tuple[Lane, ...]
     passwords: tuple[SecretStr, ...] = ()
+
+    @property
+    def ocr_first(self) -> bool:
+        return self.settings.lanes.ocr.first is not False
+
+    def first_lane(self, route: Route) -> Lane | None:
+        return first_lane(route, self.lanes, self.ocr_first)
 
     def inspect(self, found: Found) -> Inspection:
         """Raises SourceUnavailableError if the bytes cannot be had, or are past a limit. Hashing comes last."""
@@ -66,28 +73,34 @@ class Steps(Struct, frozen=True):
         except Exception as error:
             return [failure_entry(shard.doc_id, page, state, "text", _failed(error)) for page, state in pages]
 
-    def render(self, shard: Shard, page: int, route: Route, lane: Pool) -> tuple[Rendered | Failed, Scan | View | None]:
-        """What the pixels say of the page, and the page as this lane takes it."""
+    def render(
+        self, shard: Shard, page: int, route: Route, lane: Pool, ocr: Content | None = None
+    ) -> tuple[Rendered | Failed, Scan | View | None]:
+        """What the pixels say of the page, and the page as this lane takes it. `ocr` is its reading by OCR.
+
+        There is nothing for the lane to take if the page is blank, or if its pixels show that it is another lane's.
+        """
         start, number = time.perf_counter(), page - shard.offset
         try:
             with self._opened(shard.files) as (document, _):
                 prepared = prepare_page(document, number, route, self.settings.reading)
                 payload: Scan | View | None = prepared.scan
-                if (
-                    prepared.route != route
-                    and lane != "candidate"
-                    and outranks(lane_for(prepared.route, self.lanes), lane)
-                ):
-                    payload = None  # It is going to another lane.
+                moved_to = None if lane == "candidate" else self._moved_to(route, prepared.route, lane)
+                if moved_to:
+                    payload = None
                 elif prepared.scan and lane != "ocr":
                     adapter = load_adapter(self.settings.lanes.vision(lane).adapter)
-                    payload = view_of(document, number, prepared.scan, adapter, self.settings.reading.max_pixels)
+                    payload = view_of(document, number, prepared.scan, adapter, self.settings.reading.max_pixels, ocr)
                 elif prepared.scan and "text" not in self.lanes:
                     payload = replace(prepared.scan, layer=None)
                 facts = document.facts(number)
         except Exception as error:
             return _failed(error), None
-        return Rendered(prepared.route, facts, prepared.scan is None, time.perf_counter() - start), payload
+        return Rendered(prepared.route, facts, prepared.scan is None, time.perf_counter() - start, moved_to), payload
+
+    def _moved_to(self, surveyed: Route, rendered: Route, lane: Lane) -> Lane | None:
+        better = self.first_lane(rendered) if lane == "ocr" else lane_for(rendered, self.lanes)
+        return better if rendered != surveyed and outranks(better, lane) else None
 
     @contextmanager
     def _opened(self, files: Sequence[File]) -> Iterator[tuple[Document, Watchdog]]:
@@ -134,7 +147,7 @@ class Steps(Struct, frozen=True):
             content = survey.content and with_language(survey.content, shard.language)
         except Exception as error:
             return failure_entry(shard.doc_id, page, state, "text", _failed(error))
-        due = lane_for(survey.route, self.lanes)
+        due = self.first_lane(survey.route)
         if content is not None and ("text" in self.lanes or not content.blocks):
             timings = Timings(parse_s=time.perf_counter() - start)
             reading = Reading(page, "text", survey.route, content, survey.facts, timings)

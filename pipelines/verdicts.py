@@ -3,11 +3,13 @@
 from collections.abc import Collection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from cluster.settings import VISION_LANES, Lane
+from cluster.settings import VISION_LANES, Lane, ReadingSettings
 from pipelines.page import Content, PageFacts, Route
 from pipelines.reading import Reading, Timings
-from pipelines.routing.lanes import better_lane
+from pipelines.routing.lanes import better_lane, lane_for
+from pipelines.routing.ocr import route_after_ocr
 from pipelines.store.events import Entry, read_entry
 from pipelines.store.state import PageState
 
@@ -25,6 +27,7 @@ class Rendered(Struct, frozen=True):
     facts: PageFacts
     blank: bool
     render_s: float
+    moved_to: Lane | None = None  # A better lane than the one that it was rendered for.
 
 
 def failure_entry(
@@ -48,16 +51,17 @@ def blank_entry(doc_id: str, page: int, state: PageState, rendered: Rendered) ->
 
 
 def lane_entry(
-    doc_id: str, reading: Reading, state: PageState, lanes: Collection[Lane], low_confidence: float
+    doc_id: str, reading: Reading, state: PageState, lanes: Collection[Lane], settings: ReadingSettings
 ) -> Entry:
-    confidence = reading.content.confidence
-    low = confidence < low_confidence
-    # The OCR lane has checked the text layer against the pixels, so its word on that is final.
-    overrules = reading.lane == "ocr" and state.lane == "text" and reading.status == "read"
-    worse = reading.status == "blank" or (low and confidence < state.confidence)
-    rejected = state.status == "read" and worse and not overrules
+    low = reading.content.confidence < settings.low_confidence
     due = lane_after(reading.lane, state, lanes) if low else None
-    return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due, rejected=rejected)
+    if reading.lane == "ocr" and state.pixels_unread:
+        reading = replace(reading, route=route_after_ocr(reading.route, reading.content, settings.quality))
+        wanted = lane_for(reading.route, lanes)
+        due = wanted if wanted in VISION_LANES and reading.route.fallback == "ocr" else due
+    return read_entry(
+        doc_id, reading, replaces=state.reading, low=low, due=due, rejected=_is_worse(reading, low, state)
+    )
 
 
 def lane_after(lane: Lane, state: PageState, lanes: Collection[Lane]) -> Lane | None:
@@ -65,5 +69,21 @@ def lane_after(lane: Lane, state: PageState, lanes: Collection[Lane]) -> Lane | 
     if lane == "ocr" and (state.tried in VISION_LANES or state.lane in VISION_LANES):
         return None
     needs_pixels = state.route is not None and state.route.fallback == "ocr"
-    last_resort = lane in VISION_LANES and "ocr" in lanes and needs_pixels and state.lane != "ocr"
+    had_ocr = state.lane == "ocr" or state.ocr_reading is not None
+    last_resort = lane in VISION_LANES and "ocr" in lanes and needs_pixels and not had_ocr
     return better_lane(lane, lanes) or ("ocr" if last_resort else None)
+
+
+def _is_worse(reading: Reading, low: bool, state: PageState) -> bool:
+    """Than the reading that stands."""
+    if state.status != "read":
+        return False
+    if reading.status == "blank":
+        return True
+    # The OCR lane has checked the text layer against the pixels, so its word on that is final.
+    if reading.lane == "ocr" and state.lane == "text":
+        return False
+    # OCR's reading knows nothing of the dispute, so keeping it would hide the doubt.
+    if reading.content.disputed and state.lane == "ocr":
+        return False
+    return low and reading.content.confidence < state.confidence

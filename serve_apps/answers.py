@@ -6,11 +6,12 @@ from typing import Any
 from ray import serve
 from ray.serve.api import RunTarget
 
+from cluster.hub import fetch_model
 from cluster.plan import PoolPlan
 from cluster.settings import AnswerSettings
 from pipelines.answers.writer import Messages, WriterError
-from pipelines.flow.replicas import running_replicas
-from serve_apps.placement import vllm_placement
+from pipelines.flow.replicas import health_of
+from serve_apps.placement import replica_options, vllm_placement
 
 APP_NAME = "pecia-answers"
 
@@ -19,7 +20,8 @@ class AnswerModel:
     def __init__(self, settings: AnswerSettings, plan: PoolPlan) -> None:
         from pipelines.answers.vllm_writer import VllmWriter
 
-        self._writer = VllmWriter(settings, vllm_placement(plan, settings.engine.get("tensor_parallel_size", 1)))
+        model = fetch_model(settings.model, settings.revision).folder
+        self._writer = VllmWriter(settings, vllm_placement(plan, settings.engine, model))
 
     async def __call__(self, messages: Messages) -> AsyncIterator[str]:
         async for text in self._writer.stream(messages):
@@ -37,7 +39,10 @@ class ServedWriter:
     """The question API's end of it."""
 
     def stream(self, messages: Messages) -> Iterator[str]:
-        if not running_replicas(APP_NAME):  # A model takes minutes to load, and a quoted answer need not wait.
+        health = health_of(APP_NAME)
+        if health.fault:
+            raise WriterError(f"the answer model cannot start: {health.fault}")
+        if not health.running:  # A model takes minutes to load, and a quoted answer need not wait.
             raise WriterError("the answer model is not running yet")
         parts: Any = serve.get_app_handle(APP_NAME).options(stream=True).remote(messages)
         try:
@@ -50,8 +55,7 @@ def answer_app(settings: AnswerSettings, plan: PoolPlan) -> RunTarget:
     deployment = serve.deployment(
         AnswerModel,
         name="answers",
-        ray_actor_options={"num_cpus": 0, "num_gpus": plan.gpus},
         max_ongoing_requests=plan.pages_in_flight,
-        max_constructor_retry_count=2,
+        **replica_options(plan),
     )
     return RunTarget(deployment.bind(settings, plan), name=APP_NAME, route_prefix=None)

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import pkgutil
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
@@ -13,17 +14,18 @@ from ray import serve
 from ray.serve.api import RunTarget
 
 from cluster.hardware import holds_gpu
+from cluster.hub import fetch_model
 from cluster.plan import PoolPlan
 from cluster.settings import Pool, ReadingSettings, Settings, VisionSettings
 from pipelines.checks.language import with_language
 from pipelines.flow.metrics import ReplicaMetrics
 from pipelines.flow.priority import OCR, yield_to_others
-from pipelines.page import Content
+from pipelines.flow.replicas import LaneReply
 from pipelines.readers.ocr.models import pull_models
 from pipelines.readers.vision.engine import Engine, EngineDeadError
-from pipelines.watchdog import time_limit
+from pipelines.watchdog import SharedTimeLimit
 from serve_apps.autoscaling import backlog_autoscaling
-from serve_apps.placement import vllm_placement
+from serve_apps.placement import replica_options, vllm_placement
 
 if TYPE_CHECKING:
     from pipelines.readers.ocr.scan import Scan
@@ -38,21 +40,25 @@ class OcrLane:
         from pipelines.readers.ocr.reader import OcrReader
 
         pull_models(reading.languages)  # For a job of the service, or on another node than the job's.
-        self._reader, self._timeout_s = OcrReader(reading, use_gpu=holds_gpu()), timeout_s
-        # Leaves the event loop free for Serve's health checks.
-        self._thread = ThreadPoolExecutor(1, initializer=yield_to_others, initargs=(OCR,))
+        self._reader, self._time_limit = OcrReader(reading, use_gpu=holds_gpu()), SharedTimeLimit(timeout_s)
+        fallback = self._reader.fallback
+        self._notice = fallback and f"OCR has fallen back to the CPU on {socket.gethostname()}: {fallback}"
+        # Threads leave the event loop free for Serve's health checks. On a GPU their pages' lines share batches.
+        threads = plan.pages_in_flight if self._reader.on_gpu else 1
+        self._threads = ThreadPoolExecutor(threads, initializer=yield_to_others, initargs=(OCR,))
         self._metrics = ReplicaMetrics("ocr", plan.pages_in_flight)
 
-    async def __call__(self, scan: "Scan", language: str | None) -> tuple[Content, float]:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, self._read, scan, language)
+    async def __call__(self, scan: "Scan", language: str | None) -> LaneReply:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._read, scan, language)
 
     async def check_health(self) -> None:
         self._metrics.report()
 
-    def _read(self, scan: "Scan", language: str | None) -> tuple[Content, float]:
+    def _read(self, scan: "Scan", language: str | None) -> LaneReply:
         start = time.perf_counter()
-        with self._metrics.page(), time_limit(self._timeout_s):
-            return with_language(self._reader.read(scan), language), time.perf_counter() - start
+        with self._metrics.page(), self._time_limit.page():
+            content = with_language(self._reader.read(scan), language)
+        return LaneReply(content, time.perf_counter() - start, self._notice)
 
 
 class VisionLane:
@@ -68,7 +74,7 @@ class VisionLane:
         self._slots = asyncio.Semaphore(plan.pages_in_flight)
         self._metrics = ReplicaMetrics(pool, plan.pages_in_flight)
 
-    async def __call__(self, view: "View", language: str | None) -> tuple[Content, float]:
+    async def __call__(self, view: "View", language: str | None) -> LaneReply:
         try:
             async with self._slots:
                 with self._metrics.page():
@@ -80,7 +86,7 @@ class VisionLane:
             logging.getLogger("ray.serve").exception("the engine is dead, so this replica ends")
             os._exit(1)
         self._metrics.tokens_so_far(self._reader.tokens)
-        return with_language(content, language), read_s
+        return LaneReply(with_language(content, language), read_s)
 
     async def check_health(self) -> None:
         self._metrics.report()
@@ -99,13 +105,12 @@ def lane_app(pool: Pool, settings: Settings, plan: PoolPlan) -> RunTarget:
     deployment = serve.deployment(
         replica,
         name=pool,
-        ray_actor_options={"num_cpus": plan.cpus, "num_gpus": plan.gpus},
         max_ongoing_requests=plan.pages_held,
         autoscaling_config=backlog_autoscaling(plan, settings.autoscaling),
         graceful_shutdown_timeout_s=timeout_s,  # Scaling down must not cut a page short.
         health_check_period_s=HEALTH_CHECK_S,
-        max_constructor_retry_count=2,
         logging_config={"enable_access_log": False},
+        **replica_options(plan),
     )
     digest = hashlib.sha256(repr((arguments, timeout_s, settings.autoscaling)).encode()).hexdigest()
     return RunTarget(deployment.bind(*arguments), name=f"pecia-{pool}-{digest[:8]}", route_prefix=None)
@@ -119,7 +124,7 @@ def _open_engine(adapter: "Adapter", settings: VisionSettings, plan: PoolPlan) -
         return engine
     if settings.endpoint:
         return open_engine(adapter, settings, {})
-    placement = vllm_placement(plan, settings.tensor_parallel_size)
+    placement = vllm_placement(plan, settings.engine, fetch_model(*adapter.source(settings)).folder)
     from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
 
     return open_engine(adapter, settings, placement, [RayPrometheusStatLogger])

@@ -6,9 +6,10 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from tests.running import Background
@@ -29,16 +30,20 @@ class TestedCluster:
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True)
         return json.loads(done.stdout.splitlines()[-1])
 
+    def processes(self, title):
+        self._process.alive()
+        return [process for process in self._process.survivors() if _title(process).startswith(title)]
+
     def remove_gpu_node(self):
         self._process.process.send_signal(signal.SIGUSR1)
         self._process.until(lambda: "removed" in self._process.out)
 
 
 @contextmanager
-def fixed_cluster(folder):
-    """A head and two nodes with two GPUs each."""
+def fixed_cluster(folder, gpus=2):
+    """A head and two nodes with so many GPUs each."""
     environment = _private_environment(folder)
-    with Background(folder, sys.executable, "-m", __name__, "serve", env=environment) as process:
+    with Background(folder, sys.executable, "-m", __name__, "serve", gpus, env=environment) as process:
         address = process.until(lambda: process.out.partition("address ")[2].strip())
         yield TestedCluster(process, address, environment)
 
@@ -91,6 +96,12 @@ def elastic_cluster(folder, max_nodes):
         yield TestedCluster(process, f"127.0.0.1:{port}", environment)
 
 
+def _title(process):
+    with suppress(psutil.NoSuchProcess):
+        return " ".join(process.cmdline())
+    return ""
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -113,12 +124,12 @@ def _private_environment(folder):
     }
 
 
-def _serve():
+def _serve(gpus):
     from ray.cluster_utils import Cluster
 
     cluster, common = Cluster(), {"num_cpus": 2, "object_store_memory": STORE_BYTES}
     cluster.add_node(num_gpus=0, include_dashboard=False, **common)
-    nodes = [cluster.add_node(num_gpus=2, **common) for _ in range(2)]
+    nodes = [cluster.add_node(num_gpus=int(gpus), **common) for _ in range(2)]
 
     def remove(*_):
         cluster.remove_node(nodes.pop(), allow_graceful=False)

@@ -22,10 +22,10 @@ class FaultySteps(Steps, frozen=True):
             ctypes.PyDLL(None).sleep(3600)  # PyDLL keeps the interpreter's lock.
         return super()._survey_page(document, shard, page, state)
 
-    def render(self, shard, page, route, lane):
+    def render(self, shard, page, *rest):
         if page == CRASHES_IN_RENDERING:
             ctypes.string_at(0)
-        return super().render(shard, page, route, lane)
+        return super().render(shard, page, *rest)
 
 
 if __name__ == "__main__":

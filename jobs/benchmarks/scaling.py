@@ -12,7 +12,7 @@ from cluster.settings import Pool, Settings, load_settings
 from jobs.benchmarks.harness import busy_span, readings_of_job
 from jobs.benchmarks.scripted import scripted_lane
 from jobs.request import Request, make_request
-from pipelines.page import PageFacts, Route
+from pipelines.page import Content, PageFacts, Route
 from pipelines.readers.vision.known_page import draw_known_page
 from pipelines.readers.vision.view import View, view_of_image
 from pipelines.reading import Reading
@@ -37,7 +37,9 @@ class FreeSteps(Steps, frozen=True):
     def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = 0) -> list[Entry]:
         return [Entry(Routed(shard.doc_id, page, Route("standard", "ocr"), "standard")) for page in shard.pages]
 
-    def render(self, shard: Shard, page: int, route: Route, lane: Pool) -> tuple[Rendered, View]:
+    def render(
+        self, shard: Shard, page: int, route: Route, lane: Pool, ocr: Content | None = None
+    ) -> tuple[Rendered, View]:
         return Rendered(route, PageFacts(595, 842), blank=False, render_s=0.0), _view()
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from cluster.plan import Plan
 from cluster.settings import Pool, Settings
-from jobs.deployment import deploy_lanes, running_replicas
+from jobs.deployment import deploy_lanes
 from jobs.driver import job_of
 from jobs.request import Request, read_passwords
 from jobs.service.orders import settings_for
 from pipelines.flow.isolation import isolated
+from pipelines.flow.lane_watch import check_lanes
 from pipelines.flow.parsing import Scratch
 from pipelines.flow.reader import Reader
 from pipelines.readers.ocr.models import check_languages
@@ -62,20 +63,20 @@ class Parser:
 
     async def warm_up(self) -> None:
         """Starts the processes that parse and render, so that the first page need not."""
-        plan = self._plan
-        job, _ = job_of("warm", Scratch(0), Request((), (), 0, self._settings, ()), plan, {}, node_only=True)
+        plan, scratch = self._plan, Scratch(0)
+        job, _ = job_of("warm", scratch, scratch, Request((), (), 0, self._settings, ()), plan, {}, node_only=True)
         await asyncio.gather(*(isolated(job, _load_parsers) for _ in range(min(plan.cpus, MOST_WARM_WORKERS))))
 
     async def _read(self, request: Request, plan: Plan, scratch: Scratch) -> None:
         apps = self._open[scratch] = await asyncio.to_thread(deploy_lanes, request.settings, plan)
         apps.pop("candidate", None)  # Its readings would be thrown away.
-        job, terms = job_of(JOB_ID, scratch, request, plan, apps, node_only=True)
+        job, terms = job_of(JOB_ID, scratch, scratch, request, plan, apps, node_only=True)
         await scratch.begin(job.id, request.found, terms)
         reader = Reader(job, plan.cpus)
         reading = asyncio.create_task(reader.read_now(request.found, request.settings.limits.parse_pages))
         try:
             while not (await asyncio.wait([reading], timeout=HEALTH_EVERY_S))[0]:
-                await asyncio.to_thread(running_replicas, apps, await scratch.progress(job.id))
+                await check_lanes(job, await scratch.progress(job.id))
             reading.result()
         finally:
             reading.cancel()

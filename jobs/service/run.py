@@ -11,6 +11,7 @@ from jobs.deployment import deploy_lanes
 from jobs.driver import Report, job_of
 from jobs.service.orders import Brief
 from jobs.service.ray_jobs import RayJobs, run_name
+from pipelines.flow.job import StoredReadings
 from pipelines.flow.keeper import Keeper
 from pipelines.flow.reader import Reader
 from pipelines.store.records import JobRecord, JobState
@@ -76,7 +77,8 @@ class Run:
     async def _read_first(self, brief: Brief) -> None:
         request, keeper = await asyncio.to_thread(brief.request), self._keeper()
         self.apps = await asyncio.to_thread(deploy_lanes, request.settings, self._plan)
-        job, terms = job_of(self._head_start, keeper, request, self._plan, self.apps, brief.order.upgrade)
+        readings = StoredReadings(brief.corpus, request.settings.limits.outage_s)
+        job, terms = job_of(self._head_start, keeper, readings, request, self._plan, self.apps, brief.order.upgrade)
         pending = await keeper.begin(job.id, request.found, terms)
         sources = [found for found in request.found if found.source.key in pending]
         reading = asyncio.create_task(Reader(job, self._plan.cpus).read_now(sources, job.settings.limits.shard_pages))

@@ -9,7 +9,7 @@ import ray.data
 from ray.data import ActorPoolStrategy
 
 from pipelines.flow.actors import on_this_node
-from pipelines.flow.job import SLOTS_PER_READER, Job
+from pipelines.flow.job import Job
 from pipelines.flow.reader import Reader
 from pipelines.flow.surveyor import Surveyor
 from pipelines.sources.files import Found
@@ -19,6 +19,7 @@ MOST_SOURCES_PER_BLOCK = 50
 LEAST_BLOCKS = 64
 CPUS_PER_SURVEYOR = 32
 BLOCKS_PER_READER = 32
+MOST_BLOCKS_PER_ACTOR = 256
 
 
 def digitise(job: Job, sources: Sequence[Found]) -> None:
@@ -54,7 +55,7 @@ def digitise(job: Job, sources: Sequence[Found]) -> None:
 
 
 def _pool(actors: int, blocks: int) -> ActorPoolStrategy:
-    blocks = min(blocks, SLOTS_PER_READER)
+    blocks = min(blocks, MOST_BLOCKS_PER_ACTOR)
     return ActorPoolStrategy(size=actors, max_concurrent_calls_per_actor=blocks, max_tasks_in_flight_per_actor=blocks)
 
 

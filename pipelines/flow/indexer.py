@@ -1,71 +1,19 @@
 """Embedding and sealing, kept out of the writer's process and behind the lanes."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing
-from typing import Any
 
-import ray
-from ray.actor import ActorHandle
-from ray.exceptions import OutOfMemoryError, RayActorError
-
-from cluster.hardware import holds_gpu
 from cluster.plan import Plan
-from pipelines.flow.actors import UNRECORDED
-from pipelines.flow.priority import EMBEDDING, yield_to_others
+from pipelines.flow.indexer_actors import IndexerHandle, Work
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.contents import OutdatedError
 from pipelines.store.events import Entry
 from pipelines.store.state import DocumentState
-from pipelines.store.storage import Storage
 
 PAGES_PER_CALL = 8  # A document to seal counts as one.
 IDLE_POLL_S = 0.1
-MOST_DEATHS = 5  # In a row, on one piece of work.
-
-Work = list[tuple[DocumentState, list[int]]]  # Each document's pages to embed or, with none, the document to seal.
-
-
-class Indexer:
-    def __init__(self, corpus: str, patience_s: float) -> None:
-        yield_to_others(EMBEDDING)
-        from pipelines.search.indexing import Indexing
-
-        self._indexing = Indexing(Storage(corpus, patience_s), use_gpu=holds_gpu())
-
-    def index(self, work: Work) -> list[Entry]:
-        entries = []
-        for document, pages in work:
-            entries += self._indexing.embed(document, pages) if pages else [self._indexing.seal(document)]
-        return entries
-
-
-class _Worker:
-    """An indexer that is started when it is first needed, and replaced when it or its node is lost."""
-
-    def __init__(self, plan: Plan, *arguments: object) -> None:
-        self._arguments = arguments
-        self._kind: Any = ray.remote(Indexer).options(
-            num_cpus=0, num_gpus=plan.indexer_gpus, scheduling_strategy="SPREAD", **UNRECORDED
-        )
-        self._actor: ActorHandle[Any] | None = None
-
-    async def index(self, work: Work, deaths: int = 0) -> list[Entry]:
-        actor = self._actor = self._actor or self._kind.remote(*self._arguments)
-        try:
-            entries: list[Entry] = await actor.index.remote(work)
-        except (RayActorError, OutOfMemoryError):
-            self.close()
-            if deaths == MOST_DEATHS:
-                raise
-            await asyncio.sleep(2**deaths)  # Ray takes some seconds to learn that a node is gone.
-            return await self.index(work, deaths + 1)
-        return entries
-
-    def close(self) -> None:
-        if self._actor:
-            ray.kill(self._actor)
-        self._actor = None
 
 
 class IndexerPool:
@@ -81,7 +29,8 @@ class IndexerPool:
         patience_s: float,
     ) -> None:
         self._catalogue, self._commit, self._may_work = catalogue, commit, may_work
-        self._workers = [_Worker(plan, corpus, patience_s) for _ in range(plan.indexers)]
+        opening = (corpus, patience_s, time.time())
+        self._workers = [IndexerHandle(plan, place, opening) for place in range(plan.indexers)]
         self._embedding: set[tuple[str, int]] = set()
         self._sealing: set[str] = set()
         self.asked_about: list[str] = []  # These documents go first.
@@ -99,7 +48,7 @@ class IndexerPool:
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
 
-    async def _work(self, worker: _Worker, tasks: asyncio.TaskGroup, eager: bool) -> None:
+    async def _work(self, worker: IndexerHandle, tasks: asyncio.TaskGroup, eager: bool) -> None:
         """Only the first starts for a trickle of pages, since each takes seconds and a model's memory to start."""
         with closing(worker):
             while True:
@@ -112,7 +61,7 @@ class IndexerPool:
                     continue
                 await asyncio.sleep(IDLE_POLL_S)
 
-    async def _index(self, worker: _Worker, work: Work) -> list[Entry]:
+    async def _index(self, worker: IndexerHandle, work: Work) -> list[Entry]:
         """A document that is removed or repaired meanwhile loses what the worker was sent to read."""
         versions = [document.version for document, _ in work]
         try:

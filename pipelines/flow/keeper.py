@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import ray
+from msgspec.structs import replace
 from ray.exceptions import RayTaskError
 
 from cluster.errors import PeciaError
@@ -79,7 +80,7 @@ class Keeper(Ledger):
         self._metrics.report([await Ledger.progress(self, id_) for id_ in self._jobs])
         # A job that is alone also finishes what earlier ones left to embed and seal.
         sealed = progress.sealed and (self._indexers.idle or len(self._jobs) > 1)
-        return Progress(progress.coverage, progress.lanes, sealed, progress.waiting_for)
+        return replace(progress, sealed=sealed)
 
     async def end(self, job_id: str) -> None:
         await super().end(job_id)

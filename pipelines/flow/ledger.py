@@ -5,14 +5,16 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from sys import intern
 from typing import NamedTuple
 
 from cluster.errors import PeciaError
-from cluster.settings import CandidateSettings, Pool
+from cluster.settings import CandidateSettings, Lane, Pool
 from pipelines.agenda import Agenda
 from pipelines.flow.steering import Question, Steering
+from pipelines.routing.lanes import model_for_scans
+from pipelines.shards import Shard
 from pipelines.sources.files import Found
 from pipelines.sources.listing import listing_entries, moving_entries
 from pipelines.store.catalogue import Catalogue, Scope
@@ -39,6 +41,7 @@ class Terms(NamedTuple):
     agenda: Agenda
     apps: dict[Pool, str]
     trial: CandidateSettings
+    ocr_allowance: float = math.inf  # So many scans may wait for OCR while a vision lane is idle.
 
 
 class Claim(NamedTuple):
@@ -50,6 +53,8 @@ class Claim(NamedTuple):
 class News(NamedTuple):
     questions: list[Question]  # Those that fall to the reader that asked.
     shares: dict[Pool, float]  # Of each lane's slots. A lane that is not named is all this job's.
+    lanes: tuple[Lane, ...]  # Those that the job still has.
+    ocr_overflow: int  # Scans that wait for OCR, beyond the allowance.
 
 
 @dataclass
@@ -62,6 +67,13 @@ class _Job:
     shares: dict[Pool, float] = field(default_factory=dict)
     readers: dict[str, float] = field(default_factory=dict)  # When each was last heard.
     away: tuple[str, float] = ("", -math.inf)
+    scans: deque[Shard] = field(default_factory=deque)  # Surveyed, and not yet handed out for reading ahead.
+    notices: dict[str, None] = field(default_factory=dict)  # An ordered set.
+
+    @property
+    def ocr_overflow(self) -> int:
+        waiting = sum(count for standing, count in self.scope.tally.items() if standing.bound_for_model)
+        return int(max(0, waiting - self.terms.ocr_allowance))
 
     @property
     def waiting_for(self) -> str | None:
@@ -143,7 +155,34 @@ class Ledger(ABC):
     async def news(self, job_id: str, reader: str) -> News:
         job = self._job(job_id)
         job.readers[reader] = time.monotonic()
-        return News(job.steering.take(), job.shares)
+        return News(job.steering.take(), job.shares, job.terms.agenda.lanes, job.ocr_overflow)
+
+    async def add_scans(self, job_id: str, shards: Sequence[Shard]) -> None:
+        """The survey says which shards have pages for OCR, long before the dataset brings them to a reader."""
+        self._job(job_id).scans.extend(shards)
+
+    async def take_scans(self, job_id: str, pages: int) -> list[tuple[Shard, dict[int, PageState]]]:
+        """The next shards with their pages that still wait for OCR: about so many, or all that are left."""
+        scans, taken = self._job(job_id).scans, []
+        while scans and pages > 0:
+            shard = scans.popleft()
+            waiting = await self.waiting(shard.doc_id, shard.pages)
+            if states := {page: state for page, state in waiting.items() if state.due == "ocr"}:
+                taken.append((shard, states))
+                pages -= len(states)
+        return taken
+
+    async def give_up_lane(self, job_id: str, lane: Lane, notice: str) -> None:
+        """The job goes on without it. Readers hear of that in the news, and send its pages elsewhere."""
+        job = self._job(job_id)
+        agenda = replace(job.terms.agenda, lanes=tuple(other for other in job.terms.agenda.lanes if other != lane))
+        apps = {pool: app for pool, app in job.terms.apps.items() if pool != lane}
+        job.terms = job.terms._replace(agenda=agenda, apps=apps)
+        await self.notify(job_id, notice)
+
+    async def notify(self, job_id: str, notice: str) -> None:
+        """For the job's user, who is told once."""
+        self._job(job_id).notices[notice] = None
 
     async def allot(self, job_id: str, shares: dict[Pool, float]) -> None:
         if job_id in self._jobs:
@@ -156,7 +195,7 @@ class Ledger(ABC):
         job = self._job(job_id)
         coverage = coverage_of(job.scope.tally, len(job.files_waiting))
         sealed = read_all and not any(_needs_indexing(self._catalogue.documents[id_]) for id_ in job.scope.doc_ids)
-        return Progress(coverage, lane_statuses(job.scope.tally, {}), sealed, job.waiting_for)
+        return Progress(coverage, lane_statuses(job.scope.tally, {}), sealed, job.waiting_for, tuple(job.notices))
 
     async def backlog(self) -> dict[str, int]:
         """Waiting pages, by the Serve application that they wait for. Those that cannot be had hold no GPU."""
@@ -166,6 +205,9 @@ class Ledger(ABC):
             for pool, app in job.terms.apps.items():
                 lane, share = (trial.lane, trial.share) if pool == "candidate" else (pool, 1)
                 backlog[app] = backlog.get(app, 0) + math.ceil(share * lanes[lane].waiting)
+            # Replicas start for the scans that OCR will be long in reaching, since those may skip it.
+            if (model := model_for_scans(job.terms.agenda.lanes)) and (overflow := job.ocr_overflow):
+                backlog[job.terms.apps[model]] += overflow
         return backlog
 
     @property

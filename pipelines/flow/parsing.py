@@ -34,7 +34,10 @@ class Scratch(Ledger):
                 self._bodies[event.reading] = body
         return [self._pages.apply(event, 1) for event, _ in entries]
 
+    def reading(self, doc_id: str, page: int, segment: int, reading: int) -> Reading:
+        return msgspec.msgpack.decode(self._bodies[reading], type=Reading)
+
     def result(self) -> tuple[Inspection, list[Reading]]:
         (document,) = self._pages.documents.values()
-        bodies = (self._bodies[page.reading] for page in document.pages)
-        return document.inspection, [msgspec.msgpack.decode(body, type=Reading) for body in bodies]
+        pages = enumerate(document.pages, 1)
+        return document.inspection, [self.reading(document.doc_id, n, page.segment, page.reading) for n, page in pages]

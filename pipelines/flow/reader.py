@@ -5,8 +5,10 @@ Passing rows downstream instead would hold a fast page back until the slowest of
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+import time
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from itertools import count
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -15,13 +17,17 @@ from ray.serve.exceptions import RayServeException
 
 from cluster.errors import PeciaError
 from pipelines.flow.job import Job
+from pipelines.flow.replicas import lane_health
 from pipelines.flow.steering import Question, nearness
 from pipelines.flow.surveyor import Surveyor
 from pipelines.flow.turns import Turns
+from pipelines.routing.lanes import model_for_scans
 from pipelines.shards import Shard
 from pipelines.sources.files import Found
 
-OPEN_SHARDS = 256  # Whose pages wait at the gates, at about 3 kB each.
+# Shards whose pages wait at the gates, at about 3 kB a page. Even with one page each, they must fill every lane.
+LEAST_OPEN_SHARDS = 256
+OPEN_SHARDS_PER_SLOT = 2
 POLL_S = 0.5
 
 log = logging.getLogger(__name__)
@@ -32,10 +38,11 @@ class Reader:
         self._job = job
         self._turns = Turns(job)
         self._surveyor = Surveyor(job, survey_tasks)  # For what is needed before the dataset gets there.
-        self._open_shards = asyncio.Semaphore(OPEN_SHARDS)
+        self._open_shards = asyncio.Semaphore(max(LEAST_OPEN_SHARDS, OPEN_SHARDS_PER_SLOT * job.slots // job.readers))
         self._ranks = count(1)
         self._watcher: asyncio.Task[None] | None = None
         self._hurried: set[asyncio.Task[None]] = set()
+        self._ahead: set[asyncio.Task[None]] = set()
 
     async def __call__(self, batch: pa.Table) -> AsyncIterator[pa.Table]:
         self._watcher = self._watcher or asyncio.create_task(self._watch(steered=True))
@@ -58,18 +65,33 @@ class Reader:
     async def _watch(self, steered: bool) -> None:
         while True:
             try:
-                questions, shares = await self._job.ledger.news(self._job.id, self._turns.name)
-                await self._turns.follow_replicas(shares, urgent=bool(self._hurried))
-                for question in questions if steered else ():
-                    task = asyncio.create_task(self._hurry(question))
-                    self._hurried.add(task)
-                    task.add_done_callback(self._hurried.discard)
+                news = await self._job.ledger.news(self._job.id, self._turns.name)
+                health = await asyncio.to_thread(lane_health, self._job.apps)
+                replicas = {pool: one.running for pool, one in health.items()}
+                self._turns.gates.follow(replicas, news, urgent=bool(self._hurried), now=time.monotonic())
+                if steered:
+                    for question in news.questions:
+                        _start(self._hurry(question), self._hurried)
+                    await self._read_ahead()
             except PeciaError:  # The job has ended, or its driver is about to hear why it must.
                 if not steered:
                     raise
             except (RayError, RayServeException):
                 log.exception("cannot ask about the lanes")
             await asyncio.sleep(POLL_S)
+
+    async def _read_ahead(self) -> None:
+        """Gives OCR scans from beyond the open shards, which stay open until a vision lane has finished them.
+
+        So the whole archive becomes searchable at OCR's pace. The dataset later finds these pages waiting for a model.
+        """
+        wanted = self._turns.gates.ocr_wanted
+        if not wanted or not model_for_scans(self._job.plan.lanes):
+            return
+        for shard, states in await self._job.ledger.take_scans(self._job.id, wanted):
+            rank = next(self._ranks)
+            for page, state in states.items():
+                _start(self._turns.read(shard, page, state, (rank, page), only="ocr"), self._ahead)
 
     async def _read_shard(self, shard: Shard) -> None:
         rank = next(self._ranks)
@@ -86,3 +108,9 @@ class Reader:
         await asyncio.gather(
             *(self._turns.read(shard, page, state, (rank, *nearness(page, hits))) for page, state in states.items())
         )
+
+
+def _start(work: Coroutine[Any, Any, None], running: set[asyncio.Task[None]]) -> None:
+    task = asyncio.create_task(work)
+    running.add(task)
+    task.add_done_callback(running.discard)

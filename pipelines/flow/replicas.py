@@ -1,11 +1,22 @@
-"""How the Serve applications are doing."""
+"""How the Serve applications are doing, and what a lane's replica replies."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ray import serve
 
 from cluster.settings import Pool
+from pipelines.page import Content
+
+_GIVEN_UP = re.compile(r"failed to start \d+ times in a row")
+_OWN_CLASS = re.compile(r"^(?:cluster|pipelines)\.[\w.]+: ")
+
+
+class LaneReply(NamedTuple):
+    content: Content
+    read_s: float
+    notice: str | None = None  # What the job's user should know of this replica.
 
 
 class Health(NamedTuple):
@@ -15,8 +26,13 @@ class Health(NamedTuple):
 
     @property
     def fault(self) -> str | None:
-        """Why its replicas cannot start."""
-        return self.message if not self.running and "failed to start" in self.message else None
+        """Why its replicas cannot start, once all their tries are spent. Before that Serve says "Retrying"."""
+        return self.cause if not self.running and _GIVEN_UP.search(self.message) else None
+
+    @property
+    def cause(self) -> str:
+        """The error at the end of the traceback, without the name of its class if it is one of Pecia's."""
+        return _OWN_CLASS.sub("", self.message.strip().rpartition("\n")[2])
 
 
 ABSENT = Health("NOT_STARTED", 0, "")
@@ -39,8 +55,8 @@ def lane_health(apps: Mapping[Pool, str]) -> dict[Pool, Health]:
     return {lane: health.get(app, ABSENT) for lane, app in apps.items()}
 
 
-def running_replicas(app: str) -> int:
-    return app_health().get(app, ABSENT).running
+def health_of(app: str) -> Health:
+    return app_health().get(app, ABSENT)
 
 
 def _health(application: Mapping[str, Any]) -> Health:

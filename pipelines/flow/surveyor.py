@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from pipelines.flow.isolation import CrashError, crash_failure, isolated
 from pipelines.flow.job import Job
+from pipelines.routing.lanes import model_for_scans
 from pipelines.shards import Shard, identify, shards_of
 from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import Found
@@ -51,6 +52,9 @@ class Surveyor:
         unsurveyed = [page for page, state in states.items() if state.due == "text" or state.route is None]
         await asyncio.gather(*(self._shard(shard, states) for shard in shards_of(found, inspection, unsurveyed, size)))
         waiting = await job.ledger.waiting(inspection.doc_id, list(states))
+        scans = [page for page, state in waiting.items() if state.due == "ocr"]
+        if scans and model_for_scans(job.plan.lanes):
+            await job.ledger.add_scans(job.id, list(shards_of(found, inspection, scans, size)))
         return list(shards_of(found, inspection, list(waiting), size))
 
     async def _inspect(self, found: Found) -> Inspection:

@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import math
 import random
 import secrets
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -17,14 +15,18 @@ from ray.serve.handle import DeploymentHandle
 
 from cluster.settings import Lane, Pool
 from pipelines.flow.batches import Batches
-from pipelines.flow.gate import Gate, Rank
+from pipelines.flow.gate import DivertedError, Rank
+from pipelines.flow.gates import Gates
 from pipelines.flow.isolation import CrashError, crash_failure, isolated_with_payload
 from pipelines.flow.job import Job
 from pipelines.flow.ledger import Claim
-from pipelines.flow.replicas import lane_health
+from pipelines.flow.replicas import LaneReply
+from pipelines.page import Content
 from pipelines.reading import Reading, Timings
-from pipelines.routing.lanes import lane_for, outranks
+from pipelines.routing.lanes import due_lane, lane_for
 from pipelines.shards import Shard
+from pipelines.store.contents import OutdatedError
+from pipelines.store.errors import DamagedError
 from pipelines.store.events import Attempted, Entry, Routed, trial_entry
 from pipelines.store.state import PageState
 from pipelines.verdicts import Failed, Rendered, blank_entry, failure_entry, lane_after, lane_entry
@@ -43,31 +45,26 @@ class Turns:
         self._handles: dict[Pool, DeploymentHandle[Any]] = {
             pool: serve.get_app_handle(app) for pool, app in job.apps.items()
         }
-        self._gates = {pool: Gate() for pool in job.apps}
+        self.gates = Gates(job.plan, job.apps, job.readers)
+        self._notices: set[str] = set()
         self.name = secrets.token_hex(8)
         self._claim = Batches(partial(job.ledger.claim, job.id, self.name))
         self._advance = Batches(job.ledger.advance)
 
-    async def follow_replicas(self, shares: Mapping[Pool, float], urgent: bool) -> None:
-        """A lane with no replica is sent nothing: Serve would skip the policy and start them one at a time.
-
-        What a question waits for gets a slot even when the job's share is none.
-        """
-        for pool, health in (await asyncio.to_thread(lane_health, self._job.apps)).items():
-            held = health.running * self._job.plan.served[pool].pages_held
-            share = shares.get(pool, 1)
-            # Rounded down, since what finds no slot waits in Serve's router, where nothing keeps it from starving.
-            size = math.floor(held * share / self._job.readers)
-            self._gates[pool].resize(size or min(held, urgent or share > 0))
-
-    async def read(self, shard: Shard, page: int, state: PageState, rank: Rank) -> None:
+    async def read(self, shard: Shard, page: int, state: PageState, rank: Rank, only: Lane | None = None) -> None:
+        """Until no lane is due, or another than the `only` one is."""
         limits, faults = self._job.settings.limits, 0
-        if self._on_trial(shard, page, state):
-            await self._try_candidate(shard, page, state, rank)
-        while (lane := state.due) in self._gates:
+        on_trial = self._on_trial(shard, page)
+        while (lane := state.due) in self.gates and only in (None, lane):
             assert lane
+            if on_trial and lane == self._job.settings.lanes.candidate.lane:
+                on_trial = False
+                await self._try_candidate(shard, page, state, rank)
             try:
-                state, faults = await self._turn(shard, page, state, lane, rank), 0
+                state, faults = await self._turn(shard, page, state, lane, rank, may_skip=only is None), 0
+                continue
+            except DivertedError:
+                state = await self._divert(shard, page, state)
                 continue
             except CrashError:
                 faults += 1
@@ -79,60 +76,83 @@ class Turns:
                 faults += 1
                 entry = Entry(Attempted(shard.doc_id, page))
                 if faults >= limits.attempts + SPARE_LANE_ATTEMPTS:
-                    faults, due = 0, lane_after(lane, state, self._job.plan.lanes)
+                    faults, due = 0, lane_after(lane, state, self.gates.lanes)
                     entry = failure_entry(shard.doc_id, page, state, lane, _lane_failure(lane, error), due=due)
                 await asyncio.sleep(RETRY_PAUSE_S * faults)
             state = await self._advance(entry)
 
-    async def _turn(self, shard: Shard, page: int, state: PageState, lane: Lane, rank: Rank) -> PageState:
+    async def _turn(
+        self, shard: Shard, page: int, state: PageState, lane: Lane, rank: Rank, may_skip: bool
+    ) -> PageState:
         """Returns the page's new state. vLLM's engine dies when it runs out of memory, so a death lowers the load."""
-        async with self._gates[lane].enter(rank, overload=(RayActorError,)):
+        if lane not in self.gates.lanes:
+            raise DivertedError
+        async with self.gates[lane].enter(rank, (RayActorError,), may_skip=may_skip and state.bound_for_model):
             # A question or another job may have sent the same page to wait elsewhere too.
             now = await self._claim(Claim(shard.doc_id, page, state))
             entry = await self._read_in(lane, shard, page, state) if now == state else None
-        if entry:
-            return await self._advance(entry)
-        if now is None:
-            await asyncio.sleep(RETRY_PAUSE_S)
-        return now or state
+        return await self._advance(entry) if entry else await _after_refusal(now, state)
+
+    async def _divert(self, shard: Shard, page: int, state: PageState) -> PageState:
+        """To the lane that the page wants, if it skips OCR. If its lane has given way, to the best that is left."""
+        if (now := await self._claim(Claim(shard.doc_id, page, state))) != state:
+            return await _after_refusal(now, state)
+        assert state.route
+        lanes, steps = self.gates.lanes, self._job.steps
+        due = lane_for(state.route, lanes) if state.due in lanes else due_lane(state, lanes, False, steps.ocr_first)
+        return await self._advance(Entry(Routed(shard.doc_id, page, state.route, due, after=state.reading)))
 
     async def _read_in(self, lane: Lane, shard: Shard, page: int, state: PageState) -> Entry:
-        job = self._job
-        assert state.route
-        rendered, payload = await isolated_with_payload(job, job.steps.render, shard, page, state.route, lane)
+        rendered, payload = await self._render(lane, shard, page, state)
         if not isinstance(rendered, Rendered):
             return failure_entry(shard.doc_id, page, state, lane, rendered)
         if rendered.blank:
             return blank_entry(shard.doc_id, page, state, rendered)
-        if rendered.route != state.route and outranks(better := lane_for(rendered.route, job.plan.lanes), lane):
-            return Entry(Routed(shard.doc_id, page, rendered.route, better, after=state.reading))
+        if rendered.moved_to:
+            return Entry(Routed(shard.doc_id, page, rendered.route, rendered.moved_to, after=state.reading))
         reading = await self._send(lane, lane, shard, page, rendered, payload)
-        return lane_entry(shard.doc_id, reading, state, job.plan.lanes, job.settings.reading.low_confidence)
+        return lane_entry(shard.doc_id, reading, state, self.gates.lanes, self._job.settings.reading)
+
+    async def _render(self, pool: Pool, shard: Shard, page: int, state: PageState) -> tuple[Rendered | Failed, Any]:
+        assert state.route
+        steps = replace(self._job.steps, lanes=self.gates.lanes)
+        ocr = None if pool == "ocr" else await self._ocr_content(shard, page, state)
+        return await isolated_with_payload(self._job, steps.render, shard, page, state.route, pool, ocr)
+
+    async def _ocr_content(self, shard: Shard, page: int, state: PageState) -> Content | None:
+        """Fetched again rather than kept, since hours and any number of pages may lie between the two turns."""
+        if state.ocr_reading is None:
+            return None
+        try:
+            return (await asyncio.to_thread(self._job.readings.reading, shard.doc_id, page, *state.ocr_reading)).content
+        except (OutdatedError, DamagedError) as error:  # The page is then checked by its ink alone.
+            log.warning("cannot fetch OCR's reading of page %d of %s: %s", page, shard.doc_id, error)
+            return None
 
     async def _send(self, pool: Pool, lane: Lane, shard: Shard, page: int, rendered: Rendered, payload: Any) -> Reading:
         response: Any = self._handles[pool].remote(payload, shard.language)
         try:
-            content, read_s = await asyncio.wait_for(response, self._job.settings.limits.lane_timeout_s)
+            reply: LaneReply = await asyncio.wait_for(response, self._job.settings.limits.lane_timeout_s)
         except TimeoutError:
             response.cancel()
             raise
-        timings = Timings(render_s=rendered.render_s, read_s=read_s)
-        return Reading(page, lane, rendered.route, content, rendered.facts, timings)
+        if reply.notice and reply.notice not in self._notices:
+            self._notices.add(reply.notice)
+            await self._job.ledger.notify(self._job.id, reply.notice)
+        timings = Timings(render_s=rendered.render_s, read_s=reply.read_s)
+        return Reading(page, lane, rendered.route, reply.content, rendered.facts, timings)
 
-    def _on_trial(self, shard: Shard, page: int, state: PageState) -> bool:
-        trial = self._job.settings.lanes.candidate
-        due = "candidate" in self._gates and state.due == trial.lane
-        return due and random.Random(f"{shard.doc_id}:{page}").random() < trial.share
+    def _on_trial(self, shard: Shard, page: int) -> bool:
+        share = self._job.settings.lanes.candidate.share
+        return "candidate" in self.gates and random.Random(f"{shard.doc_id}:{page}").random() < share
 
     async def _try_candidate(self, shard: Shard, page: int, state: PageState, rank: Rank) -> None:
         """Once only, and whatever goes wrong, the page still gets its own lane."""
         job, lane = self._job, self._job.settings.lanes.candidate.lane
         assert state.route
         try:
-            async with self._gates["candidate"].enter(rank):
-                rendered, payload = await isolated_with_payload(
-                    job, job.steps.render, shard, page, state.route, "candidate"
-                )
+            async with self.gates["candidate"].enter(rank):
+                rendered, payload = await self._render("candidate", shard, page, state)
                 if not isinstance(rendered, Rendered) or rendered.blank:
                     return
                 reading = await self._send("candidate", lane, shard, page, rendered, payload)
@@ -140,6 +160,13 @@ class Turns:
             failed = _lane_failure("candidate", error)
             reading = Reading(page, lane, state.route, error=failed.message, error_code=failed.code)
         await job.ledger.commit([trial_entry(shard.doc_id, replace(reading, candidate=True))])
+
+
+async def _after_refusal(now: PageState | None, known: PageState) -> PageState:
+    """The state to go on with, when a claim was not granted."""
+    if now is None:  # Another has the page in hand.
+        await asyncio.sleep(RETRY_PAUSE_S)
+    return now or known
 
 
 def _lane_failure(pool: Pool, error: Exception) -> Failed:

@@ -22,21 +22,33 @@ def lane_for(route: Route, lanes: Collection[Lane]) -> Lane | None:
     return next((lane for lane in choices if lane in lanes), None)
 
 
+def first_lane(route: Route, lanes: Collection[Lane], ocr_first: bool) -> Lane | None:
+    """Where a page starts. With `ocr_first`, a scan passes through OCR on its way to a vision model."""
+    lane = lane_for(route, lanes)
+    is_scan = route.fallback == "ocr"
+    return "ocr" if ocr_first and is_scan and lane in VISION_LANES and "ocr" in lanes else lane
+
+
+def model_for_scans(lanes: Collection[Lane]) -> Lane | None:
+    """The vision lane that takes a scan of which nothing more is known."""
+    return next((lane for lane in VISION_LANES if lane in lanes), None)
+
+
 def better_lane(lane: Lane, lanes: Collection[Lane]) -> Lane | None:
     """Where a doubtful reading goes. OCR is no second opinion on a text layer that the router trusted."""
     return next((other for other in VISION_LANES if other in lanes and outranks(other, lane)), None)
 
 
-def due_lane(page: PageState, lanes: Collection[Lane], upgrade: bool) -> Lane | None:
+def due_lane(page: PageState, lanes: Collection[Lane], upgrade: bool, ocr_first: bool = False) -> Lane | None:
     """What a job with these lanes still has to do for a page, whatever earlier jobs had. `text` is the survey."""
     if page.route is None or page.due == "text":
         return "text"
-    if page.corrected or page.status == "blank":
+    if page.corrected or (page.status == "blank" and page.due is None):
         return None
     if page.due in lanes:
         return page.due
-    target = lane_for(page.route, lanes)
-    if page.status == "read":
+    target = first_lane(page.route, lanes, ocr_first and page.pixels_unread)
+    if page.status in ("read", "blank"):
         wants_more = (upgrade or page.due is not None) and outranks(target, page.tried)
         return target if wants_more else None
     if page.status is None or page.due:

@@ -58,8 +58,8 @@ def _density(layer: Layer, blocks: Sequence[Block], limits: Limits) -> list[str]
     sideways = sum(map(len, sheet.sideways))
     tiny = TINY_TYPE_PT * min(max(sheet.width, sheet.height) / A4_LONG_SIDE_PT, 1)
     signs = {
-        "many columns": _columns(blocks, layer.rotation) >= limits.columns,
-        "complex table": any((block.html or "").count("span=") >= limits.merged_cells for block in blocks),
+        "many columns": count_columns(blocks, layer.rotation) >= limits.columns,
+        "complex table": merged_cells(blocks) >= limits.merged_cells,
         "formulas": sum(token.kind == "math" for token in tokens) >= limits.math_words,
         "tiny type": len(tokens) > 100 and sum(t.size < tiny for t in tokens) >= limits.tiny_share * len(tokens),
         "text in several directions": sideways > 50 and sideways >= limits.sideways_share * (sideways + len(tokens)),
@@ -67,7 +67,12 @@ def _density(layer: Layer, blocks: Sequence[Block], limits: Limits) -> list[str]
     return [reason for reason, seen in signs.items() if seen]
 
 
-def _columns(blocks: Sequence[Block], rotation: int) -> int:
+def merged_cells(blocks: Sequence[Block]) -> int:
+    """The most in one table."""
+    return max(((block.html or "").count("span=") for block in blocks), default=0)
+
+
+def count_columns(blocks: Sequence[Block], rotation: int) -> int:
     """The most paragraphs that stand side by side."""
     texts = [block for block in blocks if block.type in ("paragraph", "list") and len(block.lines) >= COLUMN_LINES]
     boxes = [turn_back(block.box, 360 - rotation) for block in texts]

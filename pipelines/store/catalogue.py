@@ -8,6 +8,7 @@ from sys import intern
 
 from msgspec.structs import replace
 
+from cluster.settings import VISION_LANES
 from pipelines.page import Route
 from pipelines.store import events
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState, Tally
@@ -164,7 +165,7 @@ class Catalogue:
     def _seal(self, document: DocumentState, version: int) -> bool:
         if document.sealed or version != document.version:
             return False
-        document.pages = [replace(page, segment=SEALED, chunk_segment=SEALED) for page in document.pages]
+        document.pages = [_sealed(page) for page in document.pages]
         document.superseded, document.sealed_version = [], version
         self.changed[document.doc_id] = None
         return True
@@ -291,7 +292,13 @@ def _page_after_reading(page: PageState, event: events.Read, segment: int) -> Pa
         error_code=event.error_code,
         attempts=page.attempts if failed else 0,
         segment=segment,
+        earlier_ocr=page.ocr_reading if event.lane in VISION_LANES else None,
     )
+
+
+def _sealed(page: PageState) -> PageState:
+    earlier_ocr = (SEALED, page.earlier_ocr[1]) if page.earlier_ocr else None
+    return replace(page, segment=SEALED, chunk_segment=SEALED, earlier_ocr=earlier_ocr)
 
 
 @lru_cache(maxsize=1024)

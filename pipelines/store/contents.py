@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -40,6 +41,23 @@ class Contents:
 
     def logged_reading(self, segment: int, reading: int) -> Reading:
         return msgspec.msgpack.decode(self._body(segment, Read, reading), type=Reading)
+
+    def reading(self, doc_id: str, page: int, segment: int, reading: int) -> Reading:
+        """Any reading of a page, also one that has been replaced."""
+        if segment != SEALED:
+            return self.logged_reading(segment, reading)
+        wanted = reading_id(reading)
+        for table in ("pages", "history"):
+            key = table_key(table, doc_id)
+            with unless_unreadable(partial(self._outdated, key)), self.storage.open(key) as file:
+                parquet = open_parquet(file)
+                groups = [(page - 1) // PAGES_PER_GROUP] if table == "pages" else range(parquet.num_row_groups)
+                for group in groups:
+                    ids = parquet.read_row_group(group, ["reading_id"], use_threads=False)["reading_id"].to_pylist()
+                    if wanted in ids:
+                        rows = parquet.read_row_group(group, use_threads=False)
+                        return reading_of(rows.slice(ids.index(wanted), 1).to_pylist()[0])
+        raise self._outdated(table_key("history", doc_id))
 
     def passages(self, document: DocumentState, pages: Sequence[int]) -> list[Passages]:
         """The chunks and vectors of these pages, which must be embedded."""

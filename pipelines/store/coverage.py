@@ -34,6 +34,7 @@ class Progress(Struct, frozen=True):
     lanes: dict[Lane, LaneStatus]
     sealed: bool
     waiting_for: str | None = None  # Why its sources cannot be had for now.
+    notices: tuple[str, ...] = ()  # What it has had to do without, and why.
 
 
 def coverage_of(tally: Tally, files_waiting: int = 0, files_failed: int = 0) -> Coverage:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from cluster.settings import Lane
+from cluster.settings import VISION_LANES, Lane
 from pipelines.page import Route
 from pipelines.reading import Status
 from pipelines.store.events import Inspection, Source
@@ -21,6 +21,7 @@ class Standing(NamedTuple):
     due: Lane | None
     low: bool
     embedded: bool
+    bound_for_model: bool = False
 
 
 Tally = Counter[Standing]
@@ -41,10 +42,27 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
     embedded: bool = False
     segment: int = SEALED  # Where the reading lies.
     chunk_segment: int = SEALED
+    earlier_ocr: tuple[int, int] | None = None  # Segment and id of OCR's reading, once a model's has replaced it.
 
     @property
     def standing(self) -> Standing:
-        return Standing(self.status, self.lane, self.due, self.low, self.embedded)
+        return Standing(self.status, self.lane, self.due, self.low, self.embedded, self.bound_for_model)
+
+    @property
+    def bound_for_model(self) -> bool:
+        """It waits for OCR, but only on its way to a vision model."""
+        wanted = self.route is not None and self.route.fallback == "ocr" and self.route.wanted in VISION_LANES
+        return wanted and self.due == "ocr" and self.pixels_unread
+
+    @property
+    def pixels_unread(self) -> bool:
+        """OCR has not read it, and no model has had its turn."""
+        return self.lane in (None, "text") or (self.lane == "ocr" and self.status == "failed")
+
+    @property
+    def ocr_reading(self) -> tuple[int, int] | None:
+        """Its segment and id, whether it stands or not. Models' readings are checked against it."""
+        return (self.segment, self.reading) if self.lane == "ocr" and self.status == "read" else self.earlier_ocr
 
     @property
     def settled(self) -> bool:

@@ -1,10 +1,11 @@
+from dataclasses import replace
 from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cluster.cards import WORKING_GB, Demand, NoRoomError, allot
+from cluster.cards import HELPERS_GB, OCR_GB, RUNTIME_GB, WORKING_GB, Demand, NoRoomError, allot, cache_gb
 from cluster.errors import UsageError
 from cluster.hardware import Hardware, Node
 from cluster.settings import load_settings
@@ -68,7 +69,10 @@ def test_one_card_is_shared_within_its_memory_and_rays_count():
     result = plan(machines(1, 80))
     models = [result.served["standard"], result.served["dense"], result.answers]
     assert sum(model.gpus for model in models) + result.indexer_gpus + result.search_gpus <= 1
-    assert 0.85 < sum(model.memory_share for model in models) < 0.9
+    ocr = result.served["ocr"]
+    beside_gb = HELPERS_GB + ocr.max_replicas * OCR_GB
+    assert 0.91 < sum(model.memory_share for model in models) + beside_gb / 80 <= 0.92
+    assert (ocr.max_replicas, ocr.most_per_node, ocr.pages_in_flight) == (5, 5, 8)
     assert result.served["dense"].memory_share > result.served["standard"].memory_share
     assert result.indexer_gpus > 0
 
@@ -80,8 +84,78 @@ def test_either_lane_may_take_every_card_but_those_that_the_others_need():
 
 def test_ocr_takes_the_gpus_that_no_model_needs():
     result = plan(machines(2), lanes={"use": ["text", "ocr"]}, answers={"written": False})
-    assert result.served["ocr"].max_replicas == 8
-    assert 8 * result.served["ocr"].gpus + result.indexer_gpus + result.search_gpus <= 2
+    assert result.served["ocr"].max_replicas == 4  # Two a card, which is what 16 cores can feed.
+    assert 0.8 < 2 * result.served["ocr"].gpus + result.indexer_gpus + result.search_gpus <= 1
+
+
+@pytest.mark.parametrize(
+    ("hardware", "lanes", "why"),
+    [
+        (machines(1, 24), {}, "the models leave it too little of a card"),
+        (machines(4), {"dense": parallel(2)}, "a tensor-parallel replica needs whole cards"),
+        (Hardware((Node(2, 1, 80),), has_vllm=True), {}, "a node has too few cores to feed a card"),
+    ],
+)
+def test_ocr_that_gets_no_card_takes_the_cores_and_says_why(hardware, lanes, why):
+    result = plan(hardware, lanes=lanes)
+    assert (result.served["ocr"].gpus, result.served["ocr"].max_replicas) == (0, hardware.cpus)
+    assert f"OCR runs on the CPU, because {why}." in result.notices
+
+
+def test_a_card_that_cannot_be_used_shapes_nothing_and_is_named():
+    result = plan(Hardware((Node(64),), has_vllm=False, gpu_fault="torch is built for the CPU"))
+    assert (result.served["ocr"].max_replicas, result.served["ocr"].gpus, result.indexers) == (64, 0, 16)
+    assert result.notices[0] == "GPUs are left out, because torch is built for the CPU."
+
+
+def test_where_vllm_could_not_start_its_lanes_give_way_unless_they_were_named():
+    hardware = replace(machines(1), vllm_fault="there is no C compiler")
+    result = plan(hardware)
+    assert (result.lanes, result.answers) == (("text", "ocr"), None)
+    assert result.served["ocr"].gpus
+    assert "because there is no C compiler" in result.notices[0]
+    for tree in ({"lanes": {"use": ["standard"]}}, {"answers": {"written": True}}):
+        with pytest.raises(UsageError, match="no C compiler"):
+            plan(hardware, **tree)
+
+
+def test_only_lanes_that_nobody_named_may_give_way():
+    result = plan(machines(2), lanes={"dense": {"endpoint": "http://localhost:1/v1"}})
+    assert result.optional == ("standard",)
+    assert result.only(["standard"], "standard").optional == ()
+    assert plan(machines(2), lanes={"use": ["standard"]}).optional == ()
+
+
+def test_models_that_share_a_card_are_tied_to_its_node_and_the_others_to_theirs():
+    result = plan(Hardware((Node(8, id="head"), Node(16, 1, 40, "a"), Node(16, 1, 40, "b")), has_vllm=True))
+    assert [model.node for model in (result.served["standard"], result.served["dense"], result.answers)] == list("abb")
+    assert plan(Hardware((Node(16, 2, 40, "a"),), has_vllm=True)).answers.node is None
+
+
+def test_pages_in_flight_follow_the_card_unless_they_are_set():
+    small, shared, own = (plan(machines(gpus, gb)).served for gpus, gb in ((1, 24), (1, 80), (8, 80)))
+    assert small["standard"].pages_in_flight < 40 < 96 < shared["standard"].pages_in_flight < 256
+    assert own["standard"].pages_in_flight == 256
+    assert 4 < small["dense"].pages_in_flight < shared["dense"].pages_in_flight < shared["standard"].pages_in_flight
+    assert plan(machines(8), lanes={"dense": {"pages_in_flight": 7}}).served["dense"].pages_in_flight == 7
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.integers(1, 8), st.sampled_from([12, 16, 22.5, 24, 40, 48, 80, 140]), st.integers(2, 128), st.integers(1, 3))
+def test_any_card_holds_its_engines_caches_and_all_that_its_node_runs_beside_them(gpus, gb, cpus, nodes):
+    result = plan(Hardware(tuple(Node(cpus, gpus, gb, str(n)) for n in range(nodes)), has_vllm=True))
+    weights_gb = {"standard": 2, "dense": 9, "answers": 8}
+    models = {name: result.answers if name == "answers" else result.served.get(name) for name in weights_gb}
+    models = {name: model for name, model in models.items() if model}
+    ocr = result.served["ocr"]
+    ocr_replicas = ocr.most_per_node if ocr.gpus else 0
+    sharing = [name for name, model in models.items() if model.gpus < 0.5]
+    for card in [sharing, *([name] for name in models if name not in sharing)]:
+        caches_gb = [cache_gb(models[name].memory_share * gb, weights_gb[name]) for name in card]
+        engines_gb = sum(caches_gb) + sum(weights_gb[name] + RUNTIME_GB for name in card)
+        assert engines_gb + HELPERS_GB * bool(result.indexer_gpus) + OCR_GB * ocr_replicas <= 0.92 * gb
+        beside = result.indexer_gpus + result.search_gpus + ocr.gpus * ocr_replicas
+        assert sum(models[name].gpus for name in card) + beside <= 1
 
 
 def test_tensor_parallelism_fits_a_large_model_on_small_cards():
@@ -96,7 +170,7 @@ def test_tensor_parallelism_fits_a_large_model_on_small_cards():
         (machines(8), {"standard": parallel(3)}, "must divide the attention heads"),
         (machines(1, nodes=4), {"standard": parallel(2)}, "no node has more than 1 GPUs"),
         (machines(1, 12), {"use": ["dense"]}, "the dense lane needs 14 GB on each of its cards, and they have 12"),
-        (machines(1, 16), {"use": ["standard", "dense"]}, "need 20 GB to share a card"),
+        (machines(1, 16), {"use": ["standard", "dense"]}, "need 21 GB to share a card"),
         (machines(2), {"use": ["standard", "dense"], "dense": parallel(2)}, "2 GPUs are not enough"),
         (Hardware((Node(4),), has_vllm=False), {"use": ["standard"]}, "needs vLLM"),
         (machines(8), {"standard": {"adapter": "nougat"}}, "unknown adapter 'nougat'"),

@@ -1,14 +1,14 @@
 import asyncio
 
 from cluster.settings import load_settings
-from jobs.benchmarks.paper import prose, write_typed
+from jobs.benchmarks.paper import prose, write_scan, write_typed
 from jobs.request import make_request
 from pipelines.agenda import Agenda
 from pipelines.flow.ledger import Terms
 from pipelines.flow.parsing import Scratch
 from pipelines.shards import shards_of
 from pipelines.steps import Steps
-from pipelines.store.events import Entry, Opened
+from pipelines.store.events import Entry, Opened, Routed
 
 
 def test_reading_lasts_until_the_last_file_is_opened_and_its_last_page_read(tmp_path):
@@ -29,3 +29,43 @@ def test_reading_lasts_until_the_last_file_is_opened_and_its_last_page_read(tmp_
         return [stage async for stage in stages()]
 
     assert asyncio.run(seen()) == [True, True, False]
+
+
+async def surveyed_scan(folder, pages, ocr_allowance):
+    """A job with OCR and a model, whose one document waits for OCR in shards of two pages."""
+    write_scan(folder / "a.pdf", ["Coal."] * pages)
+    settings, ledger, lanes = load_settings(), Scratch(pages), ("text", "ocr", "standard")
+    (found,), steps = make_request([str(folder)], settings).found, Steps(settings, lanes)
+    apps = {"ocr": "ocr-app", "standard": "model-app"}
+    await ledger.begin("job", [found], Terms(Agenda(lanes), apps, settings.lanes.candidate, ocr_allowance))
+    await ledger.commit([Entry(Opened(found.source.key, steps.inspect(found)))])
+    inspection, states = await ledger.enrol("job", found)
+    shards = list(shards_of(found, inspection, list(states), 2))
+    for shard in shards:
+        await ledger.commit(steps.survey(shard, [states[page] for page in shard.pages]))
+    await ledger.add_scans("job", shards)
+    return ledger, inspection.doc_id
+
+
+def test_a_model_scales_up_for_the_scans_that_ocr_is_far_from_reaching_until_it_gives_way(tmp_path):
+    async def scene():
+        ledger, _ = await surveyed_scan(tmp_path, pages=7, ocr_allowance=4)
+        assert await ledger.backlog() == {"ocr-app": 7, "model-app": 3}
+        assert (await ledger.news("job", "reader")).ocr_overflow == 3
+        for _ in range(2):
+            await ledger.give_up_lane("job", "standard", "It broke.")
+        assert await ledger.backlog() == {"ocr-app": 7}
+        assert (await ledger.news("job", "reader")).lanes == ("text", "ocr")
+        assert (await ledger.progress("job")).notices == ("It broke.",)
+
+    asyncio.run(scene())
+
+
+def test_scans_are_handed_out_for_reading_ahead_once_and_only_while_they_wait_for_ocr(tmp_path):
+    async def scene():
+        ledger, doc_id = await surveyed_scan(tmp_path, pages=7, ocr_allowance=4)
+        states = await ledger.waiting(doc_id, [1, 2, 3])
+        await ledger.commit([Entry(Routed(doc_id, page, state.route, "standard")) for page, state in states.items()])
+        return [[list(states) for _, states in await ledger.take_scans("job", 2)] for _ in range(3)]
+
+    assert asyncio.run(scene()) == [[[4], [5, 6]], [[7]], []]
