@@ -3,6 +3,8 @@
 import io
 import os
 import time
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import fields, replace
 from typing import Any
 
@@ -12,7 +14,8 @@ from cluster.hub import fetch_model
 from cluster.plan import PoolPlan
 from cluster.ports import LOOPBACK
 from cluster.session import QUIET
-from cluster.settings import VISION_LANES, Lane, Settings, VisionSettings
+from cluster.settings import LANES, VISION_LANES, Lane, Settings, VisionSettings
+from jobs.benchmarks.cores import engine_apart
 from jobs.benchmarks.harness import apart, busy_span, readings_of_job, shards_in
 from jobs.models import plan_for
 from jobs.request import Request
@@ -20,7 +23,20 @@ from pipelines.page import Route
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View
 from pipelines.readers.vision.vllm_engine import engine_args, sampling_params
+from pipelines.shards import Shard
 from pipelines.steps import Steps
+from pipelines.store.events import Entry, Routed
+from pipelines.store.state import PageState
+from serve_apps.placement import engine_arguments
+
+SCAN = Route("standard", "ocr")
+
+
+class AllScansSteps(Steps, frozen=True):
+    """Takes every page for a scan, so that both sides read the same ones."""
+
+    def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = 0) -> list[Entry]:
+        return [Entry(Routed(shard.doc_id, page, SCAN, self.first_lane(SCAN))) for page in shard.pages]
 
 
 def measurable_lanes(settings: Settings) -> list[Lane]:
@@ -35,16 +51,15 @@ def measurable_lanes(settings: Settings) -> list[Lane]:
 def run(request: Request, gpu_hour_price: float) -> dict[str, Any]:
     if not (lanes := measurable_lanes(request.settings)):
         raise UsageError("no vision lane runs vLLM here; on vLLM's CPU build, name one with --lanes")
-    return {
-        lane: _measure(replace(request, settings=_alone(request.settings, lane)), lane, gpu_hour_price)
-        for lane in lanes
-    }
+    requests = {lane: replace(request, settings=_alone(request.settings, lane), steps=AllScansSteps) for lane in lanes}
+    return {lane: _measure(one, lane, gpu_hour_price) for lane, one in requests.items()}
 
 
 def _alone(settings: Settings, lane: Lane) -> Settings:
-    """With no other lane, every page that is not blank goes to this one."""
+    """With no other vision lane. OCR reads first if it would in a job, so that the checks against it count too."""
     tree = settings.model_dump()
-    tree["lanes"]["use"], tree["lanes"][lane]["max_replicas"], tree["lanes"]["candidate"]["share"] = [lane], 1, 0
+    tree["lanes"]["use"] = ["ocr", lane] if "ocr" in (settings.lanes.use or LANES) else [lane]
+    tree["lanes"][lane]["max_replicas"], tree["lanes"]["candidate"]["share"] = 1, 0
     tree["answers"]["written"], tree["cluster"]["address"] = False, None
     return Settings.model_validate(tree)
 
@@ -66,19 +81,22 @@ def _measure(request: Request, lane: Lane, gpu_hour_price: float) -> dict[str, A
             "cost_per_million_pages": gpu_hour_price * gpu_hours / len(replies) * 1e6,
         }
 
-    if not (readings := readings_of_job(request)):
+    plan, images = plan_for(request.settings, hardware).served[lane], _images(request, lane)
+    with nullcontext() if hardware.gpus else engine_apart():
+        readings = readings_of_job(request)
+        bare = figures(*apart(_bare, model, plan, images)) if readings else {}
+    if not readings:
         raise UsageError(f"the {lane} lane read no page of these sources")
     spans = list(map(busy_span, readings))
     seconds = max(done for _, done in spans) - min(begun for begun, _ in spans)
     pecia = figures([reading.content.raw or "" for reading in readings], seconds)
-    bare = figures(*apart(_bare, model, plan_for(request.settings, hardware).served[lane], _images(request, lane)))
-    ratio = pecia["pages_per_second"] / bare["pages_per_second"]
+    ratio = pecia["tokens_per_second"] / bare["tokens_per_second"]
     return {"model": name, "on": "GPU" if hardware.gpus else "CPU", "pecia": pecia, "bare_vllm": bare, "ratio": ratio}
 
 
 def _images(request: Request, lane: Lane) -> list[bytes]:
-    steps, route = Steps(request.settings, (lane,), request.passwords), Route(lane, "ocr")
-    views = (steps.render(shard, page, route, lane)[1] for shard in shards_in(request, steps) for page in shard.pages)
+    steps = Steps(request.settings, (lane,), request.passwords)
+    views = (steps.render(shard, page, SCAN, lane)[1] for shard in shards_in(request, steps) for page in shard.pages)
     return [view.image for view in views if isinstance(view, View)]
 
 
@@ -93,9 +111,10 @@ def _bare(model: VisionSettings, plan: PoolPlan, images: list[bytes]) -> tuple[l
     from pipelines.readers.vision.known_page import draw_known_page
 
     adapter = load_adapter(model.adapter)
-    placement = {"model": str(fetch_model(*adapter.source(model)).folder), "max_num_seqs": plan.pages_in_flight}
-    memory = {"gpu_memory_utilization": plan.memory_share} if plan.memory_share else {}
-    arguments = vars(engine_args(adapter, model, placement | memory))
+    folder = fetch_model(*adapter.source(model)).folder
+    arguments = vars(
+        engine_args(adapter, model, {"model": str(folder), **engine_arguments(plan, model.engine, folder)})
+    )
     llm = LLM(**{field.name: arguments[field.name] for field in fields(EngineArgs)})  # Less the asynchronous engine's.
     sampling = sampling_params(adapter, model, {"logprobs": None})
     sampling.output_kind = RequestOutputKind.FINAL_ONLY

@@ -8,7 +8,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 DPI = 200
-LINE_CHARACTERS = 80
+TYPE_PX = 32
+LINE_CHARACTERS = 80  # At that size.
 _WORDS = """
     anchor barge berth bridge cable captain cargo channel clerk coal copper crane customs dock duty engine ferry flour
     freight grain harbour iron keel lantern ledger lock mast master mooring north office paid pier pilot quay repair
@@ -26,9 +27,9 @@ def prose(seed: object, sentences: int) -> str:
     )
 
 
-def write_scan(file: Path, pages: Sequence[str]) -> Path:
+def write_scan(file: Path, pages: Sequence[str], type_px: int = TYPE_PX) -> Path:
     """A PDF of A4 images in black and white, with no text layer."""
-    drawn = {text: _drawn(text) for text in set(pages)}
+    drawn = {text: _drawn(text, type_px) for text in set(pages)}
     drawn[pages[0]].save(file, save_all=True, append_images=[drawn[text] for text in pages[1:]], resolution=DPI)
     return file
 
@@ -51,8 +52,12 @@ def write_typed(file: Path, text: str) -> None:
     file.write_bytes(f"{body}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n".encode())
 
 
-def _drawn(text: str) -> Image.Image:
+def _drawn(text: str, type_px: int) -> Image.Image:
     page = Image.new("L", (1654, 2339), "white")
-    lines = "\n\n".join(textwrap.fill(paragraph, LINE_CHARACTERS) for paragraph in text.split("\n"))
-    ImageDraw.Draw(page).multiline_text((200, 200), lines, "black", ImageFont.load_default(32), spacing=16)
+    lines = "\n\n".join(
+        textwrap.fill(paragraph, LINE_CHARACTERS * TYPE_PX // type_px) for paragraph in text.split("\n")
+    )
+    ImageDraw.Draw(page).multiline_text(
+        (200, 200), lines, "black", ImageFont.load_default(type_px), spacing=type_px // 2
+    )
     return page.convert("1", dither=Image.Dither.NONE)
