@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from typing import Any
@@ -118,7 +119,7 @@ class EndpointEngine:
                 continue
             event = msgspec.json.decode(data, type=_Event)
             if event.error:
-                raise self._refusal(500, str(event.error))
+                raise self._refusal(_status_of(event.error), str(event.error))
             total = event.usage.completion_tokens if event.usage else total
             for choice in event.choices[:1]:
                 text = (choice.delta and choice.delta.content) or ""
@@ -148,6 +149,15 @@ class EndpointEngine:
     def _redacted(self, text: str) -> str:
         """Some servers quote the key that they refuse."""
         return text.replace(self._key, "[key]") if self._key else text
+
+
+def _status_of(error: Any) -> int:
+    """A stream has begun with 200, so a server puts the status that it means into the error, as vLLM does in `code`."""
+    fields = error if isinstance(error, dict) else {}
+    for name in ("code", "status", "status_code", "http_status_code"):
+        if re.fullmatch(r"[45][0-9][0-9]", status := str(fields.get(name))):
+            return int(status)
+    return 500
 
 
 async def _lines(response: httpx.Response) -> AsyncGenerator[bytes, None]:
