@@ -5,7 +5,10 @@ UV := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 # Written by the install that made the environment: cpu or gpu.
 FLAVOUR := $(or $(shell cat $(VENV)/flavour 2>/dev/null),cpu)
 
-.PHONY: demo test lint install install-gpu docs constraints
+# These have left the gpu extra. Each shares its files with another package, so uninstalling it would break that one.
+RETIRED := $(wildcard $(addprefix $(VENV)/lib/python*/site-packages/,faiss_gpu-*.dist-info onnxruntime_gpu-*.dist-info))
+
+.PHONY: demo test lint install install-gpu check-gpu docs constraints check-constraints
 
 demo: install build/archive
 	$(BIN)/pecia run build/archive --corpus build/corpus
@@ -33,11 +36,15 @@ $(VENV)/cpu.installed: pyproject.toml constraints/cpu.txt
 	echo cpu > $(VENV)/flavour && touch $@
 
 $(VENV)/gpu.installed: pyproject.toml constraints/gpu.txt
-	@# A CPU environment is replaced, since the two FAISS builds must never meet.
-	$(PYTHON) -m venv $(if $(filter cpu,$(FLAVOUR)),--clear) $(VENV)
+	@# A CPU environment is replaced too, since it has another torch, with other CUDA libraries or none.
+	$(PYTHON) -m venv $(if $(filter cpu,$(FLAVOUR))$(RETIRED),--clear) $(VENV)
 	$(BIN)/pip install --quiet uv
-	$(UV) --constraint constraints/gpu.txt --excludes constraints/gpu-excludes.txt --editable '.[gpu,dev]'
+	$(UV) --constraint constraints/gpu.txt --editable '.[gpu,dev]'
 	echo gpu > $(VENV)/flavour && touch $@
+
+# It looks at the cards before it installs anything, so it does not depend on install-gpu.
+check-gpu:
+	$(PYTHON) -m jobs.gpu_check --venv $(VENV) $(ARGS)
 
 build/archive: examples/archive.py | install
 	$(BIN)/python examples/archive.py $@ && touch $@
@@ -45,8 +52,11 @@ build/archive: examples/archive.py | install
 docs: install
 	$(BIN)/python docs/write_commands.py
 
-# Pins what is installed for the CPU, and resolves the GPU set afresh.
+# Pins what is installed for the CPU. The GPU set keeps the pins that still hold, unless ARGS=--upgrade.
 constraints: $(VENV)/cpu.installed
 	$(BIN)/uv pip freeze --quiet --exclude-editable --exclude pip --python $(BIN)/python | sed 's/+cpu$$//' > constraints/cpu.txt
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate pyproject.toml --extra gpu --extra dev \
-		--excludes constraints/gpu-excludes.txt --python-version 3.11 --python-platform x86_64-manylinux_2_34 > constraints/gpu.txt
+		--universal --python-version 3.11 --output-file constraints/gpu.txt $(ARGS)
+
+check-constraints: install
+	$(BIN)/python constraints/check.py

@@ -51,7 +51,7 @@ class Finder:
 
     def __init__(self, watch: Watch, settings: SearchSettings, use_gpu: bool) -> None:
         self._watch, self._settings, self._use_gpu = watch, settings, use_gpu
-        self._merged = MergedIndex(watch, use_gpu)
+        self._merged = MergedIndex(watch)
         contents = Contents(watch.storage)
         threads = min(os.cpu_count() or 1, MOST_THREADS)
         self._reranker = lru_cache(maxsize=1)(lambda model: Reranker(model, use_gpu, threads))

@@ -20,13 +20,11 @@ class SavedIndex(Struct, frozen=True):
 
 
 class PassageIndex:
-    def __init__(
-        self, contents: Contents, folder: Path | None = None, saved: SavedIndex | None = None, use_gpu: bool = False
-    ) -> None:
+    def __init__(self, contents: Contents, folder: Path | None = None, saved: SavedIndex | None = None) -> None:
         saved = saved or SavedIndex()
         self._contents = contents
         self.keywords = KeywordIndex(folder)
-        self.nearest = NearestIndex(folder, saved.vectors, use_gpu)
+        self.nearest = NearestIndex(folder, saved.vectors)
         # For each page of each document, the id of the reading that is indexed: negative until it is embedded.
         self._held = {doc_id: array("q", data) for doc_id, data in saved.held.items()}
 

@@ -24,8 +24,8 @@ _log = logging.getLogger(__name__)
 
 
 class MergedIndex:
-    def __init__(self, watch: Watch, use_gpu: bool = False) -> None:
-        self._watch, self._use_gpu = watch, use_gpu
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
         self._lock = threading.Lock()
         self._open: tuple[Slot, PassageIndex] | None = None
         self._embedder = watch.embedder
@@ -87,7 +87,7 @@ class MergedIndex:
         slot = Slot(self._watch.storage.local_cache, self._embedder.model_dump_json())
         try:
             saved = slot.inherit() if inherit else None
-            index = PassageIndex(Contents(self._watch.storage), slot.folder, saved, self._use_gpu)
+            index = PassageIndex(Contents(self._watch.storage), slot.folder, saved)
         except BaseException:
             slot.release(keep=False)
             raise

@@ -36,11 +36,11 @@ class NearestIndex:
 
     def __init__(self, folder: Path | None = None, saved: SavedVectors | None = None, use_gpu: bool = False) -> None:
         saved = saved or SavedVectors()
-        self._folder, self._use_gpu = folder, use_gpu
+        self._folder = folder
         self._doc_ids = list(saved.doc_ids)
         self._numbers = {doc_id: number for number, doc_id in enumerate(self._doc_ids)}
         self._rows, self._alive = bytearray(saved.rows), bytearray(saved.alive)
-        self._clustered = ClusteredIndex(folder / saved.clustered, use_gpu) if folder and saved.clustered else None
+        self._clustered = ClusteredIndex(folder / saved.clustered) if folder and saved.clustered else None
         self._recent = VectorIndex.from_bytes(saved.recent) if saved.recent else VectorIndex(1)
         self._saved_name = saved.clustered  # That file must stay until something newer is saved.
         self._merging: Future[tuple[Path, int]] | None = None
@@ -100,7 +100,7 @@ class NearestIndex:
         self._merging = None
         file, count = merging.result()
         later = self._recent.vectors(count - (len(self._alive) - len(self._recent)))
-        old, self._clustered = self._clustered, ClusteredIndex(file, self._use_gpu)
+        old, self._clustered = self._clustered, ClusteredIndex(file)
         self._recent = VectorIndex(self._recent.dimension)
         self._recent.add([later.tobytes()])
         if old is not None and old.file.name != self._saved_name:

@@ -1,9 +1,7 @@
 """FAISS, behind one module. Vectors have unit length, so their inner product is their cosine."""
 
-import logging
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,10 +19,6 @@ Neighbours = list[tuple[int, float]]  # Id and cosine, nearest first.
 SCANNED_SHARE = 1 / 32
 LEAST_SCANNED = 32_768
 TRAINING_VECTORS_PER_CLUSTER = 40
-GPU_LIMIT = 2048  # FAISS's own, on both the neighbours found and the clusters probed.
-GPU_SCRATCH_BYTES = 64 << 20  # The default is 1.5 GB, on a card that vLLM may nearly fill.
-
-_log = logging.getLogger(__name__)
 
 
 class VectorIndex:
@@ -67,9 +61,9 @@ class VectorIndex:
 class ClusteredIndex:
     """Approximate search in a file that never changes. It is mapped, so it opens at once and processes share it."""
 
-    def __init__(self, file: Path, use_gpu: bool = False) -> None:
+    def __init__(self, file: Path) -> None:
         """Raises ValueError for a damaged file."""
-        self.file, self._use_gpu = file, use_gpu
+        self.file = file
         try:
             self._index: Any = faiss.read_index(str(file), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
         except (RuntimeError, MemoryError) as error:
@@ -78,36 +72,13 @@ class ClusteredIndex:
     def __len__(self) -> int:
         return int(self._index.ntotal)
 
-    @property
-    def on_gpu(self) -> bool:
-        return self._gpu_copy is not None
-
     def search(self, query: Vectors, top: int, allowed: Mask | None = None) -> Neighbours:
         # A filter is cheap to test, so a narrow one probes more clusters and still meets as many vectors.
         eligible = len(self) if allowed is None else np.count_nonzero(allowed)
         share = min(1.0, max(SCANNED_SHARE * len(self), LEAST_SCANNED) / max(eligible, 1))
         parameters = faiss.SearchParametersIVF()
         parameters.nprobe = math.ceil(share * self._index.nlist)
-        if self._gpu_copy is not None and parameters.nprobe <= GPU_LIMIT:
-            # A GPU takes no filter, so it finds too many. If too few of those pass, the CPU searches.
-            found = _search(self._gpu_copy, query, min(GPU_LIMIT, top if allowed is None else 8 * top), parameters)
-            found = [(id_, score) for id_, score in found if allowed is None or allowed[id_]]
-            if len(found) >= top:
-                return found[:top]
         return _search(self._index, query, top, parameters, allowed)
-
-    @cached_property
-    def _gpu_copy(self) -> Any:
-        if not (self._use_gpu and faiss.get_num_gpus()):
-            return None
-        gpu: Any = faiss  # The CPU build lacks these names.
-        try:
-            self._resources = gpu.StandardGpuResources()
-            self._resources.setTempMemory(GPU_SCRATCH_BYTES)
-            return gpu.index_cpu_to_gpu(self._resources, 0, faiss.read_index(str(self.file)))
-        except RuntimeError as error:
-            _log.warning("vector search stays on the CPU, since the GPU did not take the index: %s", error)
-            return None
 
     def _clusters(self) -> Iterator[tuple[Ids, NDArray[np.float16]]]:
         for cluster in range(self._index.nlist):

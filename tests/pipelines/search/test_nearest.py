@@ -8,8 +8,6 @@ from pipelines.search.filters import Where
 from pipelines.search.nearest import NearestIndex
 from pipelines.search.passages import StoredPage
 from pipelines.store import vectors
-from pipelines.store.vectors import ClusteredIndex, write_clustered
-from tests.questions import needs_gpu
 
 WORKLOAD = Workload(documents=150, chunks_per_document=40, dimension=32, queries=30)
 DOC = f"{7:064x}"
@@ -54,17 +52,3 @@ def test_a_narrow_filter_loses_nothing_and_removed_pages_stay_away(clustered, ex
     assert recall(clustered, exact, where) >= 0.99
     clustered.remove(DOC, [4])
     assert {place[:2] for place in clustered.search(WORKLOAD.questions()[0], where, 50)} == {(DOC, 2), (DOC, 5)}
-
-
-@pytest.mark.gpu
-@needs_gpu
-def test_a_gpu_finds_what_the_cpu_does(tmp_path):
-    rows = np.concatenate([rows for _, rows in WORKLOAD.corpus()])
-    write_clustered(tmp_path / "index", None, rows, np.ones(len(rows), bool))
-    on_cpu, on_gpu = ClusteredIndex(tmp_path / "index"), ClusteredIndex(tmp_path / "index", use_gpu=True)
-    assert on_gpu.on_gpu
-    for step in (1, 2, 200):
-        allowed = None if step == 1 else np.arange(len(rows)) % step == 0
-        for query in WORKLOAD.questions():
-            got, due = (dict(index.search(query, 10, allowed)) for index in (on_gpu, on_cpu))
-            assert len(got.keys() & due.keys()) >= 9
