@@ -1,11 +1,17 @@
 """What there is to run on."""
 
 import os
-import subprocess
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from typing import Any
 
+from cluster.errors import PeciaError
+from cluster.gpu_support import CardSupport, card_support, compiler_fault, torch_cuda
+from cluster.nvidia import Card
 from cluster.settings import Settings
+
+PROBE_TIMEOUT_S = 120
 
 
 @dataclass(frozen=True)
@@ -38,36 +44,45 @@ class Hardware:
 
 
 @dataclass(frozen=True)
-class Card:
-    name: str
-    memory_gb: float | None
-    driver: str
+class _Probe:
+    """What one machine says of itself."""
+
+    cards: CardSupport
+    vllm_fault: str | None
 
 
 def local_hardware(settings: Settings) -> Hardware:
     """What an embedded cluster will have, found without starting it."""
-    cards = local_cards()
-    return Hardware((Node(settings.cluster.cpus or usable_cpus(), len(cards), _smallest_gb(cards)),), has_vllm())
+    probe = _probe(has_vllm())
+    cards = probe.cards.usable
+    node = Node(settings.cluster.cpus or usable_cpus(), len(cards), _smallest_gb(cards))
+    return Hardware((node,), has_vllm(), probe.cards.fault, probe.vllm_fault)
 
 
 def cluster_hardware(settings: Settings) -> Hardware:
-    """An elastic cluster is taken at its largest."""
+    """An elastic cluster is taken at its largest. Its GPU nodes that are up stand for those to come."""
     import ray
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    nodes, elastic, probe = [], settings.autoscaling.elastic, ray.remote(_node_cards)
-    for node in (node for node in ray.nodes() if node["Alive"]):
-        cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
-        if not gpus:
-            nodes.append(Node(cpus, id=node["NodeID"]))
-        elif not elastic:
-            there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            cards = ray.get(probe.options(num_cpus=0, scheduling_strategy=there).remote())
-            nodes.append(Node(cpus, gpus, _smallest_gb(cards), node["NodeID"]))
-    if elastic:
+    alive = [node for node in ray.nodes() if node["Alive"]]
+    if settings.cluster.address is None and len(alive) == 1:
+        # An embedded cluster was not given the unusable cards, so only this process still sees them.
+        probes = {alive[0]["NodeID"]: _probe(has_vllm())}
+    else:
+        probes = _probe_nodes([node for node in alive if node["Resources"].get("GPU")])
+    nodes, gpu_nodes = [], []
+    for node in alive:
+        described = _describe(node, probes.get(node["NodeID"]))
+        if settings.autoscaling.elastic and node["Resources"].get("GPU"):
+            gpu_nodes.append(described)
+        else:
+            nodes.append(described)
+    if settings.autoscaling.elastic:
         kind = settings.autoscaling.gpu_nodes
-        nodes += [Node(kind.cpus, kind.gpus, kind.gpu_memory_gb)] * kind.max_nodes
-    return Hardware(tuple(nodes), has_vllm())
+        usable = not gpu_nodes or any(node.gpus for node in gpu_nodes)
+        nodes += [Node(kind.cpus, kind.gpus, kind.gpu_memory_gb) if usable else Node(kind.cpus)] * kind.max_nodes
+    gpu_fault = next((probe.cards.fault for probe in probes.values() if probe.cards.fault), None)
+    vllm_fault = next((probe.vllm_fault for probe in probes.values() if probe.vllm_fault), None)
+    return Hardware(tuple(nodes), has_vllm(), gpu_fault, vllm_fault)
 
 
 def has_vllm() -> bool:
@@ -75,7 +90,7 @@ def has_vllm() -> bool:
 
 
 def holds_gpu() -> bool:
-    """Whether Ray gave this actor a GPU that really exists."""
+    """Whether Ray gave this actor a GPU that really exists, and that torch can use."""
     import ray
 
     return bool(ray.get_gpu_ids() and local_cards())
@@ -86,35 +101,61 @@ def usable_cpus() -> int:
 
 
 def local_cards() -> list[Card]:
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    rows = _query_cards()
-    if visible is not None:
-        names = visible.replace(",", " ").split()
-        rows = [(id_, *rest) for id_, *rest in rows if id_ in names or any(map(rest[0].startswith, names))]
-    return _cards(rows)
+    """Those that this process may use, and can."""
+    return list(card_support(torch_cuda()).usable)
 
 
-def _cards(rows: list[tuple[str, ...]]) -> list[Card]:
-    return [Card(name, _gigabytes(memory), driver) for _, _, memory, driver, name in rows]
+def _probe(wants_vllm: bool) -> _Probe:
+    cards = card_support(torch_cuda())
+    if not (wants_vllm and cards.usable):
+        return _Probe(cards, None)
+    if not has_vllm():
+        return _Probe(cards, "vLLM is not installed; give every node the same Pecia, with its `gpu` extra")
+    return _Probe(cards, compiler_fault())
 
 
-def _node_cards() -> list[Card]:
-    """All of them, since Ray hides the cards from a task that claims none."""
-    return _cards(_query_cards())
+def _probe_nodes(nodes: Sequence[dict[str, Any]]) -> dict[str, _Probe]:
+    """By node id. A task that claims no GPU sees the cards that its node was started with."""
+    import ray
+    from ray.exceptions import RayError
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    task: Any = ray.remote(_probe)
+    places = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
+    calls = [task.options(num_cpus=0, scheduling_strategy=place).remote(has_vllm()) for place in places]
+    probes = {}
+    for node, call in zip(nodes, calls, strict=True):
+        host = node["NodeManagerHostname"]
+        try:
+            probes[node["NodeID"]] = _naming(host, ray.get(call, timeout=PROBE_TIMEOUT_S))
+        except RayError as error:
+            if not any(now["NodeID"] == node["NodeID"] and now["Alive"] for now in ray.nodes()):
+                continue  # The autoscaler has just removed it.
+            cause = str(error).strip().rpartition("\n")[2]
+            raise PeciaError(
+                f"the node {host} does not say which GPUs it has ({cause}); check that it has the same Pecia"
+            ) from error
+    return probes
 
 
-def _smallest_gb(cards: list[Card]) -> float | None:
+def _naming(host: str, probe: _Probe) -> _Probe:
+    """Ray goes on offering the unusable cards of a cluster that Pecia did not start, so the cure says more."""
+    cards, vllm_fault = probe.cards, probe.vllm_fault
+    if cards.fault:
+        visible = ",".join(card.index for card in cards.usable)
+        otherwise = f"or start Ray there with CUDA_VISIBLE_DEVICES='{visible}'"
+        cards = replace(cards, fault=f"on the node {host}, {cards.fault}, {otherwise}")
+    return _Probe(cards, vllm_fault and f"on the node {host}, {vllm_fault}")
+
+
+def _describe(node: dict[str, Any], probe: _Probe | None) -> Node:
+    """Where there is no fault Ray's count holds, even of GPUs that no driver lists."""
+    cpus, gpus = (int(node["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
+    cards = probe.cards if probe else CardSupport()
+    if cards.fault:
+        gpus = min(gpus, len(cards.usable))
+    return Node(cpus, gpus, _smallest_gb(cards.usable) if gpus else None, node["NodeID"])
+
+
+def _smallest_gb(cards: Sequence[Card]) -> float | None:
     return min((card.memory_gb for card in cards if card.memory_gb), default=None)
-
-
-def _gigabytes(mebibytes: str) -> float | None:
-    return round(int(mebibytes) / 1024, 1) if mebibytes.isdigit() else None
-
-
-def _query_cards() -> list[tuple[str, ...]]:
-    query = ["nvidia-smi", "--query-gpu=index,uuid,memory.total,driver_version,name", "--format=csv,noheader,nounits"]
-    try:
-        listing = subprocess.run(query, capture_output=True, text=True, check=True, timeout=30)
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return [tuple(line.split(", ", 4)) for line in listing.stdout.splitlines() if line.count(", ") >= 4]

@@ -6,13 +6,14 @@ import os
 import secrets
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from cluster.errors import PeciaError, UsageError
+from cluster.gpu_support import CardSupport, card_support, torch_cuda
 from cluster.hardware import Hardware, cluster_hardware, local_hardware
 from cluster.settings import ClusterSettings, Settings
 
@@ -94,20 +95,40 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
     # Ray 2.61 asks three clouds' metadata services unless this file is in the home folder. It has no other switch.
     (private / "ray_bootstrap_config.yaml").write_text("{}")
     home = str(Path.home())
-    os.environ["HOME"] = str(private)
-    try:
+    cards = card_support(torch_cuda())
+    with _variables({"HOME": str(private), **_card_variables(cards)}):
         context = ray.init(
             "local",
             num_cpus=settings.cpus,
+            num_gpus=len(cards.usable) or None,
             include_dashboard=settings.dashboard,
             dashboard_port=settings.dashboard_port,
             _metrics_export_port=settings.metrics_port,
             namespace=NAMESPACE,
             runtime_env={"env_vars": {"HOME": home}},
         )
-    finally:
-        os.environ["HOME"] = home
     return Session(True, _url(context.dashboard_url), token_file)
+
+
+def _card_variables(cards: CardSupport) -> dict[str, str]:
+    """Ray counts every card that it sees, so it is shown only those that can be used."""
+    variables = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # As nvidia-smi and vLLM number them. CUDA puts the fastest first.
+    if cards.usable or cards.fault:
+        variables["CUDA_VISIBLE_DEVICES"] = ",".join(card.index for card in cards.usable)
+    return variables
+
+
+@contextlib.contextmanager
+def _variables(values: Mapping[str, str]) -> Iterator[None]:
+    """Processes that are started meanwhile keep them."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _join(address: str) -> Session:

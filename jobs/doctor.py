@@ -1,13 +1,9 @@
 """`pecia doctor`: how the settings fit this hardware, and whether a job has what it needs."""
 
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Literal
 
 import psutil
 from msgspec import Struct
@@ -15,10 +11,11 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from cluster.errors import PeciaError
-from cluster.hardware import Hardware, local_cards
+from cluster.hardware import Hardware
 from cluster.hub import cached_model
 from cluster.plan import Plan
 from cluster.settings import VISION_POOLS, Settings
+from jobs.install_checks import Check, gpu_checks, runtime_checks
 from jobs.models import licence_notices, needed_models, plan_for
 from jobs.terminal import counted
 from pipelines.readers.vision.adapter import load_adapter
@@ -30,13 +27,6 @@ from pipelines.store.storage import Storage
 BASE_GB, GB_PER_CORE = 2.5, 0.75
 LEAST_FREE_GB = 1.0
 PROBE = ".doctor"
-CUDA_PROBE = "import torch; torch.ones(1, device='cuda').sum().item(); print(torch.version.cuda)"
-
-
-class Check(Struct, frozen=True):
-    subject: str
-    result: Literal["ok", "warning", "fault"]
-    detail: str
 
 
 class Diagnosis(Struct, frozen=True):
@@ -46,11 +36,13 @@ class Diagnosis(Struct, frozen=True):
 
 
 def diagnose(settings: Settings, hardware: Hardware, corpus: str | None) -> Diagnosis:
-    """The checks are of this machine, even where the hardware is a cluster's."""
-    checks, plan = [*_drivers(), _faiss(), _memory(settings)], None
+    """Where the hardware is a cluster's, so are the plan and the faults of GPUs. The rest is of this machine."""
+    checks, plan = [*gpu_checks(hardware), *runtime_checks(), _memory(settings)], None
     try:
         plan = plan_for(settings, hardware)
-        notices = (*plan.notices, *licence_notices(settings, plan.served))
+        notices = [*plan.notices, *licence_notices(settings, plan.served)]
+        if hardware.gpu_fault:  # It has a check of its own.
+            notices = [notice for notice in notices if hardware.gpu_fault not in notice]
         checks += [*(Check("plan", "warning", notice) for notice in notices), *_models(settings, plan)]
         checks += _tight_cards(settings, hardware, plan)
     except PeciaError as error:
@@ -64,22 +56,26 @@ def print_diagnosis(console: Console, diagnosis: Diagnosis, settings: Settings) 
     parts = counted(len(hardware.nodes), "node"), counted(hardware.cpus, "core"), counted(hardware.gpus, "GPU") + size
     console.print(", ".join(parts) + "\n")
     if plan:
-        table = Table(
-            "part", Column("model", overflow="fold"), "replicas", "GPUs each", "card memory", box=None, pad_edge=False
-        )
-        for pool, served in plan.served.items():
-            vision = None if pool == "ocr" else settings.lanes.vision(pool)
-            model = vision.endpoint or load_adapter(vision.adapter).source(vision)[0] if vision else "PP-OCR"
-            table.add_row(pool, model, str(served.max_replicas), f"{served.gpus:g}", _share(served.memory_share))
-        table.add_row("embedding", settings.search.embedder.model, str(plan.indexers), f"{plan.indexer_gpus:g}")
-        table.add_row("questions", settings.search.reranker, str(settings.serve.replicas), f"{plan.search_gpus:g}")
-        if answers := plan.answers:
-            table.add_row("answers", settings.answers.model, "1", f"{answers.gpus:g}", _share(answers.memory_share))
-        console.print(table, "")
+        console.print(_plan_table(plan, settings), "")
     for check in diagnosis.checks:
         style = {"ok": "green", "warning": "yellow", "fault": "red"}[check.result]
         console.print(f"{check.result:<8}", style=style, end="")
         console.print(f"{check.subject}: {check.detail}")
+
+
+def _plan_table(plan: Plan, settings: Settings) -> Table:
+    sizes = "replicas", "pages in flight", "GPUs each", "card memory"
+    table = Table("part", Column("model", overflow="fold"), *sizes, box=None, pad_edge=False)
+    for pool, served in plan.served.items():
+        vision = None if pool == "ocr" else settings.lanes.vision(pool)
+        model = vision.endpoint or load_adapter(vision.adapter).source(vision)[0] if vision else "PP-OCR"
+        counts = str(served.max_replicas), str(served.pages_in_flight)
+        table.add_row(pool, model, *counts, f"{served.gpus:g}", _share(served.memory_share))
+    table.add_row("embedding", settings.search.embedder.model, str(plan.indexers), "", f"{plan.indexer_gpus:g}")
+    table.add_row("questions", settings.search.reranker, str(settings.serve.replicas), "", f"{plan.search_gpus:g}")
+    if answers := plan.answers:
+        table.add_row("answers", settings.answers.model, "1", "", f"{answers.gpus:g}", _share(answers.memory_share))
+    return table
 
 
 def _tight_cards(settings: Settings, hardware: Hardware, plan: Plan) -> Iterator[Check]:
@@ -93,38 +89,6 @@ def _tight_cards(settings: Settings, hardware: Hardware, plan: Plan) -> Iterator
 
 def _share(share: float | None) -> str:
     return f"{share:.0%}" if share else ""
-
-
-def _installed(package: str) -> str | None:
-    try:
-        return version(package)
-    except PackageNotFoundError:
-        return None
-
-
-def _drivers() -> Iterator[Check]:
-    if not (cards := local_cards()):
-        found = shutil.which("nvidia-smi")
-        yield Check(
-            "driver", "warning" if found else "ok", "nvidia-smi lists no usable GPU" if found else "no NVIDIA driver"
-        )
-        return
-    probe = subprocess.run([sys.executable, "-c", CUDA_PROBE], capture_output=True, text=True)
-    about = f"{cards[0].driver} for {counted(len(cards), cards[0].name)}"
-    if probe.returncode:
-        cause = probe.stderr.strip().rpartition("\n")[2]
-        yield Check("driver", "fault", f"{about}, which torch cannot use ({cause}); `make install-gpu` may mend that")
-    else:
-        yield Check("driver", "ok", f"{about}, with CUDA {probe.stdout.strip()}")
-
-
-def _faiss() -> Check:
-    builds = [f"{name} {found}" for name in ("faiss-cpu", "faiss-gpu") if (found := _installed(name))]
-    if len(builds) == 1:
-        return Check("FAISS", "ok", builds[0])
-    return Check(
-        "FAISS", "fault", f"found {' and '.join(builds) or 'none'}; install exactly one of faiss-cpu, faiss-gpu"
-    )
 
 
 def _memory(settings: Settings) -> Check:

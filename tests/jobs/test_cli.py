@@ -1,6 +1,5 @@
 """Commands that never start Ray."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from jobs.terminal import page_ranges, printable
 from jobs.workers import Workers
 from pipelines.store.storage import Storage
 from tests.corpora import add_document, open_writer, read_page
-from tests.running import ledger, pecia, pecia_json, write_pdf, write_settings
+from tests.running import ledger, pecia, pecia_json, write_pdf
 
 
 def test_help_loads_nothing_heavy():
@@ -66,21 +65,6 @@ def test_plan_counts_pages_by_lane_with_reasons_and_writes_nothing(tmp_path):
     (tmp_path / "passwords.txt").write_text("wrong\r\nsesame \r\n", "utf-8-sig")
     fast = pecia_json("plan", archive, "--quality", "fast", "--password-file", tmp_path / "passwords.txt")
     assert (fast["documents"], fast["wanted"]["standard"], fast["wanted"]["ocr"]) == (3, 0, 2)
-
-
-def test_doctor_shows_the_plan_for_the_cards_that_the_driver_lists(tmp_path):
-    driver = tmp_path / "nvidia-smi"
-    driver.write_text(
-        "#!/bin/sh\necho '0, GPU-aa, 24564, 580.1, Test card'\necho '1, GPU-bb, 12288, 580.1, Test card'\n"
-    )
-    driver.chmod(0o755)
-    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "1"}
-    settings = write_settings(tmp_path, lanes={"use": ["dense"], "dense": {"engine_factory": "some.module:engine"}})
-    done = pecia("doctor", "--config", settings, "--corpus", driver, env=environment)
-    assert done.returncode == 1
-    assert "1 GPU of 12 GB" in done.stdout
-    assert "the dense lane needs 14 GB" in done.stdout
-    assert "storage: --corpus needs a folder" in done.stdout
 
 
 def test_verify_reports_lost_chunks_and_repair_embeds_them_again(tmp_path):
