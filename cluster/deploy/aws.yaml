@@ -1,5 +1,6 @@
 # ray up cluster/deploy/aws.yaml
-# Change the image, the machine image and the file system. The GPU nodes agree with autoscaling.gpu_nodes.
+# Change the image, the machine image, the two instance profiles, the region and the file system.
+# The GPU nodes agree with autoscaling.gpu_nodes.
 cluster_name: pecia
 max_workers: 8
 idle_timeout_minutes: 5
@@ -16,7 +17,12 @@ auth:
 docker:
   image: registry.example.org/pecia:0.1.0
   container_name: pecia
-  run_options: ["--ulimit nofile=65536:65536", "--volume /data:/data"]
+  run_options:
+    - --ulimit nofile=65536:65536
+    - --volume /data:/data
+    # Every node reads and writes S3 itself, in the role of its instance profile.
+    - --env AWS_REGION=eu-west-1
+    - --env PECIA_S3_INSTANCE_CREDENTIALS=1
 
 head_node_type: head
 available_node_types:
@@ -24,7 +30,10 @@ available_node_types:
     resources: {}
     node_config:
       InstanceType: m6i.2xlarge
-      ImageId: ami-00000000000000000  # An Ubuntu image with Docker and NVIDIA's driver and container toolkit.
+      # An Ubuntu image with Docker, NVIDIA's driver 580 or later, and its container toolkit.
+      ImageId: ami-00000000000000000
+      # Its role needs the buckets, the right to start and stop instances, and iam:PassRole for the workers' role.
+      IamInstanceProfile: {Arn: "arn:aws:iam::000000000000:instance-profile/pecia-head"}
       BlockDeviceMappings: &disk [{DeviceName: /dev/sda1, Ebs: {VolumeSize: 200}}]
   gpu:
     min_workers: 0
@@ -33,6 +42,8 @@ available_node_types:
     node_config:
       InstanceType: g5.4xlarge  # One A10G of 24 GB.
       ImageId: ami-00000000000000000
+      # Its role needs only the buckets. Ray gives a worker no role by itself.
+      IamInstanceProfile: {Arn: "arn:aws:iam::000000000000:instance-profile/pecia-worker"}
       BlockDeviceMappings: *disk
 
 # Sources, corpora, models and Ray's token lie on one file system that every node mounts.

@@ -1,4 +1,5 @@
 # kubectl create secret generic pecia-ray-token --from-literal=token=$(openssl rand -hex 32)
+# For S3: kubectl create secret generic pecia-s3 --from-env-file=FILE, with the AWS_* variables in FILE.
 # kubectl apply -f cluster/deploy/kuberay.yaml
 # Change the image, and provide the claim pecia-data as ReadWriteMany. The workers agree with autoscaling.gpu_nodes.
 apiVersion: ray.io/v1
@@ -13,17 +14,23 @@ spec:
     upscalingMode: Default
     idleTimeoutSeconds: 300
     env: &token
-      - {name: RAY_AUTH_MODE, value: token}
-      - {name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: pecia-ray-token, key: token}}}
+      - &token_mode {name: RAY_AUTH_MODE, value: token}
+      - &token_value {name: RAY_AUTH_TOKEN, valueFrom: {secretKeyRef: {name: pecia-ray-token, key: token}}}
   headGroupSpec:
-    rayStartParams: {metrics-export-port: "8080"}
+    # Kubernetes has given the head no GPU, but on a node with NVIDIA's runtime the image would show it all of them.
+    rayStartParams: {num-gpus: "0", metrics-export-port: "8080"}
     template:
       spec:
         restartPolicy: Never
         containers:
           - name: ray-head
             image: registry.example.org/pecia:0.1.0
-            env: *token
+            env:
+              - *token_mode
+              - *token_value
+              - {name: NVIDIA_VISIBLE_DEVICES, value: void}
+            envFrom: &s3
+              - secretRef: {name: pecia-s3, optional: true}
             ports:
               - {name: gcs-server, containerPort: 6379}
               - {name: dashboard, containerPort: 8265}
@@ -47,6 +54,7 @@ spec:
             - name: ray-worker
               image: registry.example.org/pecia:0.1.0
               env: *token
+              envFrom: *s3
               ports:
                 - {name: metrics, containerPort: 8080}
               resources:

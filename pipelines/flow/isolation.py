@@ -1,17 +1,21 @@
 """Runs a step as a Ray task, whose process may hang or crash at no cost to anything else."""
 
 import asyncio
+import socket
+import time
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, RayTaskError, WorkerCrashedError
 
+from cluster.errors import PeciaError
 from cluster.settings import LimitSettings
 from pipelines.flow.actors import UNRECORDED, on_this_node
 from pipelines.flow.job import Job
 from pipelines.flow.priority import PARSING, yield_to_others
-from pipelines.sources.errors import SourcesAwayError
+from pipelines.sources.errors import SourcesAwayError, SourcesRefusedError
+from pipelines.sources.places import Places
 from pipelines.verdicts import Failed
 
 Arguments = ParamSpec("Arguments")
@@ -37,7 +41,12 @@ def crash_failure(limits: LimitSettings) -> Failed:
 @ray.remote(num_cpus=1, max_retries=0, **UNRECORDED)
 def _call(step: Callable[..., Any], *arguments: Any) -> Any:
     yield_to_others(PARSING)
-    return step(*arguments)
+    try:
+        return step(*arguments)
+    except SourcesAwayError as error:
+        error.node_id = ray.get_runtime_context().get_node_id()
+        error.host = socket.gethostname()
+        raise
 
 
 async def isolated(
@@ -55,7 +64,8 @@ async def isolated_with_payload(
 
 
 async def _run(job: Job, step: Callable[..., Any], arguments: tuple[Any, ...], returns: int) -> tuple[Any, Any]:
-    """Waits for as long as the sources are away."""
+    """Waits for as long as the sources are away from every node."""
+    outage = _Outage(job.settings.limits.outage_s)
     place = on_this_node() if job.node_only else None
     task: Any = _call.options(name=step.__name__, num_returns=returns, scheduling_strategy=place)
     while True:
@@ -66,9 +76,47 @@ async def _run(job: Job, step: Callable[..., Any], arguments: tuple[Any, ...], r
         except RayTaskError as error:
             if not isinstance(error.cause, SourcesAwayError):
                 raise error.cause from None
-            await job.ledger.sources_away(job.id, str(error.cause))
+            await outage.check(error.cause)
+            await job.ledger.sources_away(job.id, _with_node(error.cause))
             await asyncio.sleep(AWAY_PAUSE_S)
         except (WorkerCrashedError, OutOfMemoryError) as error:
             raise CrashError from error
         except (NodeDiedError, ObjectLostError):  # No fault of the page's.
             continue
+
+
+class _Outage:
+    """Tells sources that are away from a node that will never reach them, such as one that has just joined."""
+
+    def __init__(self, patience_s: float) -> None:
+        self._patience_s = patience_s
+        self._next_look = 0.0
+        self._seen_here_since: float | None = None
+
+    async def check(self, error: SourcesAwayError) -> None:
+        """Raises PeciaError if waiting would not help."""
+        if isinstance(error, SourcesRefusedError):
+            raise PeciaError(_with_node(error)) from None
+        if error.root is None or _is_here(error) or time.monotonic() < self._next_look:
+            return
+        # Seldom, since in a real outage every waiting step asks, and each look holds a thread for seconds.
+        self._next_look = time.monotonic() + self._patience_s / 2
+        if not await asyncio.to_thread(Places()[error.root].holds_anything, error.root):
+            self._seen_here_since = None
+        elif self._seen_here_since is None:
+            self._seen_here_since = time.monotonic()
+        elif time.monotonic() - self._seen_here_since >= self._patience_s:
+            raise PeciaError(
+                f"{_with_node(error)} (the job's own node has reached the sources for {self._patience_s:g} s, "
+                "so give that node the same mounts, AWS_* variables and network, or remove it)"
+            ) from None
+
+
+def _is_here(error: SourcesAwayError) -> bool:
+    return bool(error.node_id == ray.get_runtime_context().get_node_id())
+
+
+def _with_node(error: SourcesAwayError) -> str:
+    if _is_here(error):
+        return str(error)
+    return f"the node {error.host} cannot read the sources: {error}"

@@ -120,11 +120,11 @@ def _check(files: Sequence[File]) -> None:
         except OSError as error:
             _raise_if_away(file.root, error)
             if not Folders(anywhere).holds_anything(file.root):
-                raise SourcesAwayError(f"{as_text(file.root)} is missing or empty; is it mounted?") from None
+                raise SourcesAwayError(f"{as_text(file.root)} is missing or empty; is it mounted?", file.root) from None
             raise SourceUnavailableError(f"the file cannot be read: {error.strerror}") from None
         raise SourceUnavailableError(CHANGED)
 
 
 def _raise_if_away(place: str, error: OSError) -> None:
     if error.errno in AWAY_ERRNOS:
-        raise SourcesAwayError(f"{as_text(place)} cannot be reached: {error.strerror}") from None
+        raise SourcesAwayError(f"{as_text(place)} cannot be reached: {error.strerror}", place) from None

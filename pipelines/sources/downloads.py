@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from cluster.errors import UsageError
-from pipelines.sources.errors import CHANGED, SourcesAwayError, SourceUnavailableError
+from pipelines.sources.errors import CHANGED, SourcesAwayError, SourcesRefusedError, SourceUnavailableError
 from pipelines.sources.files import File
 from pipelines.sources.objects import locate
 from pipelines.store import s3
@@ -82,14 +82,16 @@ def _download(file: File, target: Path) -> None:
                 raise
             except (FileNotFoundError, StoreError) as error:
                 if not bucket.has_below(root):
-                    raise SourcesAwayError(f"{file.root} is missing or empty") from None
+                    raise SourcesAwayError(f"{file.root} is missing or empty", file.root) from None
                 changed = isinstance(error, s3.ChangedError) and bucket.head(
                     key
                 )  # Some stores say so of a deleted one.
                 cause = "it does not exist" if isinstance(error, FileNotFoundError) else error
                 raise SourceUnavailableError(CHANGED if changed else f"the file cannot be read: {cause}") from None
+        except OutageError as error:
+            raise SourcesAwayError(str(error), file.root) from None
         except StoreError as error:  # Not even its root can be listed.
-            raise SourcesAwayError(str(error)) from None
+            raise SourcesRefusedError(str(error), file.root) from None
         stream.flush()
         os.fsync(stream.fileno())  # After a power cut, its name would otherwise vouch for lost content.
 

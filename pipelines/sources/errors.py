@@ -39,5 +39,15 @@ class SourceTooLargeError(SourceUnavailableError):
 class SourcesAwayError(PeciaError):
     """The mount or store that holds a source is away. That is no fault of a file's, so its pages wait."""
 
+    def __init__(self, message: str, root: str | None = None) -> None:
+        super().__init__(message)
+        self.root = root  # The folder or prefix that could not be reached.
+        self.node_id: str | None = None  # Of the Ray node that tried, as is the next.
+        self.host: str | None = None
+
+
+class SourcesRefusedError(SourcesAwayError):
+    """The store answers, and refuses this machine all of a source's folder. Waiting would not help."""
+
 
 CHANGED = "the file changed during the job; run again to read it as it is now"

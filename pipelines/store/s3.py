@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -148,7 +149,10 @@ class Bucket:
         return obstore.open_writer(store, key, buffer_size=PART_BYTES, max_concurrency=2)
 
     def _ask(self, key: str, request: Callable[[], Result], once: bool = False) -> Result:
-        """obstore retries by itself, but not a conditional put or a reply that breaks off."""
+        """obstore retries by itself, but not a conditional put or a reply that breaks off.
+
+        Errors name the machine, since each node of a cluster has variables and a network of its own.
+        """
         deadline, address = time.monotonic() + self._patience_s, f"{SCHEME}{self.name}/{key}".rstrip("/")
         while True:
             try:
@@ -159,11 +163,11 @@ class Bucket:
                 if isinstance(error, FileNotFoundError) and "NoSuchBucket" not in str(error):
                     raise FileNotFoundError(f"{address} does not exist") from None
                 if refusal := _refusal(error):
-                    raise StoreError(f"cannot use {address}: {refusal}") from error
+                    raise StoreError(f"cannot use {address} from {socket.gethostname()}: {refusal}") from error
                 if once or time.monotonic() >= deadline:
                     raise OutageError(
                         f"the store that holds {address} has not answered for {self._patience_s:g} s; "
-                        "check it and AWS_ENDPOINT_URL, and try again"
+                        f"check it, and AWS_ENDPOINT_URL on {socket.gethostname()}, and try again"
                     ) from error
             time.sleep(min(LONGEST_PAUSE_S, self._patience_s / 10))
 

@@ -8,6 +8,7 @@ import yaml
 from cluster.hardware import Hardware, Node
 from cluster.settings import load_settings
 from jobs.models import plan_for
+from pipelines.store.s3 import INSTANCE_CREDENTIALS
 from tests.monitoring import DEPLOY, dashboard_queries
 
 ROOT = DEPLOY.parents[1]
@@ -54,6 +55,23 @@ def test_the_kuberay_manifest_agrees_with_the_settings_and_its_pods_fit_kubernet
     for group in (spec["headGroupSpec"], workers):
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, **group["template"]}
         kubernetes_validate.validate(pod, kubernetes_validate.utils.latest_version(), strict=True)
+
+
+def test_every_node_in_the_cloud_has_a_role_and_a_region_for_s3():
+    config = load("aws.yaml")
+    assert all("IamInstanceProfile" in kind["node_config"] for kind in config["available_node_types"].values())
+    wanted = {f"--env AWS_REGION={config['provider']['region']}", f"--env {INSTANCE_CREDENTIALS}=1"}
+    assert wanted <= set(config["docker"]["run_options"])
+
+
+def test_the_kuberay_head_takes_no_gpu_and_has_the_workers_token_and_s3_variables():
+    spec = load("kuberay.yaml")["spec"]
+    head, worker = (
+        group["template"]["spec"]["containers"][0] for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"])
+    )
+    assert spec["headGroupSpec"]["rayStartParams"]["num-gpus"] == "0"
+    assert head["env"] == [*worker["env"], {"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}]
+    assert head["envFrom"] == worker["envFrom"]
 
 
 def test_every_lane_fits_the_nodes_that_the_files_ask_for():

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import socket
 import threading
 
 import obstore
@@ -11,7 +12,7 @@ from cluster.errors import ForbiddenError, UsageError
 from pipelines.shards import identify, local_paths
 from pipelines.sources import objects
 from pipelines.sources.discover import discover, found_as
-from pipelines.sources.errors import SourcesAwayError, SourceUnavailableError
+from pipelines.sources.errors import SourcesAwayError, SourcesRefusedError, SourceUnavailableError
 from pipelines.sources.manifest import read_manifest
 from pipelines.sources.places import Places
 from pipelines.sources.roots import Roots
@@ -187,6 +188,15 @@ def test_an_object_is_downloaded_once_into_a_bounded_cache(server, requests, mon
     for one, message in ((changed, "changed during the job"), (deleted, "does not exist")):
         with pytest.raises(SourceUnavailableError, match=message):
             identify(one.files, volume=False)
+
+
+def test_a_machine_that_is_refused_is_named_and_is_not_taken_for_an_outage(server, monkeypatch):
+    put(server, "refused/a.pdf")
+    (found,) = discover([server.url("refused")]).found
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    with pytest.raises(SourcesRefusedError, match=f"from {socket.gethostname()}: access is denied"):
+        identify(found.files, volume=False)
 
 
 def test_a_short_outage_is_ridden_out_and_a_long_one_is_reported(server, monkeypatch):
