@@ -46,7 +46,8 @@ def is_blank(pixels: Pixels, ink: Ink) -> bool:
 
 def is_faint(ink: Ink) -> bool:
     """Whether most of the ink is pale enough to be on the other side of the leaf."""
-    return not ink.marks.area.size or bool(np.median(ink.contrast[ink.mask.view(np.bool_)]) <= _DARK)
+    dark = np.count_nonzero(ink.mask & (ink.contrast > _DARK))
+    return bool(2 * dark <= ink.marks.area.sum())
 
 
 def _is_plainly_printed(ink: Ink) -> bool:

@@ -20,7 +20,7 @@ def find_rules(contrast: Pixels, line_px: float) -> tuple[list[Rect], list[Rect]
     thin = cv2.dilate(contrast, np.ones((2, 2), np.uint8))[::2, ::2]
     mask = (thin > _MIN_CONTRAST).view(np.uint8)
     across = _level_rules(mask, line_px / 2)
-    down = _level_rules(np.ascontiguousarray(mask.T), line_px / 2)
+    down = _level_rules(np.asarray(cv2.transpose(mask), np.uint8), line_px / 2)
     return across, [(left, top, right, bottom) for top, left, bottom, right in down]
 
 
@@ -28,9 +28,13 @@ def _level_rules(mask: Pixels, line_px: float) -> list[Rect]:
     def kernel(rows: float, columns: float) -> Pixels:
         return np.ones((round(rows * line_px) | 1, round(columns * line_px) | 1), np.uint8)
 
-    straight = cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel(0, _MIN_STRETCH))
-    joined = cv2.morphologyEx(straight, cv2.MORPH_CLOSE, kernel(0, _MAX_BREAK))
-    marks = find_marks(np.asarray(joined, np.uint8))
+    stretch = kernel(0, _MIN_STRETCH)
+    joined = np.asarray(cv2.erode(mask, stretch), np.uint8)
+    rows = np.flatnonzero(joined.max(axis=1))  # Few have a straight stretch, and the rest need no more work.
+    if not rows.size:
+        return []
+    joined[rows] = cv2.morphologyEx(cv2.dilate(joined[rows], stretch), cv2.MORPH_CLOSE, kernel(0, _MAX_BREAK))
+    marks = find_marks(joined)
     rules = []
     for left, top, width, height, area in np.column_stack(marks).tolist():
         thickness, middle = area / width, 2 * top + height

@@ -89,8 +89,8 @@ def _share_read(sheet: Sheet, ink: Ink) -> float:
 
     def under(rects: Sequence[Rect], margin: float) -> "np.ndarray[tuple[int, ...], np.dtype[np.bool_]]":
         cells = np.zeros(shape, np.bool_)
-        for rect in rects:
-            left, top, right, bottom = (np.add(rect, (-margin, -margin, margin, margin)) / _CELL_PX).clip(0).astype(int)
+        grown = np.reshape(rects, (-1, 4)) + np.array([-margin, -margin, margin, margin])
+        for left, top, right, bottom in (grown / _CELL_PX).clip(0).astype(int).tolist():
             cells[top : bottom + 1, left : right + 1] = True
         return cells[ys, xs]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipelines.layout.sheet import Rect
 from pipelines.readers.ocr.detect import Strip
-from pipelines.routing.ink import Ink, Pixels, find_marks, scaled
+from pipelines.routing.ink import Ink, Pixels, cell_means, find_marks
 from pipelines.routing.rules import find_rules
 
 _CELL_PX = 8
@@ -41,8 +41,8 @@ def has_strokes(ink: Ink) -> bool:
 
 
 def _find_pictures(pixels: Pixels, ink: Ink, text: Pixels, rules: Sequence[Rect]) -> tuple[Rect, ...]:
-    tones = scaled(pixels, 1 / _CELL_PX)
-    inked = scaled(ink.mask * np.uint8(255), 1 / _CELL_PX) > 16
+    tones = cell_means(pixels, _CELL_PX)
+    inked = cell_means(ink.mask * np.uint8(255), _CELL_PX) > 16
     for rule in rules:
         _cells(inked.view(np.uint8), rule)[:] = 0
     paper = np.median(tones[text > 0]) if text.any() else np.percentile(tones, 90)
@@ -63,7 +63,7 @@ def _find_pictures(pixels: Pixels, ink: Ink, text: Pixels, rules: Sequence[Rect]
 
 def _covered(pixels: Pixels, strips: Iterable[Strip]) -> Pixels:
     """A mask of the page's cells that lie under a strip."""
-    mask = np.zeros([max(1, round(side / _CELL_PX)) for side in pixels.shape], np.uint8)
+    mask = np.zeros([max(1, side // _CELL_PX) for side in pixels.shape], np.uint8)
     for strip in strips:
         cv2.fillConvexPoly(mask, (np.array(strip.corners()) / _CELL_PX).astype(np.int32), 1)
     return mask

@@ -90,8 +90,8 @@ def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
         )
         for word in words
     ]
-    edges = np.count_nonzero(np.diff(ink, axis=0)) + np.count_nonzero(np.diff(ink, axis=1))
-    return _Run(logical_order(tokens), float(2 * ink.sum() / max(1, edges) / size), strip.is_sideways)
+    edges = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
+    return _Run(logical_order(tokens), float(2 * np.count_nonzero(ink) / max(1, edges) / size), strip.is_sideways)
 
 
 def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
@@ -115,12 +115,12 @@ def own_ink(pixels: Pixels, strip: Strip) -> NDArray[np.bool_]:
     line = cut_out(pixels, strip)
     height = line.shape[0]
     _, dark = cv2.threshold(line, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(dark if dark.mean() < 0.55 else 1 - dark)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(dark if cv2.mean(dark)[0] < 0.55 else 1 - dark)
     _, top, wide, tall, _ = stats.T
     own = (top < height * (0.5 + _CORE + 0.1)) & (top + tall > height * (0.5 - _CORE))
     own &= ~((tall == height) & (wide < height / 4)) & ~((wide > 3 * height) & (tall < height / 5))
     own[0] = False
-    return np.asarray(own[labels], np.bool_)
+    return np.asarray(own.take(np.asarray(labels, np.int32)), np.bool_)
 
 
 def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_Word]:
@@ -132,10 +132,16 @@ def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_W
     # Ink far outside the first and last characters is something else.
     near = inked[(inked > printed[0][1].position * width - height) & (inked < printed[-1][1].position * width + height)]
     left, right = (int(near[0]), int(near[-1]) + 1) if near.size else (0, width)
-    gaps = [(int(near[at]) + 1, int(near[at + 1])) for at in np.flatnonzero(np.diff(near) > 1)]
-    middles = [sum(gap) / 2 for gap in gaps]
+    before_gap = np.flatnonzero(np.diff(near) > 1)
+    starts, ends = near[before_gap] + 1, near[before_gap + 1]
+    gaps = list(zip(starts.tolist(), ends.tolist(), strict=True))
+    middles = ((starts + ends) / 2).tolist()
+    has_certain_gap = bool((ends - starts > _CERTAIN_GAP * height).any())
     words, pending = [], [printed[0][1]]
     for (index, before), (next_index, after) in pairwise(printed):
+        if next_index == index + 1 and not has_certain_gap:  # Most pairs, which need no search for their gap.
+            pending.append(after)
+            continue
         start, end = before.position * width, after.position * width
         between = gaps[bisect_left(middles, start) : bisect_left(middles, end)]
         middle = round((start + end) / 2)
@@ -152,17 +158,17 @@ def _type_size(words: list[_Word], ink: NDArray[np.bool_]) -> tuple[float, float
     sizes, baselines = [], []
     for word in words:
         text = word.text
-        rows = np.flatnonzero(ink[:, word.left : word.right].any(axis=1))
-        if not rows.size or not any(map(str.isalnum, text)):
+        _, top, _, height = cv2.boundingRect(ink[:, word.left : word.right].view(np.uint8))
+        if not height or not any(map(str.isalnum, text)):
             continue
         if WIDE.search(text):
             ascent, descent = _BOX_ASCENT, _IDEOGRAPH - _BOX_ASCENT
         else:
             ascent = _X_HEIGHT if _SHORT.fullmatch(text) else _ASCENT
             descent = _DESCENT if _DESCENDING.search(text) else 0
-        size = float(rows[-1] + 1 - rows[0]) / (ascent + descent)
+        size = height / (ascent + descent)
         sizes += [size] * len(text)
-        baselines += [float(rows[-1] + 1) - descent * size] * len(text)
+        baselines += [top + height - descent * size] * len(text)
     if not sizes:
         size = ink.shape[0] / _STRIP_EMS
         return size, (ink.shape[0] - size) / 2 + _BOX_ASCENT * size
