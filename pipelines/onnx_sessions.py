@@ -9,22 +9,17 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-CUDA = "CUDAExecutionProvider"
-_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC"}  # The default times every algorithm for each new shape.
 _FATAL_ONLY = 4
 
 onnxruntime.disable_telemetry_events()
 onnxruntime.set_default_logger_severity(_FATAL_ONLY)
 
 
-def open_session(model: str | bytes, use_gpu: bool = False, without: Sequence[str] = ()) -> Any:
-    """On one thread, or on the GPU if ONNX Runtime is built for it. `without` names optimisers to leave out."""
+def open_session(model: str | bytes, without: Sequence[str] = ()) -> Any:
+    """On one thread of the CPU. `without` names optimisers to leave out."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # A pattern is kept for each shape of input, and ours seldom repeat.
-    gpu = [(CUDA, _CUDA_OPTIONS)] if use_gpu and CUDA in onnxruntime.get_available_providers() else []
-    if gpu:
-        onnxruntime.preload_dlls()  # CUDA and cuDNN come as Python packages, off the loader's path.
-    providers = [*gpu, "CPUExecutionProvider"]
+    providers = ["CPUExecutionProvider"]
     return onnxruntime.InferenceSession(model, options, providers=providers, disabled_optimizers=list(without))

@@ -9,9 +9,20 @@ from jobs.commands import options
 from jobs.commands.options import print_json, settings_from, terminal
 
 Part = Literal[
-    "speed", "ceilings", "lanes", "reading", "questions", "scaling", "vectors", "first-answer", "memory", "load"
+    "speed",
+    "ceilings",
+    "lanes",
+    "reading",
+    "ocr",
+    "questions",
+    "scaling",
+    "vectors",
+    "first-answer",
+    "memory",
+    "load",
+    "streaming",
 ]
-WITH_SOURCES = ("speed", "ceilings", "lanes", "reading", "questions")
+WITH_SOURCES = ("speed", "ceilings", "lanes", "reading", "ocr", "questions")
 WITH_VISION_LANES = ("speed", "lanes")
 
 
@@ -28,7 +39,7 @@ def bench(
 ) -> None:
     """Measure Pecia on this machine, beside a baseline in the same run.
 
-    The first five parts take sources. The others make their own.
+    The first six parts take sources. The others make their own.
     """
     from importlib import import_module
 

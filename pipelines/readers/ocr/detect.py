@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.readers.ocr.models import DETECTOR, model_path
-from pipelines.readers.ocr.network import Network
+from pipelines.readers.ocr.network import Detect
 from pipelines.routing.ink import Pixels, resized
 
 _GLYPH_PX = 5.5  # Lines are found reliably with letters this large, and the cost grows with the area.
@@ -18,8 +17,8 @@ _MIN_PIXELS = 450_000  # A page of large type may still have a small footnote.
 _STRIDE = 32  # The network takes only multiples of this.
 _TILE_PX = 1280  # Larger images go through the network in tiles, which bounds its memory.
 _OVERLAP_PX = 64
-_TEXT_PROBABILITY = 0.3
-_MIN_SCORE = 0.5
+_TEXT_PROBABILITY = 76  # Of 255.
+_MIN_SCORE = 127.5
 _MIN_CORE_PX = 2
 _GROWTH = 1.4  # The network marks the core of a line, which grows back by this times its area over its perimeter.
 
@@ -52,8 +51,8 @@ class Strip(NamedTuple):
 
 
 class Detector:
-    def __init__(self, use_gpu: bool) -> None:
-        self._network = Network(model_path(DETECTOR), use_gpu)
+    def __init__(self, detect: Detect) -> None:
+        self._detect = detect
 
     def find(self, pixels: Pixels, scale: float) -> list[Strip]:
         """Looks at the image at `scale`. Angles lie within 45 degrees of level, so a vertical line is a tall strip."""
@@ -71,11 +70,11 @@ class Detector:
             strips.append(strip.turned(-90 * round(angle / 90)))
         return sorted(strips, key=lambda strip: (strip.y, strip.x))
 
-    def _probability(self, pixels: Pixels) -> NDArray[np.float32]:
-        probability = np.zeros(pixels.shape, np.float32)
+    def _probability(self, pixels: Pixels) -> Pixels:
+        probability = np.zeros(pixels.shape, np.uint8)
         for rows, kept_rows in _spans(pixels.shape[0]):
             for columns, kept_columns in _spans(pixels.shape[1]):
-                tile = self._network(pixels[rows, columns])[0]
+                tile = self._detect(pixels[rows, columns])
                 probability[rows, columns][kept_rows, kept_columns] = tile[kept_rows, kept_columns]
         return probability
 
@@ -92,8 +91,8 @@ def _spans(side: int) -> Iterator[tuple[slice, slice]]:
         yield slice(start - lead, start + step + _OVERLAP_PX), slice(lead, lead + step)
 
 
-def _score(probability: NDArray[np.float32], outline: NDArray[np.int32]) -> float:
+def _score(probability: Pixels, outline: NDArray[np.int32]) -> float:
     left, top, width, height = cv2.boundingRect(outline)
     inside = np.zeros((height, width), np.uint8)
     cv2.fillPoly(inside, [outline - (left, top)], 1)
-    return float(probability[top : top + height, left : left + width][inside > 0].mean())
+    return float(cv2.mean(probability[top : top + height, left : left + width], inside)[0])

@@ -34,8 +34,8 @@ def layer_agreement(sheet: Sheet, pixels: Pixels, lines: LineReader) -> float | 
     """How alike the layer and OCR read a few lines, from 0 to 1; None if OCR can read none of them."""
     scale = pixels.shape[1] / sheet.width
     alike = total = 0.0
-    for run in _sample(sheet.runs):
-        line = lines.read(_strip_around(run, scale))
+    runs = _sample(sheet.runs)
+    for run, line in zip(runs, lines.read([_strip_around(run, scale) for run in runs]), strict=True):
         if is_legible(line):
             claimed, seen = _comparable("".join(token.text for token in run)), _comparable(line.text)
             alike += fuzz.ratio(claimed, seen) / 100 * len(seen)

@@ -1,7 +1,12 @@
-"""Reads the lines of a page, each with the recogniser that suits it and at no more cost than it needs."""
+"""Reads the lines of a page, each with the recogniser that suits it and at no more cost than it needs.
+
+Lines are read in rounds from the top down, and each round learns from those before it. A round is one line on the
+CPU, and many where they run as a batch.
+"""
 
 import statistics
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.recognise import Recogniser, Transcript
@@ -36,50 +41,80 @@ class LineReader:
         self._long_lines: list[Transcript] = []
 
     def read_all(self, strips: Sequence[Strip]) -> list[Transcript]:
-        return [self._read_any_way(strip) for strip in strips]
+        """Reads each strip in the direction that suits it best."""
+        lines = []
+        for batch in self._rounds(strips):
+            self.read([strip for strip in batch if not is_long(strip.turned(90))])
+            ways = [self._ways_to_read(strip) for strip in batch]
+            self.read([way for choices in ways for way in choices])
+            lines += [_best([self._known[way] for way in choices]) for choices in ways]
+        return lines
 
-    def read(self, strip: Strip) -> Transcript:
-        if strip not in self._known:
-            self._known[strip] = line = self._read_in_best_script(strip)
-            if is_long(strip) and line.confidence >= _TELLING and line.steps_a_letter < _SPARSE_STEPS:
-                self._long_lines.append(line)
-        return self._known[strip]
+    def read(self, strips: Sequence[Strip]) -> list[Transcript]:
+        """Reads the strips as they lie."""
+        for batch in self._rounds([strip for strip in strips if strip not in self._known]):
+            for line in self._read_in_best_script(batch):
+                self._known[line.strip] = line
+                if is_long(line.strip) and _is_plausible(line, _TELLING):
+                    self._long_lines.append(line)
+        return [self._known[strip] for strip in strips]
 
-    def _read_any_way(self, strip: Strip) -> Transcript:
+    def _rounds(self, strips: Sequence[Strip]) -> Iterator[Sequence[Strip]]:
+        size = self._recognisers[0].lines_a_round
+        for start in range(0, len(strips), size):
+            yield strips[start : start + size]
+
+    def _ways_to_read(self, strip: Strip) -> list[Strip]:
         if strip.height < _UPRIGHT * strip.length:
-            return self.read(strip)
+            return [strip]
         # Vertical CJK and the spines of books run down, the labels of axes up, and a lone digit stands upright.
-        ways = [strip.turned(90), strip.turned(-90)]
-        if not is_long(ways[0]):
-            if (upright := self.read(strip)).confidence >= _SURE:
-                return upright
-            ways.append(strip)
-        return max(map(self.read, ways), key=lambda line: line.evidence)
+        turned = [strip.turned(90), strip.turned(-90)]
+        if is_long(turned[0]):
+            return turned
+        return [strip] if self._known[strip].confidence >= _SURE else [*turned, strip]
 
-    def _read_in_best_script(self, strip: Strip) -> Transcript:
+    def _read_in_best_script(self, strips: Sequence[Strip]) -> list[Transcript]:
         first, *others = self._recognisers
-        line = self._read_narrowed(first, strip)
-        if line.confidence >= _SURE and line.steps_a_letter < _SPARSE_STEPS:
-            return line
-        readings = {first: line} | {other: other.read(self._pixels, strip) for other in others}
-        if is_long(strip):
-            self._recognisers.sort(key=lambda recogniser: -readings[recogniser].evidence)
-        return max(readings.values(), key=lambda reading: reading.evidence)
+        lines = {line.strip: line for line in self._read_narrowed(first, strips)}
+        unsure = [strip for strip in strips if not _is_plausible(lines[strip], _SURE)]
+        if not others or not unsure:
+            return list(lines.values())
+        readings = {first: [lines[strip] for strip in unsure]}
+        for other in others:
+            readings[other] = other.read(self._pixels, dict.fromkeys(unsure, 1.0))
+        for strip, rivals in zip(unsure, zip(*readings.values(), strict=True), strict=True):
+            lines[strip] = _best(rivals)
+        wins = Counter(line.model for line in lines.values() if is_long(line.strip))
+        self._recognisers.sort(key=lambda recogniser: -wins[recogniser.network.name])
+        return list(lines.values())
 
-    def _read_narrowed(self, recogniser: Recogniser, strip: Strip) -> Transcript:
-        if not is_long(strip):
-            return recogniser.read(self._pixels, strip, _CRISP_SQUEEZE if self._crisp else 1)
+    def _read_narrowed(self, recogniser: Recogniser, strips: Sequence[Strip]) -> list[Transcript]:
         recent = self._long_lines[-_RECENT_LINES:]
-        if not recent:
-            return recogniser.read(self._pixels, strip, _CRISP_SQUEEZE if self._crisp else _FIRST_SQUEEZE)
-        steps = _CRISP_STEPS_A_LETTER if self._crisp else _STEPS_A_LETTER
-        squeeze = max(_MIN_SQUEEZE, steps / statistics.median(line.steps_a_letter for line in recent))
-        line = recogniser.read(self._pixels, strip, min(1, squeeze))
+        squeeze = self._squeeze(recent)
+        short_squeeze = _CRISP_SQUEEZE if self._crisp else 1.0  # A few letters may be in any type.
+        lines = recogniser.read(self._pixels, {strip: squeeze if is_long(strip) else short_squeeze for strip in strips})
+        if not recent or squeeze >= _FIRST_SQUEEZE:
+            return lines
         usual = statistics.median(line.confidence for line in recent)
-        if squeeze >= _FIRST_SQUEEZE or line.confidence >= usual - _SETBACK:
-            return line
-        return max(line, recogniser.read(self._pixels, strip), key=lambda reading: reading.evidence)
+        setbacks = [line.strip for line in lines if is_long(line.strip) and line.confidence < usual - _SETBACK]
+        again = {line.strip: line for line in recogniser.read(self._pixels, dict.fromkeys(setbacks, 1.0))}
+        return [_best([line, again.get(line.strip, line)]) for line in lines]
+
+    def _squeeze(self, recent: Sequence[Transcript]) -> float:
+        if not recent:
+            return _CRISP_SQUEEZE if self._crisp else _FIRST_SQUEEZE
+        wanted = _CRISP_STEPS_A_LETTER if self._crisp else _STEPS_A_LETTER
+        usual = statistics.median(line.steps_a_letter for line in recent)
+        return min(1.0, max(_MIN_SQUEEZE, wanted / usual))
 
 
 def is_long(strip: Strip) -> bool:
     return strip.length >= _LONG * strip.height
+
+
+def _is_plausible(line: Transcript, min_confidence: float) -> bool:
+    return line.confidence >= min_confidence and line.steps_a_letter < _SPARSE_STEPS
+
+
+def _best(readings: Sequence[Transcript]) -> Transcript:
+    return max(readings, key=lambda reading: reading.evidence)

@@ -25,10 +25,10 @@ def find_rotation(strips: Sequence[Strip], lines: LineReader) -> int:
     sample = _sample(upright if sideways else level)
     if not sample:
         return 0
-    forwards = [lines.read(strip) for strip in sample]
+    forwards = lines.read(sample)
     rotation, best = (270 if sideways else 0), forwards
     if statistics.fmean(line.confidence for line in forwards) < _UPRIGHT_CONFIDENCE:
-        backwards = [lines.read(strip.turned(180)) for strip in sample]
+        backwards = lines.read([strip.turned(180) for strip in sample])
         if sum(line.evidence for line in backwards) > _ADVANTAGE * sum(line.evidence for line in forwards):
             rotation, best = (rotation + 180) % 360, backwards
     return rotation if statistics.median(line.confidence for line in best) >= _MIN_TURNED_CONFIDENCE else 0
@@ -38,7 +38,7 @@ def is_mirrored(read: Sequence[Transcript], mirror: LineReader, width_px: int) -
     """Whether the lines read better in a mirror. `mirror` reads the page flipped from left to right."""
     by_strip = {line.strip: line for line in read if is_long(line.strip)}
     sample = _sample(list(by_strip))
-    flipped = [mirror.read(strip._replace(x=width_px - strip.x, angle=-strip.angle)) for strip in sample]
+    flipped = mirror.read([strip._replace(x=width_px - strip.x, angle=-strip.angle) for strip in sample])
     if not flipped or statistics.median(line.confidence for line in flipped) < _MIN_TURNED_CONFIDENCE:
         return False
     return sum(line.evidence for line in flipped) > _ADVANTAGE * sum(by_strip[strip].evidence for strip in sample)

@@ -16,9 +16,10 @@ from pipelines.readers.ocr.drawing import find_drawing, has_strokes
 from pipelines.readers.ocr.formulas import with_latex
 from pipelines.readers.ocr.layers import layer_agreement, read_pictures
 from pipelines.readers.ocr.lines import LineReader
-from pipelines.readers.ocr.models import RECOGNISER, extra_models
+from pipelines.readers.ocr.models import DETECTOR, RECOGNISER, extra_models, model_path
+from pipelines.readers.ocr.network import Backend, Network, OnnxBackend
 from pipelines.readers.ocr.orient import find_rotation, find_skew, is_mirrored
-from pipelines.readers.ocr.recognise import Recogniser, Transcript
+from pipelines.readers.ocr.recognise import Recogniser, Transcript, load_recogniser
 from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.ocr.view import View
 from pipelines.readers.ocr.words import find_runs
@@ -37,14 +38,31 @@ _REVISION_DIGITS = 12
 
 
 class OcrReader:
-    """Reads one page at a time, on one thread. The models of `settings.languages` must have been pulled."""
+    """Several threads may read at once, and on a GPU their lines share batches.
 
-    def __init__(self, settings: ReadingSettings, use_gpu: bool = False) -> None:
+    The models of `settings.languages` must have been pulled.
+    """
+
+    def __init__(self, settings: ReadingSettings, use_gpu: bool = False, *, backend: Backend | None = None) -> None:
+        """`backend` takes the place of the usual one, for benchmarks and tests."""
         self._min_scan_agreement = _MIN_SCAN_AGREEMENT[settings.quality]
-        self._detector = Detector(use_gpu)
+        self.fallback: str | None = None  # Why it reads on the CPU, though it was asked to use a GPU.
+        detector = Network(model_path(DETECTOR))
         # The scripts that were asked for are the likelier ones, so they are tried first.
-        self._recognisers = [Recogniser(name, use_gpu) for name in (*extra_models(settings.languages), RECOGNISER)]
-        self.on_gpu = all(recogniser.network.on_gpu for recogniser in self._recognisers)
+        recognisers = [load_recogniser(name) for name in (*extra_models(settings.languages), RECOGNISER)]
+        if use_gpu:
+            try:
+                self._start(backend or _cuda_backend(), detector, recognisers)
+                return
+            except Exception as error:  # Whatever keeps OCR off the card, the CPU can still read.
+                self.fallback = str(error).partition("\n")[0] or type(error).__name__
+                backend = None
+        self._start(backend or OnnxBackend(), detector, recognisers)
+
+    def _start(self, backend: Backend, detector: Network, recognisers: list[Network]) -> None:
+        self._detector = Detector(backend.detector(detector))
+        self._recognisers = [Recogniser(network, backend) for network in recognisers]
+        self.on_gpu = backend.on_gpu
 
     def read(self, scan: Scan) -> Content:
         content = self._read_layer(scan, scan.layer) if scan.layer else None
@@ -99,7 +117,8 @@ class OcrReader:
             strips, lines = self._detector.find(pixels, scale), LineReader(self._recognisers, pixels)
         # Each line is cut out along its own slope, so only the layout needs the page to be level.
         view = View(scan.pixels, rotation, find_skew(strips))
-        return view, [line._replace(strip=view.levelled(line.strip)) for line in lines.read_all(strips)]
+        read = lines.read_all(strips)
+        return view, [Transcript(view.levelled(line.strip), line.characters, line.model) for line in read]
 
     def _is_mirrored(self, lines: list[Transcript], pixels: Pixels) -> bool:
         return is_mirrored(lines, LineReader(self._recognisers, pixels[:, ::-1].copy()), pixels.shape[1])
@@ -109,3 +128,9 @@ class OcrReader:
         names = {line.model for line in lines} or {RECOGNISER}
         used = [recogniser.network for recogniser in self._recognisers if recogniser.network.name in names]
         return "+".join(net.name for net in used), "+".join(net.checksum[:_REVISION_DIGITS] for net in used)
+
+
+def _cuda_backend() -> Backend:
+    from pipelines.readers.ocr.gpu.backend import cuda_backend  # Torch takes seconds to import, and 200 MB.
+
+    return cuda_backend()

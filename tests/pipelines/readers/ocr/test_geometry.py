@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 
 from pipelines.layout.sheet import Token
 from pipelines.readers.ocr.detect import Detector, Strip
+from pipelines.readers.ocr.models import DETECTOR, model_path
+from pipelines.readers.ocr.network import Network
 from pipelines.readers.ocr.orient import find_skew
 from pipelines.readers.ocr.view import View
 from pipelines.readers.ocr.words import logical_order
@@ -32,7 +34,7 @@ def test_skew_follows_the_long_lines_and_ignores_the_slightest() -> None:
 def test_line_across_the_seam_of_two_tiles_is_found_once() -> None:
     page = write(paper((1600, 96)), LINES[:1], (600, 30), 28)
     left, top, right, bottom = ink_box(page)
-    (strip,) = Detector(use_gpu=False).find(pixels(page), 1)
+    (strip,) = Detector(Network(model_path(DETECTOR)).detect).find(pixels(page), 1)
     assert (strip.x, strip.y) == pytest.approx(((left + right) / 2 * 1600, (top + bottom) / 2 * 96), abs=4)
 
 

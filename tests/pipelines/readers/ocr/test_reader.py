@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pymupdf
 import pytest
 from PIL import Image, ImageFilter, ImageOps
@@ -9,7 +8,6 @@ from PIL import Image, ImageFilter, ImageOps
 from pipelines.checks.language import with_language
 from pipelines.page import Box, Content
 from pipelines.readers.ocr.confidence import FOREIGN, TRUNCATED, UNCERTAIN
-from pipelines.readers.ocr.reader import OcrReader
 from pipelines.readers.ocr.scan import Scan
 from tests.scans import (
     LINES,
@@ -176,17 +174,3 @@ def test_cut_off_image_is_read_as_far_as_it_goes(tmp_path: Path) -> None:
     content = read_file(tmp_path / "cut.jpg")
     assert text_of(content).startswith(LINES[0])
     assert (content.confidence, content.doubts[0]) == (0.5, TRUNCATED)
-
-
-def test_asking_for_a_gpu_works_with_or_without_one() -> None:
-    assert text_of(OcrReader(settings(), use_gpu=True).read(scan_of(note()))) == TEXT
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(
-    "CUDAExecutionProvider" not in onnxruntime.get_available_providers(), reason="needs ONNX Runtime with CUDA"
-)
-def test_gpu_reads_as_the_cpu_does() -> None:
-    reader = OcrReader(settings(), use_gpu=True)
-    assert reader.on_gpu and not ocr_reader().on_gpu
-    assert text_of(reader.read(scan_of(note()))) == TEXT
