@@ -16,6 +16,7 @@ CELLS = 64  # Along each side of the page.
 _AMPLE_GLYPH_PX = 14  # A page with larger letters is shrunk first, to save time.
 _LETTERS_A_SQUARE = 2  # In a mark of letters that have run together, for each square of its height.
 _MIN_ROOM_PX = 3
+_MAX_INKED_CELLS = 0.1  # Of those under a bare place, for specks.
 _MURKY_ROOM = 6  # Letters in a cell whose marks cannot be counted: as many as in the densest newspaper.
 _DARK = 0.6  # Of the paper's brightness. On a darker ground the writing may be the lighter part.
 _CROWDED = 0.4  # Of a cell. Writing does not ink so much of it.
@@ -35,6 +36,16 @@ class InkMap(Struct, frozen=True, eq=False):
     def room(self, boxes: Iterable[Box]) -> int:
         """How many letters could stand in these boxes."""
         return int(self.most[covered(boxes)].sum())
+
+    def is_bare(self, box: Box) -> bool:
+        """Judged by the cells along the middle of the box, since its edges may graze the lines beside it."""
+        rows, columns = (_inner_cells(*span) for span in (box[1::2], box[::2]))
+        return bool(np.mean(self.most[rows, columns] > 0) <= _MAX_INKED_CELLS)
+
+
+def _inner_cells(start: float, end: float) -> slice:
+    middle = min(CELLS - 1, math.floor((start + end) / 2 * CELLS))
+    return slice(min(middle, math.ceil(start * CELLS)), max(middle + 1, math.floor(end * CELLS)))
 
 
 def cells(box: Box) -> tuple[slice, slice]:

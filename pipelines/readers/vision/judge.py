@@ -15,6 +15,7 @@ from pipelines.readers.vision.matching import Matching
 from pipelines.readers.vision.passages import Findings, check_passages
 from pipelines.readers.vision.reply import Reply
 from pipelines.readers.vision.restore import with_skipped_blocks
+from pipelines.readers.vision.run_on import whole_reading
 from pipelines.readers.vision.view import View
 
 # Factors of confidence. Each takes the surest reading below the default of `reading.low_confidence`.
@@ -34,8 +35,9 @@ class Judgement(NamedTuple):
 
 def judge(reply: Reply, parse: Parser, view: View) -> Judgement:
     elements = parse(reply.text)
-    if (loop := find_loop(reply.text, elements, view)) is not None:
-        elements = parse(reply.text[:loop])
+    whole = whole_reading(elements, view)
+    loop = None if whole else find_loop(reply.text, elements, view)
+    elements = whole or (elements if loop is None else parse(reply.text[:loop]))
     # Only the content counts. The tokens of a box are uncertain even when it is right.
     blocks = assemble(replace(e.block, confidence=reply.likelihood(e.start, e.end)) for e in elements)
     matching = Matching(blocks, view.layer) if view.layer else None
@@ -47,7 +49,7 @@ def judge(reply: Reply, parse: Parser, view: View) -> Judgement:
     blamed = {n for finding in findings for n in finding.blocks}
     blocks = tuple(replace(b, confidence=b.confidence * _FAULTY) if n in blamed else b for n, b in enumerate(blocks))
 
-    fault = _fault(reply, looped=loop is not None, empty=not blocks)
+    fault = None if whole else _fault(reply, looped=loop is not None, empty=not blocks)
     doubts = [*filter(None, [fault]), *(finding.doubt for finding in findings)]
     doubts += ["part of the image file is missing"] * view.truncated
     confidence = likelihood * (_FAULTY if fault else _DOUBTED if doubts else 1)

@@ -13,6 +13,7 @@ from pipelines.layout.geometry import area, intersection
 from pipelines.page import Block
 from pipelines.readers.vision.elements import WHOLE_PAGE, Element, Parser
 from pipelines.readers.vision.letters import count_letters, folded
+from pipelines.readers.vision.run_on import whole_reading
 from pipelines.readers.vision.view import View
 
 _WINDOW = 128  # Characters.
@@ -47,7 +48,9 @@ class LoopWatch:
         if not all(_is_stale(text, len(text) - n * _WINDOW, _DIGITS_ALIKE) for n in range(_MIN_STALE_WINDOWS)):
             return None
         self._next_look += len(text) // 5  # A long table is stale throughout, and each look parses all of it.
-        return find_loop(text, self._parse(text), self._view)
+        elements = self._parse(text)
+        whole = whole_reading(elements, self._view)
+        return whole[-1].end if whole else find_loop(text, elements, self._view)
 
 
 def find_loop(text: str, elements: Sequence[Element], view: View) -> int | None:

@@ -40,7 +40,7 @@ class Finding(NamedTuple):
 
 class Findings(NamedTuple):
     found: list[Finding]
-    disputed: bool  # OCR contradicts the model, and the ink bears most of the model's reading out.
+    disputed: bool  # OCR contradicts the model, and the ink shows nothing invented and not much left out.
 
 
 def check_passages(blocks: Sequence[Block], view: View, matching: Matching | None) -> Findings:
@@ -50,8 +50,8 @@ def check_passages(blocks: Sequence[Block], view: View, matching: Matching | Non
         added = _beyond(view.layer_noise, _not_in_layer(blocks, matching, view))
         left_out = _beyond(view.layer_noise, _not_in_reading(blocks, matching, view))
         changed = None if view.layer_noise else _changed_numbers(blocks, matching, view)
-    against_ink = sum(finding.share for finding in (invented, dropped) if finding)
-    disputed = view.by_ocr and any((added, left_out, changed)) and against_ink < _MOSTLY
+    refuted = invented or (dropped and dropped.share >= _MOSTLY)
+    disputed = view.by_ocr and any((added, left_out, changed)) and not refuted
     return Findings([finding for finding in (added or invented, left_out or dropped, changed) if finding], disputed)
 
 
@@ -65,7 +65,7 @@ def _not_in_layer(blocks: Sequence[Block], matching: Matching, view: View) -> Fi
     for n, (block, tokens) in enumerate(zip(blocks, matching.tokens, strict=True)):
         words = [token for token in tokens if token.key]
         stray = [words[i] for i in _passages([(token.key, bool(token.matches)) for token in words])]
-        if stray and _layer_speaks_for(block.box, matching, view):
+        if stray and (view.ink.is_bare(block.box) or _layer_speaks_for(block.box, matching, view)):
             faulty[n] = block.text[stray[0].start : stray[-1].end]
             letters += sum(len(token.key) for token in stray)
     if not faulty:

@@ -1,5 +1,6 @@
 """A model's reading of a scan, checked against real OCR of it."""
 
+import asyncio
 import io
 import math
 import random
@@ -18,12 +19,14 @@ from tests.pdfs import HEIGHT, WIDTH, Pdf
 from tests.pipelines.readers.vision.scripted import (
     INVENTION,
     PARAGRAPHS,
+    TOKEN_CHARACTERS,
     Scripted,
     diary,
     diary_boxes,
     diary_reply,
     marker,
     read,
+    reader_of,
     viewed,
 )
 
@@ -76,6 +79,29 @@ def test_a_reading_that_the_ink_refutes_or_that_is_broken_is_no_match_for_ocrs()
     for reply in (diary_reply([FIRST[:30]]), Scripted(diary_reply([FIRST, SECOND]), "length")):
         content = read(scan(), reply)
         assert (content.disputed, content.confidence < 0.5) == (False, True)
+
+
+def running_on(times):
+    """The page's paragraphs again and again, down the bare paper from just under the last."""
+    left, _, right, foot = diary_boxes()[-1]
+    tops = (foot + 0.01 + 0.012 * n for n in range(times))
+    return "".join(f"{marker((left, top, right, top + 0.015))}{PARAGRAPHS[n % 3]}\n\n" for n, top in enumerate(tops))
+
+
+@pytest.mark.parametrize("times", [1, 2, 30])
+def test_a_model_that_reads_the_page_and_then_runs_on_is_stopped_and_not_asked_again(times):
+    reader = reader_of(diary_reply() + running_on(times))
+    content = asyncio.run(reader.read(scan()))
+    assert ([block.text for block in content.blocks], content.doubts) == (list(PARAGRAPHS), ())
+    assert len(reader.engine.changes) == 1
+    assert reader.tokens < 3 * len(diary_reply()) / TOKEN_CHARACTERS
+
+
+def test_running_on_excuses_no_reading_that_is_wrong_before_it_nor_words_that_are_new():
+    assert read(scan(), diary_reply([FIRST, SECOND, SECOND]) + running_on(30)).confidence < LOW
+    foot = diary_boxes()[-1][3]
+    invented = read(scan(), diary_reply() + marker((0.1, foot + 0.01, 0.9, foot + 0.025)) + INVENTION[:60])
+    assert invented.doubts[0].startswith("the model wrote words that OCR lacks")
 
 
 def test_ocr_that_is_unsure_contradicts_nothing():
