@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cluster.hardware import Hardware
 
-RUNTIME_GB = 2.5  # Beside an engine's weights: its CUDA context and graphs, and the activations of one step.
+RUNTIME_GB = 3.0  # Beside an engine's weights: its CUDA context and graphs, and the activations of one step.
 LEAST_CACHE_GB = 1.5  # vLLM refuses a KV cache that cannot hold the longest request.
 CACHE_SHARE = 0.85  # Of any further memory. The rest is for sampling and graphs, which grow with the batch.
 WORKING_GB = RUNTIME_GB + LEAST_CACHE_GB
@@ -139,7 +139,9 @@ def _shared_cards(demands: Mapping[str, Demand], hardware: Hardware, room_gb: fl
     gpus = math.floor(100 * MODEL_SHARE / len(together)) / 100
     for name, need_gb in needs.items():
         part = need_gb / shared_gb
-        grants[name] = Grant(gpus, _memory_share(room_gb * part, hardware) or round(MODEL_SHARE * part, 3), 1, nodes[-1])
+        grants[name] = Grant(
+            gpus, _memory_share(room_gb * part, hardware) or round(MODEL_SHARE * part, 3), 1, nodes[-1]
+        )
     return Allotment(grants, helpers, ocr)
 
 

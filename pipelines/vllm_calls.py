@@ -13,6 +13,8 @@ def engine_class(refusal: str) -> Any:
     if not find_spec("vllm"):
         raise UsageError(refusal)
     os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
+    # With nvcc on the machine that sampler is compiled at each first start, which takes minutes and may fail.
+    os.environ.setdefault("VLLM_USE_FLASHINFER_SAMPLER", "0")
     from vllm.v1.engine.async_llm import AsyncLLM
 
     return AsyncLLM

@@ -169,8 +169,8 @@ def test_tensor_parallelism_fits_a_large_model_on_small_cards():
     [
         (machines(8), {"standard": parallel(3)}, "must divide the attention heads"),
         (machines(1, nodes=4), {"standard": parallel(2)}, "no node has more than 1 GPUs"),
-        (machines(1, 12), {"use": ["dense"]}, "the dense lane needs 14 GB on each of its cards, and they have 12"),
-        (machines(1, 16), {"use": ["standard", "dense"]}, "need 21 GB to share a card"),
+        (machines(1, 12), {"use": ["dense"]}, "the dense lane needs 15 GB on each of its cards, and they have 12"),
+        (machines(1, 16), {"use": ["standard", "dense"]}, "need 22 GB to share a card"),
         (machines(2), {"use": ["standard", "dense"], "dense": parallel(2)}, "2 GPUs are not enough"),
         (Hardware((Node(4),), has_vllm=False), {"use": ["standard"]}, "needs vLLM"),
         (machines(8), {"standard": {"adapter": "nougat"}}, "unknown adapter 'nougat'"),

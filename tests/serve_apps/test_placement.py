@@ -18,7 +18,8 @@ def model(tmp_path):
 
 def test_an_engine_is_told_the_size_of_its_cache_from_its_share_and_its_real_weights(model):
     arguments = engine_arguments(HALF_A_CARD, {}, model)
-    assert arguments == {"max_num_seqs": 96, "gpu_memory_utilization": 0.5, "kv_cache_memory_bytes": 10 * GB}
+    cache = pytest.approx((1.5 + 0.85 * (20 - 6 - 4.5)) * GB)
+    assert arguments == {"max_num_seqs": 96, "gpu_memory_utilization": 0.5, "kv_cache_memory_bytes": cache}
 
 
 def test_the_cache_follows_the_users_share_and_parallel_size(model):
@@ -26,7 +27,7 @@ def test_the_cache_follows_the_users_share_and_parallel_size(model):
         return engine_arguments(HALF_A_CARD, own, model)["kv_cache_memory_bytes"] / GB
 
     assert cache_gb(gpu_memory_utilization=0.25) == 1.5
-    assert cache_gb(tensor_parallel_size=2) == pytest.approx(10 + 0.85 * 3)
+    assert cache_gb(tensor_parallel_size=2) == pytest.approx(cache_gb() + 0.85 * 3)
 
 
 def test_without_a_card_of_known_size_vllm_sizes_the_cache_itself(model):

@@ -66,7 +66,8 @@ class VllmEngine:
 
     async def check_health(self) -> None:
         if self._llm.errored:
-            raise EngineDeadError(f"vLLM's engine process has died: {self._output.last_error() or 'it was killed'}")
+            cause = self._output.last_error() or "its reason is in the replica's log"
+            raise EngineDeadError(f"vLLM's engine process has died: {cause}")
 
     def close(self) -> None:
         self._llm.shutdown()
