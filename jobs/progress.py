@@ -13,6 +13,7 @@ from rich.text import Text
 
 from cluster.settings import Lane, Pool
 from jobs.terminal import counted, duration, printable
+from pipelines.routing.lanes import model_for_scans
 from pipelines.store.coverage import Progress
 
 RATE_WINDOW_S = 60
@@ -66,7 +67,7 @@ class ProgressDisplay:
             self._console.print(printable(notice))
         self._notices_shown = len(progress.notices)
         for lane, pace in self._paces.items():
-            pace.note(now, progress.lanes[lane].done)
+            pace.note(now, progress.lanes[lane].read)
         self._embedding.note(now, coverage.pages_embedded)
         if self._console.is_terminal:
             done = sum(lane.done for lane in progress.lanes.values()) + coverage.pages_embedded + coverage.pages_failed
@@ -76,7 +77,7 @@ class ProgressDisplay:
         elif now - self._last_line >= LINE_EVERY_S:
             self._last_line = now
             lanes = (
-                f"{name} {progress.lanes[name].done:,} at {pace.per_second:.1f}/s" for name, pace in self._paces.items()
+                f"{name} {progress.lanes[name].read:,} at {pace.per_second:.1f}/s" for name, pace in self._paces.items()
             )
             self._console.print(f"{self._headline(progress)} ({', '.join(lanes)})")
 
@@ -102,18 +103,21 @@ class ProgressDisplay:
         if not opened or not coverage.pages_total:
             return None
         more = coverage.documents_unopened / opened
-        lanes = [(pace, progress.lanes[lane]) for lane, pace in self._paces.items()]
-        times = [pace.seconds_for(lane.waiting + round(more * (lane.waiting + lane.done))) for pace, lane in lanes]
+        times = []
+        for name, pace in self._paces.items():
+            lane, next_after_ocr = progress.lanes[name], name == model_for_scans(self._paces)
+            left = lane.waiting + (progress.lanes["ocr"].bound_for_model if next_after_ocr else 0)
+            times.append(pace.seconds_for(left + round(more * (left + lane.read))))
         unembedded = round(coverage.pages_total * (1 + more)) - coverage.pages_embedded - coverage.pages_failed
         times.append(self._embedding.seconds_for(unembedded))
         return None if None in times else max(time or 0.0 for time in times)
 
     def _table(self, progress: Progress, replicas: Mapping[Pool, int]) -> Table:
         table = Table("lane", box=None, pad_edge=False, header_style="dim")
-        for column in ("done", "waiting", "pages/s", "replicas"):
+        for column in ("read", "waiting", "pages/s", "replicas"):
             table.add_column(column, justify="right", min_width=9)
         for name, pace in self._paces.items():
             lane = progress.lanes[name]
             running = "" if name == "text" else str(replicas.get(name) or ("starting" if lane.waiting else 0))
-            table.add_row(name, f"{lane.done:,}", f"{lane.waiting:,}", f"{pace.per_second:.1f}", running)
+            table.add_row(name, f"{lane.read:,}", f"{lane.waiting:,}", f"{pace.per_second:.1f}", running)
         return table

@@ -72,7 +72,7 @@ class _Job:
 
     @property
     def ocr_overflow(self) -> int:
-        waiting = sum(count for standing, count in self.scope.tally.items() if standing.bound_for_model)
+        waiting = lane_statuses(self.scope.tally, {})["ocr"].bound_for_model
         return int(max(0, waiting - self.terms.ocr_allowance))
 
     @property

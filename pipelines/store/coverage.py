@@ -1,8 +1,9 @@
 """Counts of pages, as answers, status and progress report them."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from cluster.settings import LANES, Lane, Pool
+from cluster.settings import LANES, VISION_LANES, Lane, Pool
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.state import Tally
 
@@ -25,6 +26,12 @@ class LaneStatus(Struct, frozen=True):
     waiting: int
     done: int
     replicas: int = 0
+    passed_on: int = 0  # Of OCR: scans that it has read for a vision model.
+    bound_for_model: int = 0  # Of OCR: those of the waiting ones that want a vision model too.
+
+    @property
+    def read(self) -> int:
+        return self.done + self.passed_on
 
 
 class Progress(Struct, frozen=True):
@@ -69,4 +76,7 @@ def lane_statuses(tally: Tally, replicas: dict[Pool, int]) -> dict[Lane, LaneSta
             waiting[page.due or "text"] += n
         else:
             done[page.lane] += n
-    return {lane: LaneStatus(waiting[lane], done[lane], replicas.get(lane, 0)) for lane in LANES}
+    statuses = {lane: LaneStatus(waiting[lane], done[lane], replicas.get(lane, 0)) for lane in LANES}
+    passed_on = sum(n for page, n in tally.items() if page.read_by_ocr and (page.due or page.lane) in VISION_LANES)
+    bound = sum(n for page, n in tally.items() if page.bound_for_model)
+    return statuses | {"ocr": replace(statuses["ocr"], passed_on=passed_on, bound_for_model=bound)}

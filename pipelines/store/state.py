@@ -21,7 +21,8 @@ class Standing(NamedTuple):
     due: Lane | None
     low: bool
     embedded: bool
-    bound_for_model: bool = False
+    bound_for_model: bool
+    read_by_ocr: bool
 
 
 Tally = Counter[Standing]
@@ -46,7 +47,8 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def standing(self) -> Standing:
-        return Standing(self.status, self.lane, self.due, self.low, self.embedded, self.bound_for_model)
+        read_by_ocr = self.ocr_reading is not None
+        return Standing(self.status, self.lane, self.due, self.low, self.embedded, self.bound_for_model, read_by_ocr)
 
     @property
     def bound_for_model(self) -> bool:

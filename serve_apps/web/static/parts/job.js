@@ -53,6 +53,7 @@ export function jobCard(context, job) {
         : job.state === "running" && h("p.muted", null, "Starting…"),
       coverage && h("small.muted", null, caveats(coverage)),
       waitingFor && h("small.muted", null, sentence(waitingFor)),
+      ...(job.progress?.notices ?? []).map((text) => h("small.muted", null, text)),
       job.error && notice("bad", h("p", null, sentence(job.error))),
       isUnfinished(job) && job.progress && lanes(job),
     ),
