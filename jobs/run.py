@@ -43,7 +43,7 @@ def run(request: Request, corpus: str | Path, terminal: Terminal, *, upgrade: bo
     skipped = f" Skipped {counted(request.skipped, 'other file')}." if request.skipped else ""
     terminal.err.print(f"Reading {counted(len(request.found), 'file')} into {as_text(storage.location)}.{skipped}")
     if plan and not is_new:
-        with Writer(storage) as writer:  # Refuses now if another job is writing.
+        with Writer(storage, settings.reading.low_confidence) as writer:  # Refuses now if another job is writing.
             for note in writer.recovered:
                 terminal.err.print(note)
             done = Agenda(plan.lanes, upgrade, bool(request.passwords)).is_done(writer.catalogue, request.found)

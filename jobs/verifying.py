@@ -21,7 +21,9 @@ def verification(place: Served | Storage, config: Path | None, *, repair: bool, 
     if isinstance(place, Served):
         return place.client.verify(place.name, repair=repair, sources=sources)
     if repair:
-        return Verification.of(_repair(Storage(place.location, load_settings(config).limits.outage_s), sources))
+        settings = load_settings(config)
+        storage = Storage(place.location, settings.limits.outage_s)
+        return Verification.of(_repair(storage, sources, settings.reading.low_confidence))
     return Verification.of(check_corpus(place, sources=sources))
 
 
@@ -38,10 +40,10 @@ def print_verification(out: Console, result: Verification, place: Served | Stora
         out.print("`pecia verify --repair` mends the corpus's own files.")
 
 
-def _repair(storage: Storage, sources: bool) -> list[Damage]:
+def _repair(storage: Storage, sources: bool, low_confidence: float) -> list[Damage]:
     """Recovers the journal, and rebuilds all that follows from a document's pages."""
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
-    with Writer(storage) as writer:
+    with Writer(storage, low_confidence) as writer:
         found = [Damage("", one.key, one.problem, True, one.remedy) for one in writer.mended]
         found += check_corpus(storage, sources=sources, commit=writer.commit)
         if any(damage.repaired for damage in found):

@@ -94,7 +94,7 @@ def reread(
     _list(catalogue, pages, "Would reread" if dry_run else "Rereading")
     if pages and not dry_run:
         in_use = LANES if settings.cluster.address else plan_for(settings, local_hardware(settings)).lanes
-        with Writer(storage) as writer:
+        with Writer(storage, settings.reading.low_confidence) as writer:
             found = mark_for_rereading(writer, storage, pages, to, in_use)
         raise typer.Exit(run(Request(("reread",), tuple(found), 0, settings, secrets), corpus, terminal()))
 
@@ -122,7 +122,7 @@ def revert(
         for document, reading in reversions(catalogue, storage, selection):
             pages.setdefault(document.doc_id, []).append(reading.page)
     else:
-        with Writer(storage) as writer:
+        with Writer(storage, settings.reading.low_confidence) as writer:
             pages = revert(writer, storage, selection, settings)
     _list(catalogue, pages, "Would revert" if dry_run else "Reverted")
 
@@ -149,7 +149,7 @@ def align(
     steps = Steps(settings, ("text", "ocr"), read_passwords(passwords or (), password_file))
     corpus_embedder(storage)
     pull_models(settings.reading.languages)
-    with Writer(storage) as writer:
+    with Writer(storage, settings.reading.low_confidence) as writer:
         lacking, mended = add_word_boxes(writer, storage, steps, _doc_ids(writer.catalogue, docs))
     terminal().out.print(f"{counted(lacking, 'page')} had no word boxes, and {mended:,} of them have now.")
 

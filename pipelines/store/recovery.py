@@ -44,7 +44,7 @@ def checked_follower(storage: Storage) -> Follower:
     return follower
 
 
-def recover(storage: Storage, cause: DamagedError) -> list[Mended]:
+def recover(storage: Storage, cause: DamagedError, low_confidence: float | None = None) -> list[Mended]:
     """Only for the holder of the lock. If it is killed, the next call does the same again."""
     journal, problems = Journal(storage), {cause.key: cause.problem}
     try:
@@ -59,7 +59,7 @@ def recover(storage: Storage, cause: DamagedError) -> list[Mended]:
             sound[segment] = journal.events(segment) if segment > start else []
         except DamagedError as error:
             problems[error.key] = error.problem
-    catalogue = Salvage(storage, catalogue, sound).catalogue()
+    catalogue = Salvage(storage, catalogue, sound).catalogue(low_confidence)
     damaged = [key for key in problems if key != journals.FOLDER and storage.exists(key)]
     for key in damaged:
         keep_copy(storage, key)

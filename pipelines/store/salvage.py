@@ -37,7 +37,7 @@ class Salvage:
             if any(page.unembedded and page.segment == SEALED for page in document.pages)
         }
 
-    def catalogue(self) -> Catalogue:
+    def catalogue(self, low_confidence: float | None) -> Catalogue:
         catalogue, storage = self._catalogue, self._storage
         for segment, logged in sorted(self._segments.items()):
             for event in logged:
@@ -47,7 +47,9 @@ class Salvage:
             catalogue.apply(events.Removed(doc_id), SEALED)
         with_pages = {name.partition(".")[0] for name in storage.names("pages")} - {"empty"}
         doc_ids = sorted({*sealed_ids(storage), *with_pages, *catalogue.documents})
-        read = partial(remains_of, storage, low_confidence=load_settings().reading.low_confidence)
+        if low_confidence is None:
+            low_confidence = load_settings().reading.low_confidence
+        read = partial(remains_of, storage, low_confidence=low_confidence)
         with ThreadPoolExecutor(READS_AT_ONCE) as pool:
             for doc_id, remains in zip(doc_ids, pool.map(read, doc_ids), strict=True):
                 if not (document := self._document(doc_id)).removed:

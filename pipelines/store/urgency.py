@@ -10,12 +10,15 @@ import msgspec
 from pipelines.store.storage import Storage, StoreError
 
 FOLDER = "cache/asked"
+MOST_KEPT = 100
 
 Asked = dict[str, tuple[int, ...]]  # The key of each source, and its pages with provisional hits, best first.
 
 
 def ask_first(storage: Storage, sources: Mapping[str, Sequence[int]]) -> None:
     with suppress(StoreError):  # Someone who may only read the corpus still gets an answer.
+        if old := storage.names(FOLDER)[:-MOST_KEPT]:  # Nobody takes them while no job runs.
+            storage.delete(*(f"{FOLDER}/{name}" for name in old))
         storage.write(f"{FOLDER}/{time.time_ns()}-{secrets.token_hex(4)}.json", msgspec.json.encode(sources))
 
 

@@ -15,9 +15,9 @@ LEAST_EVENTS_PER_SNAPSHOT = 2000
 
 
 class Writer:
-    """Opening it recovers a damaged journal."""
+    """Opening it recovers a damaged journal. `low_confidence` is for pages whose own verdict went with it."""
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, low_confidence: float | None = None) -> None:
         self._storage, self._lock = storage, storage.lock()
         self.mended: list[Mended] = []
         self._events_since_snapshot = 0
@@ -28,7 +28,7 @@ class Writer:
             try:
                 follower = checked_follower(storage)
             except DamagedError as error:
-                self.mended = recover(storage, error)
+                self.mended = recover(storage, error, low_confidence)
                 follower = checked_follower(storage)
             self._journal, self._segment, self.catalogue = follower.journal, follower.segment, follower.catalogue
             write_empty_tables(storage)
@@ -47,23 +47,27 @@ class Writer:
         """Says which entries were taken. Those are durable when this returns."""
         if self._fault:
             raise self._fault
+        try:
+            return self._commit(entries)
+        except BaseException as error:  # Ctrl-C too.
+            # The catalogue may be ahead of the journal, so nothing more may come from it, least of all a snapshot.
+            self._fault = error if isinstance(error, StoreError) else StoreError(f"a commit was cut short: {error!r}")
+            raise
+
+    def _commit(self, entries: Sequence[Entry]) -> list[bool]:
         taken = [self.catalogue.apply(entry.event, self._segment + 1) for entry in entries]
         if not (kept := [entry for entry, ok in zip(entries, taken, strict=True) if ok]):
             return taken
-        try:
-            self._lock.check()
-            self._journal.append(self._segment + 1, kept)
-            self._lock.check()  # A successor who came meanwhile may not have seen the segment.
-            self._segment += 1
-            self._events_since_snapshot += len(kept)
-            parts = self.catalogue.whole.tally.total() + len(self.catalogue.sources)
-            if any(isinstance(entry.event, Removed) for entry in kept):
-                self._scrub()
-            elif self._events_since_snapshot >= max(LEAST_EVENTS_PER_SNAPSHOT, parts):
-                self.checkpoint()
-        except StoreError as error:
-            self._fault = error  # The catalogue may be ahead of the journal, so nothing more may come from it.
-            raise
+        self._lock.check()
+        self._journal.append(self._segment + 1, kept)
+        self._lock.check()  # A successor who came meanwhile may not have seen the segment.
+        self._segment += 1
+        self._events_since_snapshot += len(kept)
+        parts = self.catalogue.whole.tally.total() + len(self.catalogue.sources)
+        if any(isinstance(entry.event, Removed) for entry in kept):
+            self._scrub()
+        elif self._events_since_snapshot >= max(LEAST_EVENTS_PER_SNAPSHOT, parts):
+            self.checkpoint()
         return taken
 
     def checkpoint(self) -> None:

@@ -1,3 +1,4 @@
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from pipelines.store.contents import Contents
 from pipelines.store.coverage import corpus_coverage
 from pipelines.store.events import read_entry, trial_entry
 from pipelines.store.follower import Follower
+from pipelines.store.journal import Journal
 from pipelines.store.storage import Storage, StoreError
 from pipelines.store.tables import TABLES
+from pipelines.store.urgency import MOST_KEPT, ask_first, take_asked
 from pipelines.store.verify import check_corpus
+from pipelines.store.writer import Writer
 from tests.corpora import TEXT_ROUTE, add_document, content_of, open_writer, read_page, seal_without_model
 
 
@@ -146,3 +150,39 @@ def test_any_order_of_readings_seals_and_kills_leaves_each_page_once_and_loses_n
         assert sorted(pd.read_parquet(folder / "history").text) == sorted(every - set(expected.values()))
         assert check_corpus(Storage(folder)) == []
         assert not list((folder / "journal").glob("*.parquet"))
+
+
+@pytest.mark.parametrize("written", [False, True])
+def test_ctrl_c_during_a_commit_loses_nothing_that_was_acknowledged(tmp_path, monkeypatch, written):
+    def interrupted(journal, *arguments):
+        if written:
+            append(journal, *arguments)
+        raise KeyboardInterrupt
+
+    append = Journal.append
+    with pytest.raises(KeyboardInterrupt), open_writer(tmp_path) as writer:
+        doc_id = add_document(writer, "a.pdf", 1)
+        read_page(writer, doc_id, 1, "acknowledged")
+        with monkeypatch.context() as patch:
+            patch.setattr(Journal, "append", interrupted)
+            read_page(writer, doc_id, 1, "cut short")
+    with open_writer(tmp_path) as writer:
+        assert writer.recovered == []
+    assert texts(tmp_path, doc_id) == {1: "cut short" if written else "acknowledged"}
+
+
+def test_recovery_judges_confidence_by_the_users_threshold(tmp_path):
+    with open_writer(tmp_path) as writer:
+        doc_id = add_document(writer, "a.pdf", 1)
+        read_page(writer, doc_id, 1, "fairly sure", confidence=0.9)
+        seal_without_model(writer, tmp_path, doc_id)
+    shutil.rmtree(tmp_path / "journal")
+    with Writer(Storage(tmp_path), low_confidence=0.95) as writer:
+        assert corpus_coverage(writer.catalogue).pages_low_confidence == 1
+
+
+def test_questions_that_no_job_takes_do_not_pile_up(tmp_path):
+    storage = Storage(tmp_path)
+    for number in range(MOST_KEPT + 30):
+        ask_first(storage, {"key": [number]})
+    assert [asked["key"][0] for asked in take_asked(storage)] == list(range(29, MOST_KEPT + 30))
