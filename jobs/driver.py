@@ -61,7 +61,7 @@ class Driver:
     @cached_property
     def _keeper(self) -> Keeper:
         """Made only when the job is about to speak to it, since one that hears nothing ends."""
-        return keeper_of(self._storage.location, self._plan, self._request.settings.limits)
+        return keeper_of(self._storage.location, self._plan, self._request.settings)
 
     def digitise(self, upgrade: bool, tell: Callable[[Report], object]) -> None:
         request, apps = self._request, deploy_lanes(self._request.settings, self._plan)

@@ -15,11 +15,17 @@ from pipelines.store.writer import Writer
 PAGES_PER_COMMIT = 32
 
 
-def reindex(storage: Storage, embedder: EmbedderSettings, use_gpu: bool, report: Callable[[int, int], None]) -> int:
+def reindex(
+    storage: Storage,
+    embedder: EmbedderSettings,
+    use_gpu: bool,
+    report: Callable[[int, int], None],
+    low_confidence: float | None = None,
+) -> int:
     """Returns how many pages it embedded. `report` is told that number as it grows, and the number due."""
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
     embedder = pinned(embedder, fetch_model(embedder.model, embedder.revision))
-    with Writer(storage) as writer:
+    with Writer(storage, low_confidence) as writer:
         if embedder != corpus_embedder(storage):
             Embedder(embedder, use_gpu)  # A model that will not load must not cost the corpus its vectors.
             # In this order, no vector ever stands under the name of an embedder that did not make it.
@@ -38,7 +44,8 @@ def finish_indexing(
     for document in documents:
         pages = [number for number, page in enumerate(document.pages, 1) if page.unembedded]
         for start in range(0, len(pages), PAGES_PER_COMMIT):
-            done += sum(writer.commit(indexing().embed(document, pages[start : start + PAGES_PER_COMMIT])))
+            states = {page: document.pages[page - 1] for page in pages[start : start + PAGES_PER_COMMIT]}
+            done += sum(writer.commit(indexing().embed(document.doc_id, states)))
             report(done, due)
         if document.ready_to_seal:
             writer.commit([indexing().seal(document)])

@@ -29,7 +29,7 @@ ARCHIVE = {
 def finish(writer, folder: Path, doc_id: str, seal: bool = True) -> None:
     """Embeds what is read, with the corpus's real embedder."""
     indexing, document = Indexing(Storage(folder)), writer.catalogue.documents[doc_id]
-    writer.commit(indexing.embed(document, [n for n, page in enumerate(document.pages, 1) if page.unembedded]))
+    writer.commit(indexing.embed(doc_id, {n: page for n, page in enumerate(document.pages, 1) if page.unembedded}))
     if seal and document.ready_to_seal:
         writer.commit([indexing.seal(document)])
 

@@ -79,7 +79,8 @@ def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None
     from jobs.terminal import counted
     from pipelines.store.storage import Storage
 
-    embedder, reported = settings_from(config).search.embedder, time.monotonic()
+    settings, reported = settings_from(config), time.monotonic()
+    embedder = settings.search.embedder
 
     def report(done: int, due: int) -> None:
         nonlocal reported
@@ -87,5 +88,5 @@ def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None
             reported = time.monotonic()
             terminal().err.print(f"Embedded {done:,} of {counted(due, 'page')} ...")
 
-    done = reindex(Storage(corpus), embedder, bool(local_cards()), report)
+    done = reindex(Storage(corpus), embedder, bool(local_cards()), report, settings.reading.low_confidence)
     terminal().out.print(f"Embedded {counted(done, 'page')}. The corpus's embedder is {embedder.model}.")

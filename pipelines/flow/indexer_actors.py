@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ray
 from ray.actor import ActorHandle
@@ -15,8 +15,9 @@ from cluster.hardware import holds_gpu
 from cluster.plan import Plan
 from pipelines.flow.actors import UNRECORDED
 from pipelines.flow.priority import EMBEDDING, yield_to_others
+from pipelines.store.contents import OutdatedError
 from pipelines.store.events import Entry
-from pipelines.store.state import DocumentState
+from pipelines.store.state import DocumentState, PageState
 from pipelines.store.storage import Storage
 
 if TYPE_CHECKING:
@@ -26,8 +27,19 @@ MOST_DEATHS = 5  # In a row, on one piece of work.
 SHARED_IDLE_S = 20  # A shared indexer belongs to no corpus, and so ends by itself.
 OPEN_CORPORA = 8
 
-Work = list[tuple[DocumentState, list[int]]]  # Each document's pages to embed or, with none, the document to seal.
 Opening = tuple[str, float, float]  # A corpus, the patience for its storage, and when its writer opened it.
+
+
+class Task(NamedTuple):
+    """Some pages of a document to embed or, with none, the document to seal."""
+
+    doc_id: str
+    version: int
+    pages: dict[int, PageState]
+    to_seal: DocumentState | None = None  # Only then is all of it sent, which is megabytes for a long one.
+
+
+Outcome = list[Entry] | OutdatedError
 
 
 class Indexer:
@@ -38,13 +50,10 @@ class Indexer:
         if shared:
             threading.Thread(target=self._end_when_idle, args=(ray.get_runtime_context().current_actor,)).start()
 
-    def index(self, opening: Opening, work: Work) -> list[Entry]:
+    def index(self, opening: Opening, work: list[Task]) -> list[Outcome]:
         self._idle_since = None
         try:
-            indexing, entries = self._indexing(opening), []
-            for document, pages in work:
-                entries += indexing.embed(document, pages) if pages else [indexing.seal(document)]
-            return entries
+            return [_outcome(self._indexing(opening), task) for task in work]
         finally:
             self._idle_since = time.monotonic()
 
@@ -52,6 +61,13 @@ class Indexer:
         while (since := self._idle_since) is None or time.monotonic() - since < SHARED_IDLE_S:
             time.sleep(1)
         ray.kill(actor)
+
+
+def _outcome(indexing: "Indexing", task: Task) -> Outcome:
+    try:
+        return [indexing.seal(task.to_seal)] if task.to_seal else indexing.embed(task.doc_id, task.pages)
+    except OutdatedError as error:  # It concerns this document alone.
+        return error
 
 
 def _open(opening: Opening) -> "Indexing":
@@ -73,17 +89,17 @@ class IndexerHandle:
         self._gpus, self._place, self._opening = plan.indexer_gpus, place, opening
         self._actor: ActorHandle[Any] | None = None
 
-    async def index(self, work: Work, deaths: int = 0) -> list[Entry]:
+    async def index(self, work: list[Task], deaths: int = 0) -> list[Outcome]:
         actor = self._actor = self._actor or self._start()
         try:
-            entries: list[Entry] = await actor.index.remote(self._opening, work)
+            outcomes: list[Outcome] = await actor.index.remote(self._opening, work)
         except (RayActorError, OutOfMemoryError):
             self.close()
             if deaths == MOST_DEATHS:
                 raise
             await asyncio.sleep(2**deaths)  # Ray takes some seconds to learn that a node is gone.
             return await self.index(work, deaths + 1)
-        return entries
+        return outcomes
 
     def close(self) -> None:
         if self._actor and not self._gpus:

@@ -12,10 +12,11 @@ from ray.exceptions import RayTaskError
 
 from cluster.errors import PeciaError
 from cluster.plan import Plan
-from cluster.settings import LimitSettings
+from cluster.settings import Settings
 from pipelines.flow.actors import UNRECORDED, Remote, on_this_node
 from pipelines.flow.directory import keeper_name
 from pipelines.flow.indexer import IndexerPool
+from pipelines.flow.indexer_actors import IndexerHandle
 from pipelines.flow.ledger import JobCancelledError, JobEndedError, Ledger, Terms
 from pipelines.flow.metrics import JobMetrics
 from pipelines.sources.files import Found
@@ -35,9 +36,9 @@ ASKED_EVERY_S = 0.4
 class Keeper(Ledger):
     """It holds the corpus's lock only while there is work, so that other commands can write in between."""
 
-    def __init__(self, corpus: str, plan: Plan, limits: LimitSettings) -> None:
+    def __init__(self, corpus: str, plan: Plan, settings: Settings) -> None:
         super().__init__()
-        self._storage, self._plan, self._patience_s = Storage(corpus, limits.outage_s), plan, limits.outage_s
+        self._storage, self._plan, self._settings = Storage(corpus, settings.limits.outage_s), plan, settings
         self._writer: Writer | None = None
         self._last_heard: dict[str, float] = {"": time.monotonic()}  # Also of those who only serve the corpus.
         self._queue: list[tuple[Sequence[Entry], asyncio.Future[list[bool]]]] = []
@@ -76,6 +77,8 @@ class Keeper(Ledger):
         if job_id in self._cancelled:
             raise JobCancelledError
         progress = await super().progress(job_id, read_all)
+        if damage := self._indexers.damage_in(self._job(job_id).scope.doc_ids):
+            raise damage
         await self.stay(job_id)
         self._metrics.report([await Ledger.progress(self, id_) for id_ in self._jobs])
         # A job that is alone also finishes what earlier ones left to embed and seal.
@@ -109,11 +112,11 @@ class Keeper(Ledger):
 
     def _open(self) -> None:
         if self._writer is None:
-            self._writer, self._fault = Writer(self._storage), None
+            self._writer, self._fault = Writer(self._storage, self._settings.reading.low_confidence), None
             self._recovered += self._writer.recovered
-            self._indexers = IndexerPool(
-                self._storage.location, self._catalogue, self.commit, self._may_index, self._plan, self._patience_s
-            )
+            opening = (self._storage.location, self._settings.limits.outage_s, time.time())
+            workers = [IndexerHandle(self._plan, place, opening) for place in range(self._plan.indexers)]
+            self._indexers = IndexerPool(self._catalogue, self.commit, self._may_index, workers)
             self._indexing = asyncio.create_task(self._index())
 
     def _may_index(self) -> bool:
@@ -174,10 +177,10 @@ class Keeper(Ledger):
                 done.set_exception(fault) if fault else done.set_result(theirs)
 
 
-def keeper_of(corpus: str, plan: Plan, limits: LimitSettings) -> Keeper:
+def keeper_of(corpus: str, plan: Plan, settings: Settings) -> Keeper:
     """It outlives whoever made it, for the sake of others, and ends by itself after the last."""
     options = {"name": keeper_name(corpus), "get_if_exists": True, "lifetime": "detached"} | UNRECORDED
     actor: Any = ray.remote(Keeper).options(
         num_cpus=0, max_concurrency=100_000, scheduling_strategy=on_this_node(), **options
     )
-    return cast(Keeper, Remote(actor.remote(corpus, plan, limits), "the corpus's writer"))
+    return cast(Keeper, Remote(actor.remote(corpus, plan, settings), "the corpus's writer"))

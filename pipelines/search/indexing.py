@@ -1,6 +1,6 @@
 """The work that follows a commit: embedding pages, and sealing a document once all of it is there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from pipelines.reading import Passages
 from pipelines.search.chunks import chunks_of, searchable_text
@@ -9,7 +9,7 @@ from pipelines.store.contents import Contents
 from pipelines.store.events import Entry, embedded_entry
 from pipelines.store.header import corpus_embedder
 from pipelines.store.seal import seal
-from pipelines.store.state import DocumentState
+from pipelines.store.state import DocumentState, PageState
 from pipelines.store.storage import Storage
 
 
@@ -18,13 +18,13 @@ class Indexing:
         self._contents = Contents(storage)
         self._embedder = Embedder(corpus_embedder(storage), use_gpu)
 
-    def embed(self, document: DocumentState, pages: Sequence[int]) -> list[Entry]:
-        readings = self._contents.readings(document, pages)
+    def embed(self, doc_id: str, pages: Mapping[int, PageState]) -> list[Entry]:
+        readings = self._contents.readings_at(doc_id, pages)
         chunks = [chunks_of(reading) for reading in readings]
         vectors = iter(self._embedder.passages([searchable_text(chunk) for page in chunks for chunk in page]))
         passages = [Passages(page, tuple(next(vectors).tobytes() for _ in page)) for page in chunks]
         return [
-            embedded_entry(document.doc_id, reading.page, reading.id, one)
+            embedded_entry(doc_id, reading.page, reading.id, one)
             for reading, one in zip(readings, passages, strict=True)
         ]
 

@@ -1,7 +1,7 @@
 """Fetches a document's readings and passages from wherever they lie: the journal, or its sealed files."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import msgspec
@@ -12,7 +12,7 @@ from pipelines.reading import Chunk, Passages, Reading
 from pipelines.store.events import Embedded, Read
 from pipelines.store.journal import Journal
 from pipelines.store.rows import reading_id, reading_of
-from pipelines.store.state import SEALED, DocumentState
+from pipelines.store.state import SEALED, DocumentState, PageState
 from pipelines.store.storage import Storage, StoreError
 from pipelines.store.tables import PAGES_PER_GROUP, open_parquet, table_key, unless_unreadable
 
@@ -28,15 +28,18 @@ class Contents:
 
     def readings(self, document: DocumentState, pages: Sequence[int]) -> list[Reading]:
         """The current readings of these pages, which must have one."""
-        sealed = {page for page in pages if document.pages[page - 1].segment == SEALED}
+        return self.readings_at(document.doc_id, {page: document.pages[page - 1] for page in pages})
+
+    def readings_at(self, doc_id: str, pages: Mapping[int, PageState]) -> list[Reading]:
+        sealed = {page for page, state in pages.items() if state.segment == SEALED}
         groups = sorted({(page - 1) // PAGES_PER_GROUP for page in sealed})
         found: dict[int, Reading] = {}
-        for table in self.row_groups("pages", document.doc_id, groups) if groups else ():
+        for table in self.row_groups("pages", doc_id, groups) if groups else ():
             wanted = [page in sealed for page in table["page"].to_pylist()]
             found |= {reading.id: reading for reading in map(reading_of, table.filter(wanted).to_pylist())}
-        states = [document.pages[page - 1] for page in pages]
+        states = pages.values()
         if any(state.segment == SEALED and state.reading not in found for state in states):
-            raise self._outdated(table_key("pages", document.doc_id))
+            raise self._outdated(table_key("pages", doc_id))
         return [found.get(state.reading) or self.logged_reading(state.segment, state.reading) for state in states]
 
     def logged_reading(self, segment: int, reading: int) -> Reading:
