@@ -1,9 +1,9 @@
 """What a job still has to do. Starting, resuming and upgrading are all this one question."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from cluster.settings import Lane
+from cluster.settings import Lane, Pool
 from pipelines.routing.lanes import due_lane
 from pipelines.sources.files import Found
 from pipelines.sources.listing import listing_entries
@@ -33,12 +33,15 @@ class Agenda:
         document = catalogue.documents[catalogue.sources[key].doc_id or ""]
         return any(page.due or self._due(page) for page in document.pages)
 
-    def rerouting(self, document: DocumentState) -> list[Entry]:
-        """Sends pages to this job's lanes, where an earlier job left them otherwise."""
+    def rerouting(self, document: DocumentState, spared: Collection[Pool] = ()) -> list[Entry]:
+        """Sends pages to this job's lanes, where an earlier job left them otherwise.
+
+        Those that wait for a `spared` lane stay there, since a job that is still running will read them.
+        """
         return [
             Entry(Routed(document.doc_id, number, page.route, due, after=page.reading))
             for number, page in enumerate(document.pages, 1)
-            if page.route and (due := self._due(page)) != page.due
+            if page.route and page.due not in spared and (due := self._due(page)) != page.due
         ]
 
     def is_done(self, catalogue: Catalogue, found: Sequence[Found]) -> bool:

@@ -9,17 +9,19 @@ from dataclasses import dataclass, field, replace
 from sys import intern
 from typing import NamedTuple
 
+import msgspec
+
 from cluster.errors import PeciaError
-from cluster.settings import CandidateSettings, Lane, Pool
+from cluster.settings import VISION_LANES, CandidateSettings, Lane, Pool
 from pipelines.agenda import Agenda
 from pipelines.flow.steering import Question, Steering
-from pipelines.routing.lanes import model_for_scans
+from pipelines.routing.lanes import lane_for, model_for_scans
 from pipelines.shards import Shard
 from pipelines.sources.files import Found
 from pipelines.sources.listing import listing_entries, moving_entries
 from pipelines.store.catalogue import Catalogue, Scope
 from pipelines.store.coverage import Progress, coverage_of, lane_statuses
-from pipelines.store.events import Attempted, Entry, Inspection, Read, Routed
+from pipelines.store.events import Attempted, Entry, Event, Inspection, Read, Routed
 from pipelines.store.state import DocumentState, PageState
 
 # A reader asks for news twice a second. One that has not for this long is dead, and its pages are free.
@@ -128,10 +130,15 @@ class Ledger(ABC):
             return None
         document = self._catalogue.documents[doc_id]
         if doc_id not in job.scope.doc_ids:
-            await self.commit(job.terms.agenda.rerouting(document))
+            others = {lane for other in self._jobs_on(doc_id) for lane in other.terms.apps}
+            await self.commit(job.terms.agenda.rerouting(document, spared=others))
             self._catalogue.include(job.scope, document)
         job.files_waiting.discard(key)
         return document.inspection, {number: page for number, page in enumerate(document.pages, 1) if not page.settled}
+
+    async def surveyed(self, entries: Sequence[Entry]) -> None:
+        """A page that this job has no lane for is left to any other that has one, and does not fail."""
+        await self.commit([entry for entry in entries if not self._is_anothers(entry.event)])
 
     async def waiting(self, doc_id: str, pages: Sequence[int]) -> dict[int, PageState]:
         """Those of the pages for which a lane is due."""
@@ -144,7 +151,7 @@ class Ledger(ABC):
 
     async def advance(self, entries: Sequence[Entry]) -> list[PageState]:
         """Commits an entry about each page, lets go of the pages, and says where that leaves them."""
-        await self.commit(entries)
+        await self.commit([self._for_every_job(entry) for entry in entries])
         states = []
         for event, _ in entries:
             assert isinstance(event, Read | Routed | Attempted)
@@ -217,6 +224,26 @@ class Ledger(ABC):
             for job in self._jobs.values()
             if not job.waiting_for
         )
+
+    def _jobs_on(self, doc_id: str) -> list[_Job]:
+        return [job for job in self._jobs.values() if doc_id in job.scope.doc_ids]
+
+    def _lanes_for(self, event: Read) -> list[Lane | None]:
+        """Where each job that has the page would send it."""
+        return [lane_for(event.route, job.terms.agenda.lanes) for job in self._jobs_on(event.doc_id)]
+
+    def _is_anothers(self, event: Event) -> bool:
+        return isinstance(event, Read) and event.error_code == "no_lane" and any(self._lanes_for(event))
+
+    def _for_every_job(self, entry: Entry) -> Entry:
+        """A scan goes on from OCR to another job's model, though the job that read it has none."""
+        event = entry.event
+        if not isinstance(event, Read) or event.due or event.lane != "ocr":
+            return entry
+        if not self._state(event.doc_id, event.page).bound_for_model:
+            return entry
+        due = next((lane for lane in self._lanes_for(event) if lane in VISION_LANES), None)
+        return Entry(msgspec.structs.replace(event, due=due), entry.body)
 
     def _claim(self, claimant: tuple[str, str], doc_id: str, page: int, known: PageState) -> PageState | None:
         if (state := self._state(doc_id, page)) != known:

@@ -92,5 +92,5 @@ class Surveyor:
                 )
         except CrashError:
             return 0
-        await self._job.ledger.commit(entries)
+        await self._job.ledger.surveyed(entries)
         return len(entries)

@@ -6,9 +6,12 @@ from jobs.request import make_request
 from pipelines.agenda import Agenda
 from pipelines.flow.ledger import Terms
 from pipelines.flow.parsing import Scratch
+from pipelines.reading import Reading
 from pipelines.shards import shards_of
 from pipelines.steps import Steps
 from pipelines.store.events import Entry, Opened, Routed
+from pipelines.verdicts import lane_entry
+from tests.corpora import content_of
 
 
 def test_reading_lasts_until_the_last_file_is_opened_and_its_last_page_read(tmp_path):
@@ -69,3 +72,43 @@ def test_scans_are_handed_out_for_reading_ahead_once_and_only_while_they_wait_fo
         return [[list(states) for _, states in await ledger.take_scans("job", 2)] for _ in range(3)]
 
     assert asyncio.run(scene()) == [[[4], [5, 6]], [[7]], []]
+
+
+async def second_job(ledger, folder, lanes):
+    """Takes the same document as far as its survey."""
+    settings = load_settings()
+    (found,), apps = make_request([str(folder)], settings).found, {lane: "app" for lane in lanes if lane != "text"}
+    await ledger.begin("second", [found], Terms(Agenda(lanes), apps, settings.lanes.candidate))
+    inspection, states = await ledger.enrol("second", found)
+    (shard,) = shards_of(found, inspection, list(states), 16)
+    await ledger.surveyed(Steps(settings, lanes).survey(shard, list(states.values())))
+
+
+def test_a_job_with_no_lane_for_scans_fails_none_that_another_is_to_read(tmp_path):
+    async def scene():
+        ledger, doc_id = await surveyed_scan(tmp_path, pages=3, ocr_allowance=9)
+        await second_job(ledger, tmp_path, ("text",))
+        assert [state.due for state in (await ledger.waiting(doc_id, [1, 2, 3])).values()] == ["ocr"] * 3
+        assert (await ledger.progress("job")).coverage.pages_failed == 0
+        for job in ("job", "second"):
+            await ledger.end(job)
+        await second_job(ledger, tmp_path, ("text",))
+        assert (await ledger.progress("second")).coverage.pages_failed == 3
+
+    asyncio.run(scene())
+
+
+def test_a_scan_that_a_job_without_a_model_reads_still_goes_on_to_the_other_jobs_model(tmp_path):
+    async def scene():
+        ledger, doc_id = await surveyed_scan(tmp_path, pages=2, ocr_allowance=9)
+        await second_job(ledger, tmp_path, ("text", "ocr"))
+        for page, state in (await ledger.waiting(doc_id, [1, 2])).items():
+            reading = Reading(page, "ocr", state.route, content_of("Coal."))
+            (after,) = await ledger.advance([lane_entry(doc_id, reading, state, ("ocr",), load_settings().reading)])
+            yield after.due
+            await ledger.end("job")
+
+    async def seen():
+        return [due async for due in scene()]
+
+    assert asyncio.run(seen()) == ["standard", None]
