@@ -37,6 +37,7 @@ INSTANCE_CREDENTIALS = "PECIA_S3_INSTANCE_CREDENTIALS"
 _ADDRESS = re.compile(r"s3://([\w.-]+)((?:/[^/\x00-\x1f\x7f\ud800-\udfff]+)*)/*", re.IGNORECASE)
 _STATUS = re.compile(r"status code: (\d{3})")  # obstore gives it in no other way.
 _PASSING_STATUSES = (408, 409, 429)
+_PASSING_CODES = ("RequestTimeout", "ConditionalRequestConflict")  # S3 sends them as 400 and 409, and means "again".
 
 Result = TypeVar("Result")
 
@@ -157,9 +158,10 @@ class Bucket:
         while True:
             try:
                 return request()
-            except (exceptions.PreconditionError, exceptions.AlreadyExistsError):
-                raise ChangedError(f"{address} has changed") from None
             except (exceptions.BaseError, OSError, ValueError) as error:
+                lost_race = isinstance(error, exceptions.PreconditionError | exceptions.AlreadyExistsError)
+                if lost_race and not _may_pass(error):
+                    raise ChangedError(f"{address} has changed") from None
                 if isinstance(error, FileNotFoundError) and "NoSuchBucket" not in str(error):
                     raise FileNotFoundError(f"{address} does not exist") from None
                 if refusal := _refusal(error):
@@ -250,6 +252,10 @@ def _connect(bucket: str, patience_s: float, variables: frozenset[tuple[str, str
 def _refusal(error: Exception) -> str | None:
     """Why trying again would not help. None if it may."""
     text = str(error)
+    if _may_pass(error):
+        return None
+    if "RequestTimeTooSkewed" in text:
+        return "this machine's clock is too far from the store's; set it right"
     status = int(match[1]) if (match := _STATUS.search(text)) else None
     if status in (401, 403) or isinstance(error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError):
         return f"access is denied; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or set {INSTANCE_CREDENTIALS}=1"
@@ -259,6 +265,10 @@ def _refusal(error: Exception) -> str | None:
         return "the bucket is in another region; set AWS_REGION"
     lasting = status is not None and status < 500 and status not in _PASSING_STATUSES
     return _first_line(error) if lasting or not isinstance(error, exceptions.GenericError | OSError) else None
+
+
+def _may_pass(error: Exception) -> bool:
+    return any(f"<Code>{code}</Code>" in str(error) for code in _PASSING_CODES)
 
 
 def _first_line(error: Exception) -> str:
