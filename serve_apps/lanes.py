@@ -21,7 +21,7 @@ from pipelines.checks.language import with_language
 from pipelines.flow.metrics import ReplicaMetrics
 from pipelines.flow.priority import OCR, yield_to_others
 from pipelines.flow.replicas import LaneReply
-from pipelines.readers.ocr.models import pull_models
+from pipelines.readers.ocr.models import one_for_each_model, pull_models
 from pipelines.readers.vision.engine import Engine, EngineDeadError
 from pipelines.watchdog import SharedTimeLimit
 from serve_apps.autoscaling import backlog_autoscaling
@@ -101,7 +101,9 @@ def lane_app(pool: Pool, settings: Settings, plan: PoolPlan) -> RunTarget:
     """Its name follows from its settings, so that jobs with equal settings share warm replicas."""
     timeout_s = settings.limits.lane_timeout_s
     replica: type[Any] = OcrLane if pool == "ocr" else VisionLane
-    arguments = (settings.reading, plan, timeout_s) if pool == "ocr" else (pool, settings.lanes.vision(pool), plan)
+    arguments = (
+        (_for_ocr(settings.reading), plan, timeout_s) if pool == "ocr" else (pool, settings.lanes.vision(pool), plan)
+    )
     deployment = serve.deployment(
         replica,
         name=pool,
@@ -114,6 +116,11 @@ def lane_app(pool: Pool, settings: Settings, plan: PoolPlan) -> RunTarget:
     )
     digest = hashlib.sha256(repr((arguments, timeout_s, settings.autoscaling)).encode()).hexdigest()
     return RunTarget(deployment.bind(*arguments), name=f"pecia-{pool}-{digest[:8]}", route_prefix=None)
+
+
+def _for_ocr(reading: ReadingSettings) -> ReadingSettings:
+    """With one language for each model to load, so that no choice or order of them makes an application of its own."""
+    return reading.model_copy(update={"languages": tuple(one_for_each_model(reading.languages))})
 
 
 def _open_engine(adapter: "Adapter", settings: VisionSettings, plan: PoolPlan) -> Engine:

@@ -1,7 +1,9 @@
 import pytest
 
 from cluster.plan import PoolPlan
+from cluster.settings import load_settings
 from pipelines.flow.replicas import Health
+from serve_apps.lanes import lane_app
 from serve_apps.placement import engine_arguments
 
 GB = 2**30
@@ -43,3 +45,10 @@ def test_a_start_that_serve_will_try_again_is_no_fault():
     given_up = f"The deployment failed to start 3 times in a row. {error}"
     assert Health("UNHEALTHY", 0, given_up).fault == "vLLM did not start: no room"
     assert Health("UNHEALTHY", 1, given_up).fault is None
+
+
+def test_jobs_whose_languages_need_the_same_ocr_models_share_one_application():
+    def name(*languages):
+        return lane_app("ocr", load_settings(None, {"reading": {"languages": languages}}), PoolPlan(1, 1)).name
+
+    assert name("de", "fr") == name("fr", "de") == name() != name("ru", "el") == name("el", "de", "uk")

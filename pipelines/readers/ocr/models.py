@@ -55,6 +55,11 @@ def extra_models(languages: Sequence[str]) -> list[str]:
     return sorted({_RECOGNISERS[code] for code in languages} - {RECOGNISER})
 
 
+def one_for_each_model(languages: Sequence[str]) -> list[str]:
+    """Languages that need the same `extra_models`, and are the same for all that do."""
+    return [_LANGUAGES[name].split()[0] for name in extra_models(languages)]
+
+
 def pull_models(languages: Sequence[str]) -> list[str]:
     """Fetches those of `extra_models` that are not in the models folder, and returns the names of all."""
     names = extra_models(languages)
