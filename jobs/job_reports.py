@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from rich.console import Console
 from rich.table import Table
 
@@ -10,8 +11,8 @@ from cluster.errors import PeciaError
 from jobs.answers import extent
 from jobs.client import Client
 from jobs.progress import LINE_EVERY_S
-from jobs.summary import FINISHED_WITH_FAILURES
-from jobs.terminal import counted, duration, printable
+from jobs.summary import FINISHED_WITH_FAILURES, print_lane
+from jobs.terminal import duration, printable
 from pipelines.store.records import JobRecord
 
 SOURCES_SHOWN = 5
@@ -48,9 +49,7 @@ def print_job(console: Console, job: JobRecord) -> None:
         if fact:
             console.print(f"{label + ':':<11}{printable(str(fact))}")
     for name, lane in progress.lanes.items() if progress else ():
-        if lane.done or lane.waiting:
-            replicas = f", {counted(lane.replicas, 'replica')}" if lane.replicas and job.state == "running" else ""
-            console.print(f"  {name:<9}{lane.done:,} done, {lane.waiting:,} waiting{replicas}")
+        print_lane(console, name, lane if job.state == "running" else replace(lane, replicas=0))
     for notice in progress.notices if progress else ():
         console.print(printable(notice))
     if job.state == "done_with_failures":

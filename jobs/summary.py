@@ -11,7 +11,7 @@ from jobs.terminal import counted, duration, printable
 from pipelines.search.results import Status
 from pipelines.sources.files import Found
 from pipelines.store.contents import Contents
-from pipelines.store.coverage import coverage_of, lane_statuses
+from pipelines.store.coverage import LaneStatus, coverage_of, lane_statuses
 from pipelines.store.failures import Failure, failures
 from pipelines.store.follower import Follower
 from pipelines.store.state import Tally
@@ -51,15 +51,23 @@ def print_status(console: Console, status: Status) -> None:
     if coverage.pages_low_confidence:
         console.print(f"Low confidence: {counted(coverage.pages_low_confidence, 'page')}.")
     for name, lane in status.lanes.items():
-        if lane.done or lane.waiting:
-            replicas = f", {counted(lane.replicas, 'replica')}" if lane.replicas else ""
-            console.print(f"  {name:<9}{lane.done:,} done, {lane.waiting:,} waiting{replicas}")
+        print_lane(console, name, lane)
     if job := status.job:
         detail = job.error or (job.api_url if job.state == "running" else None)
         console.print(f"Latest job: {job.id}, {job.state.replace('_', ' ')}" + (f" ({detail})" if detail else ""))
         for notice in job.progress.notices if job.progress else ():
             console.print(printable(notice))
     _print_failures(console, status.failures)
+
+
+def print_lane(console: Console, name: str, lane: LaneStatus) -> None:
+    parts = [f"{lane.done:,} done", f"{lane.waiting:,} waiting"]
+    if lane.passed_on:
+        parts.insert(1, f"{lane.passed_on:,} passed on")
+    if lane.replicas:
+        parts.append(counted(lane.replicas, "replica"))
+    if lane.read or lane.waiting:
+        console.print(f"  {name:<9}{', '.join(parts)}")
 
 
 def _print_failures(console: Console, found: Iterable[Failure]) -> bool:

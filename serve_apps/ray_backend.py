@@ -73,6 +73,10 @@ class RayBackend:
         records = self._stored_jobs(self._named(corpus)).besides(own)
         return sorted(records.values(), key=lambda record: record.started_at, reverse=True)
 
+    def job(self, corpus: str, job_id: str) -> JobRecord | None:
+        own: JobRecord | None = self._ask("job", corpus, job_id) if self.takes_jobs() else None
+        return own or self._stored_jobs(self._named(corpus)).one(job_id)
+
     def submit(
         self, corpus: str, order: Order, by: str, passwords: Sequence[str] = (), idempotency_key: str | None = None
     ) -> JobRecord:
@@ -80,7 +84,7 @@ class RayBackend:
         return record
 
     def control(self, corpus: str, job_id: str, action: Action, passwords: Sequence[str] = ()) -> JobRecord:
-        record = next((record for record in self.jobs(corpus) if record.id == job_id), None)
+        record = self.job(corpus, job_id)
         if record is None:
             raise NotFoundError(f"there is no job {job_id!r}")
         if record.order:

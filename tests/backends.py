@@ -69,6 +69,9 @@ class ScriptedBackend:
     def jobs(self, corpus):
         return [job for job in reversed([*self.records.values()]) if job.corpus == corpus]
 
+    def job(self, corpus, job_id):
+        return next((job for job in self.jobs(corpus) if job.id == job_id), None)
+
     def submit(self, corpus, order, by, passwords=(), idempotency_key=None):
         if not self.is_service:
             raise ConflictError("this is one job's API, which takes no others")

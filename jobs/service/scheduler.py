@@ -95,6 +95,9 @@ class Scheduler:
     async def jobs(self, corpus: str) -> list[JobRecord]:
         return list(self._shelves[corpus].records.values()) if corpus in self._shelves else []
 
+    async def job(self, corpus: str, job_id: str) -> JobRecord | None:
+        return self._shelves[corpus].records.get(job_id) if corpus in self._shelves else None
+
     async def output(self, job_id: str) -> str:
         """Of the run that is going on. That of earlier ones is in the corpus."""
         return await self._runs[job_id][0].output() if job_id in self._runs else ""
@@ -244,7 +247,7 @@ class Scheduler:
 
     def _keeper(self, corpus: str) -> Keeper:
         if corpus not in self._keepers:
-            self._keepers[corpus] = keeper_of(self._shelves[corpus].storage.location, self._plan, self._settings.limits)
+            self._keepers[corpus] = keeper_of(self._shelves[corpus].storage.location, self._plan, self._settings)
         return self._keepers[corpus]
 
     def _unfinished(self) -> list[JobRecord]:

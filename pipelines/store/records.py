@@ -1,5 +1,6 @@
 """Job records: what was asked, how far it is, how it ended, and while it runs, where it can be reached."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
@@ -64,6 +65,11 @@ class JobRecord(Struct):
         storage.write(f"{FOLDER}/{self.id}.json", msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
 
+def is_job_id(text: str) -> bool:
+    """Only such text may become part of a file's name."""
+    return bool(re.fullmatch(r"[0-9A-Za-z-]{1,64}", text))
+
+
 def job_ids(storage: Storage) -> list[str]:
     """Oldest first."""
     return [name.removesuffix(".json") for name in storage.names(FOLDER) if name.endswith(".json")]
@@ -104,6 +110,6 @@ def latest_job(storage: Storage) -> JobRecord | None:
     """One that is running, or else the newest."""
     with suppress(FileNotFoundError, msgspec.DecodeError):
         for job_id in msgspec.json.decode(storage.read(ACTIVE), type=list[str]):
-            if job_id.replace("-", "").isalnum() and (job := load_job(storage, job_id)) and job.state == "running":
+            if is_job_id(job_id) and (job := load_job(storage, job_id)) and job.state == "running":
                 return job
     return next(filter(None, (load_job(storage, job_id) for job_id in reversed(job_ids(storage)))), None)

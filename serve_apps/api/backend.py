@@ -44,6 +44,8 @@ class Backend(Protocol):
     def jobs(self, corpus: str) -> list[JobRecord]:
         """Newest first. Cheap enough to call every second."""
 
+    def job(self, corpus: str, job_id: str) -> JobRecord | None: ...
+
     def submit(
         self, corpus: str, order: Order, by: str, passwords: Sequence[str] = (), idempotency_key: str | None = None
     ) -> JobRecord:

@@ -104,9 +104,8 @@ def control(caller: Known, job_id: str, action: Action, body: Passwords | None =
 
 def _find(caller: Caller, job_id: str, corpus: str | None = None) -> tuple[str, JobRecord]:
     for name in [corpus] if corpus else caller.corpora():
-        for job in caller.service.backend.jobs(name):
-            if job.id == job_id:
-                return name, job
+        if job := caller.service.backend.job(name, job_id):
+            return name, job
     raise NotFoundError(f"there is no job {job_id!r}")
 
 
