@@ -2,11 +2,9 @@
 
 import contextlib
 import math
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 from rich.console import Console
@@ -19,6 +17,7 @@ from jobs.deployment import deploy_lanes
 from jobs.models import licence_notices, plan_for
 from jobs.progress import ProgressDisplay
 from jobs.request import Request
+from jobs.threads import in_own_thread
 from pipelines.agenda import Agenda
 from pipelines.flow.actors import wait
 from pipelines.flow.job import Job, Readings, StoredReadings
@@ -70,7 +69,8 @@ class Driver:
         pending = wait(self._keeper.begin(job.id, request.found, terms))
         for note in wait(self._keeper.recovered()):
             self._console.print(note)
-        reading = _in_background(job, [found for found in request.found if found.source.key in pending])
+        sources = [found for found in request.found if found.source.key in pending]
+        reading = in_own_thread(partial(_read, job, sources))  # A dataset cannot be cancelled.
         with ProgressDisplay(self._console, self._plan.lanes, len(request.found)) as display:
             while True:
                 if read_all := reading.done():
@@ -127,19 +127,8 @@ def explained(error: Exception) -> PeciaError:
     return PeciaError(f"{type(error).__name__}: {str(error).strip().rpartition(chr(10))[2]}")
 
 
-def _in_background(job: Job, sources: Sequence[Found]) -> Future[None]:
-    """In a daemon thread, because a dataset cannot be cancelled and Ctrl-C must not wait for it."""
-    reading: Future[None] = Future()
+def _read(job: Job, sources: Sequence[Found]) -> None:
+    if sources:
+        from pipelines.flow.dataset import digitise  # Ray Data takes a second or two to import.
 
-    def read() -> None:
-        try:
-            if sources:
-                from pipelines.flow.dataset import digitise  # Ray Data takes a second or two to import.
-
-                digitise(job, sources)
-            reading.set_result(None)
-        except BaseException as error:
-            reading.set_exception(error)
-
-    threading.Thread(target=read, daemon=True).start()
-    return reading
+        digitise(job, sources)

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import time
 from collections.abc import Sequence
+from concurrent import futures
 from datetime import datetime
 from functools import partial
 
@@ -21,6 +22,7 @@ from jobs.service.parser import Parser
 from jobs.service.ray_jobs import RayJobs
 from jobs.service.run import Run
 from jobs.service.shelf import Shelf
+from jobs.threads import in_own_thread
 from pipelines.flow.keeper import Keeper, keeper_of
 from pipelines.flow.ledger import JobEndedError
 from pipelines.reading import Reading
@@ -33,6 +35,7 @@ STAY_EVERY_S = 5
 # Between the runs of a job that ends by an error and reads nothing new. After the last it has failed.
 RETRY_PAUSES_S = (1, 10, 60, 300)
 AWAY_PAUSE_S = 3
+LOOK_S = 1.0
 QUEUE_FULL_RETRY_S = 60
 NAME = "the service"
 
@@ -49,6 +52,7 @@ class Scheduler:
         self._passwords: dict[str, tuple[str, ...]] = {}
         self._setbacks: dict[str, int] = {}
         self._not_before: dict[str, float] = {}
+        self._looks: dict[str, futures.Future[str | None]] = {}  # At each job's sources.
         self._keepers: dict[str, Keeper] = {}
         self._warm_apps: list[str] = []
         self._submitting = asyncio.Lock()
@@ -60,12 +64,14 @@ class Scheduler:
         self, corpus: str, order: Order, by: str, passwords: Sequence[str], idempotency_key: str | None
     ) -> JobRecord:
         shelf = self._shelf(corpus)
+        if not shelf.submitted(by, idempotency_key):  # Before the lock, since a hung mount holds this up for ever.
+            brief = Brief(shelf.storage.location, order, self._settings, self._plan)
+            await asyncio.wrap_future(in_own_thread(partial(self._check, brief)))
         async with self._submitting:
-            if idempotency_key and (earlier := shelf.submitted(by, idempotency_key)):
+            if earlier := shelf.submitted(by, idempotency_key):
                 if earlier.order != order:
                     raise ConflictError(f"this idempotency key was used for another order, that of job {earlier.id}")
                 return earlier
-            await asyncio.to_thread(self._check, Brief(shelf.storage.location, order, self._settings, self._plan))
             self._check_room()
             record = JobRecord(list(order.sources), name=name_of(order), corpus=corpus, state="queued", order=order)
             record.submitted_by, record.idempotency_key = by, idempotency_key
@@ -172,7 +178,7 @@ class Scheduler:
         except UsageError as error:  # The service has other lanes than when it took the job.
             self._set(record, "failed", error=str(error))
             return
-        if away := brief.away():
+        if away := self._away(record.id, brief):
             self._not_before[record.id] = time.monotonic() + AWAY_PAUSE_S
             self._set(record, "queued", f"its sources are away: {away}")
             return
@@ -182,6 +188,15 @@ class Scheduler:
         task = asyncio.create_task(self._conduct(run, shelf))
         task.add_done_callback(lambda _: self._runs.pop(record.id))
         self._runs[record.id] = (run, task)
+
+    def _away(self, job_id: str, brief: Brief) -> str | None:
+        """A hung mount holds the scheduler up for a moment, once. Its job then waits for that same look to end."""
+        is_new = job_id not in self._looks
+        if is_new:
+            self._looks[job_id] = in_own_thread(brief.away)
+        if not futures.wait([self._looks[job_id]], timeout=LOOK_S if is_new else 0).done:
+            return "their disk does not answer"
+        return self._looks.pop(job_id).result()
 
     async def _conduct(self, run: Run, shelf: Shelf) -> None:
         record, before = run.record, _done(run.record)

@@ -38,7 +38,9 @@ class Shelf:
             raise NotFoundError(f"the service has no job {job_id!r}")
         return self.records[job_id]
 
-    def submitted(self, by: str, idempotency_key: str) -> JobRecord | None:
+    def submitted(self, by: str, idempotency_key: str | None) -> JobRecord | None:
+        if not idempotency_key:
+            return None
         same = (
             one for one in self.records.values() if (one.submitted_by, one.idempotency_key) == (by, idempotency_key)
         )
