@@ -40,6 +40,7 @@ class Keeper(Ledger):
         super().__init__()
         self._storage, self._plan, self._settings = Storage(corpus, settings.limits.outage_s), plan, settings
         self._writer: Writer | None = None
+        self._paused: Writer | None = None  # While there is no work.
         self._last_heard: dict[str, float] = {"": time.monotonic()}  # Also of those who only serve the corpus.
         self._queue: list[tuple[Sequence[Entry], asyncio.Future[list[bool]]]] = []
         self._fault: PeciaError | None = None
@@ -112,8 +113,10 @@ class Keeper(Ledger):
 
     def _open(self) -> None:
         if self._writer is None:
-            self._writer, self._fault = Writer(self._storage, self._settings.reading.low_confidence), None
-            self._recovered += self._writer.recovered
+            if not (self._paused and self._paused.resume()):
+                self._paused = Writer(self._storage, self._settings.reading.low_confidence)
+                self._recovered += self._paused.recovered
+            self._writer, self._paused, self._fault = self._paused, None, None
             opening = (self._storage.location, self._settings.limits.outage_s, time.time())
             workers = [IndexerHandle(self._plan, place, opening) for place in range(self._plan.indexers)]
             self._indexers = IndexerPool(self._catalogue, self.commit, self._may_index, workers)
@@ -130,7 +133,12 @@ class Keeper(Ledger):
             self._flush()
             writer, self._writer = self._writer, None
             with contextlib.suppress(PeciaError):  # All is in the journal. Only the snapshot is missed.
-                writer.close()
+                # A new writer's indexers try every document that is unsealed, and so meet its damage again.
+                if self._last_heard and not (self._fault or self._indexers.damage_in(writer.catalogue.documents)):
+                    writer.pause()
+                    self._paused = writer
+                else:
+                    writer.close()
 
     async def _index(self) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 from pipelines.store.events import Entry, Removed
@@ -12,6 +13,7 @@ from pipelines.store.tables import write_empty_tables
 
 # A snapshot costs as much as the corpus is large, so it waits for as many events as that has parts, or this many.
 LEAST_EVENTS_PER_SNAPSHOT = 2000
+EVENTS_PER_SNAPSHOT_AT_REST = 200  # Whoever opens the corpus next replays them.
 
 
 class Writer:
@@ -22,6 +24,7 @@ class Writer:
         self.mended: list[Mended] = []
         self._events_since_snapshot = 0
         self._fault: StoreError | None = None
+        self._left_as: tuple[int, list[int]] | None = None
         try:
             for folder in WRITERS_FOLDERS:  # First, since it may free a full disk.
                 storage.sweep(folder)
@@ -79,6 +82,33 @@ class Writer:
         spare = set(self._journal.segments()) - self.catalogue.segments()
         self._journal.delete([segment for segment in spare if segment <= self._segment])
 
+    def pause(self) -> None:
+        """Lets go of the lock but keeps the catalogue, so that the next small change need not load it again."""
+        try:
+            if not self._fault:
+                if self._events_since_snapshot >= EVENTS_PER_SNAPSHOT_AT_REST:
+                    self.checkpoint()
+                self._left_as = self._journal_now()
+        finally:
+            self._lock.release()
+
+    def resume(self) -> bool:
+        """Takes the lock again. False, without it, if the journal is no longer as it was left: open a new writer."""
+        left_as, self._left_as = self._left_as, None
+        if left_as is None:
+            return False
+        self._lock, resumed = self._storage.lock(), False
+        try:
+            with suppress(DamagedError):
+                if self._journal_now() == left_as:
+                    for segment in left_as[1][-1:]:  # The one that a crash of the machine would cut short.
+                        self._journal.check(segment)
+                    resumed = True
+        finally:
+            if not resumed:
+                self._lock.release()
+        return resumed
+
     def close(self) -> None:
         try:
             if not self._fault:
@@ -91,6 +121,9 @@ class Writer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _journal_now(self) -> tuple[int, list[int]]:
+        return self._journal.horizon(), self._journal.segments()
 
     def _scrub(self) -> None:
         """Takes removed documents' text out of the files that they share with others. Sealing deletes their own."""

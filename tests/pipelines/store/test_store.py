@@ -186,3 +186,33 @@ def test_questions_that_no_job_takes_do_not_pile_up(tmp_path):
     for number in range(MOST_KEPT + 30):
         ask_first(storage, {"key": [number]})
     assert [asked["key"][0] for asked in take_asked(storage)] == list(range(29, MOST_KEPT + 30))
+
+
+def test_a_paused_writer_goes_on_with_its_catalogue_and_writes_no_snapshot_for_a_small_change(tmp_path):
+    doc_id = sealed_corpus(tmp_path)
+    snapshot, writer = (tmp_path / "journal/snapshot.msgpack").read_bytes(), open_writer(tmp_path)
+    for text in ("once", "twice"):
+        read_page(writer, doc_id, 1, text)
+        writer.pause()
+        Storage(tmp_path).lock().release()
+        assert texts(tmp_path, doc_id)[1] == text
+        assert writer.resume()
+    assert (tmp_path / "journal/snapshot.msgpack").read_bytes() == snapshot
+    writer.close()
+
+
+@pytest.mark.parametrize("meanwhile", ["another writes", "a segment is cut short", "the journal is lost"])
+def test_a_paused_writer_gives_up_a_catalogue_that_no_longer_holds(tmp_path, meanwhile):
+    doc_id, writer = sealed_corpus(tmp_path), open_writer(tmp_path)
+    read_page(writer, doc_id, 1, "mine")
+    writer.pause()
+    if meanwhile == "another writes":
+        with open_writer(tmp_path) as other:
+            read_page(other, doc_id, 2, "theirs")
+    elif meanwhile == "a segment is cut short":
+        max((tmp_path / "journal").glob("0*.parquet")).write_bytes(b"PAR1")
+    else:
+        shutil.rmtree(tmp_path / "journal")
+    assert not writer.resume()
+    with open_writer(tmp_path) as writer:
+        assert bool(writer.recovered) == (meanwhile != "another writes")
