@@ -57,6 +57,8 @@ def check_address(address: str) -> None:
 def ray_session(settings: ClusterSettings) -> Iterator[Session]:
     """Ray reads some of these variables when it is imported, so import nothing of it before this."""
     os.environ.update(QUIET, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0", RAY_DATA_DISABLE_PROGRESS_BARS="1")
+    # Or a stage's error reaches the driver as "UDF failed to process a data block", without its cause.
+    os.environ["RAY_DATA_RAISE_ORIGINAL_MAP_EXCEPTION"] = "1"
     # Ray puts the current folder on its workers' path, where a user's jobs.py would hide Pecia's package.
     with tempfile.TemporaryDirectory(prefix="pecia-") as private, contextlib.chdir(private):
         try:

@@ -28,7 +28,26 @@ def embedded():
         import ray
 
         given = ray.remote(num_gpus=1)(lambda: (os.environ["CUDA_VISIBLE_DEVICES"], holds_gpu()))
-        return {"hardware": asdict(cluster_hardware(settings)), "given": ray.get(given.remote())}
+        return {
+            "hardware": asdict(cluster_hardware(settings)),
+            "given": ray.get(given.remote()),
+            "stage": _failed_stage(),
+        }
+
+
+def _failed_stage():
+    import ray.data
+
+    from jobs.driver import explained
+
+    def stage(_):
+        raise PeciaError("the stage's own words")
+
+    try:
+        ray.data.from_items([1]).map_batches(stage).materialize()
+    except Exception as error:
+        return str(explained(error))
+    return None
 
 
 def joined(corpus, sources, folder, variables):

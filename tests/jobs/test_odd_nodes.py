@@ -35,11 +35,20 @@ def said(tmp_path_factory):
         return scene(folder, head, "joined", s3.url("corpus"), s3.url("sources"), folder, json.dumps(node))
 
 
-def test_an_embedded_cluster_is_given_only_the_usable_cards_and_still_says_why(tmp_path):
-    said = scene(tmp_path, os.environ | fake_machine(tmp_path, V100, A100), "embedded")
-    assert said["given"] == ["1", True]
-    assert [(node["gpus"], node["gpu_memory_gb"]) for node in said["hardware"]["nodes"]] == [(1, 40.0)]
-    assert said["hardware"]["gpu_fault"].startswith("the Tesla V100 has")
+@pytest.fixture(scope="module")
+def embedded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("embedded")
+    return scene(folder, os.environ | fake_machine(folder, V100, A100), "embedded")
+
+
+def test_an_embedded_cluster_is_given_only_the_usable_cards_and_still_says_why(embedded):
+    assert embedded["given"] == ["1", True]
+    assert [(node["gpus"], node["gpu_memory_gb"]) for node in embedded["hardware"]["nodes"]] == [(1, 40.0)]
+    assert embedded["hardware"]["gpu_fault"].startswith("the Tesla V100 has")
+
+
+def test_the_error_of_a_stage_reaches_the_user_through_ray_data(embedded):
+    assert embedded["stage"] == "the stage's own words"
 
 
 def test_a_nodes_unusable_card_is_left_out_and_logical_gpus_count(said):
