@@ -11,6 +11,7 @@ def service(tmp_path_factory):
 
     Where they can be had, it also has the corpus `remote` on `service.s3`, and `cramped` on `service.small_disk`.
     """
+    from tests.released import copy_of_format_1
     from tests.s3 import s3_server
     from tests.service import Service
 
@@ -18,7 +19,8 @@ def service(tmp_path_factory):
     with ExitStack() as stack:
         s3 = stack.enter_context(s3_server(folder / "s3")) if shutil.which("weed") else None
         disk = _small_disk(folder / "disk", stack)
-        corpora = ["web", "jobs", "calm", "stormy"]
+        corpora = ["web", "jobs", "calm", "stormy", "released", "beside"]
+        copy_of_format_1(folder / "released", folder / "root")
         corpora += [s3.url("remote")] if s3 else []
         corpora += ["disk/cramped"] if disk else []
         running = stack.enter_context(Service(folder, corpora, roots=[s3.url("sources")] if s3 else []))
