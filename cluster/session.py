@@ -4,10 +4,12 @@ import contextlib
 import logging
 import os
 import secrets
+import shutil
 import socket
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -61,10 +63,18 @@ def ray_session(settings: ClusterSettings) -> Iterator[Session]:
     os.environ["RAY_DATA_RAISE_ORIGINAL_MAP_EXCEPTION"] = "1"
     # Ray puts the current folder on its workers' path, where a user's jobs.py would hide Pecia's package.
     with tempfile.TemporaryDirectory(prefix="pecia-") as private, contextlib.chdir(private):
+        leftovers = None
         try:
-            yield _join(settings.address) if settings.address else _embed(settings, Path(private))
+            session = _join(settings.address) if settings.address else _embed(settings, Path(private))
+            leftovers = Path(ray_log_folder()).parent if session.embedded else None
+            yield session
+        except Exception:
+            leftovers = None  # Ray's logs may say what went wrong.
+            raise
         finally:
             _shut_down()
+            if leftovers:
+                shutil.rmtree(leftovers, ignore_errors=True)
 
 
 def find_hardware(settings: Settings) -> Hardware:
@@ -98,7 +108,7 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
     (private / "ray_bootstrap_config.yaml").write_text("{}")
     home = str(Path.home())
     cards = card_support(torch_cuda())
-    with _variables({"HOME": str(private), **_card_variables(cards)}):
+    with _variables({"HOME": str(private), **_card_variables(cards)}), _any_agent_port():
         context = ray.init(
             "local",
             num_cpus=settings.cpus,
@@ -110,6 +120,15 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
             runtime_env={"env_vars": {"HOME": home}},
         )
     return Session(True, _url(context.dashboard_url), token_file)
+
+
+def _any_agent_port() -> contextlib.AbstractContextManager[object]:
+    """Ray 2.61 gives an embedded cluster's agent a fixed port, and beside another Ray then starts none of its jobs."""
+    from unittest.mock import patch
+
+    from ray._private import parameter
+
+    return patch.object(parameter, "RayParams", partial(parameter.RayParams, dashboard_agent_listen_port=0))
 
 
 def _card_variables(cards: CardSupport) -> dict[str, str]:

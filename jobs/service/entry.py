@@ -1,4 +1,4 @@
-"""What a Ray job of the service runs. Its one argument is the run's name; the scheduler tells it the rest."""
+"""What a Ray job of the service runs. Given its cluster and the run's name, it asks the scheduler for the rest."""
 
 import logging
 import sys
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from jobs.service.scheduler import Scheduler
 
 
-def main(run: str) -> int:
+def main(address: str, run: str) -> int:
     terminal = Terminal()
-    with ray_session(load_settings(overrides={"cluster": {"address": "auto"}}).cluster):
+    with ray_session(load_settings(overrides={"cluster": {"address": address}}).cluster):
         from pipelines.flow.actors import wait
         from pipelines.flow.directory import SCHEDULER, named
 
@@ -64,4 +64,4 @@ def _digitise(run: str, brief: "Brief", scheduler: "Scheduler", terminal: Termin
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

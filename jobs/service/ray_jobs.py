@@ -1,6 +1,7 @@
 """Ray Jobs, behind one module."""
 
 import contextlib
+import os
 import re
 import shlex
 import sys
@@ -26,13 +27,15 @@ def run_name(record: JobRecord) -> str:
 
 class RayJobs:
     def __init__(self, dashboard_url: str) -> None:
-        self._client = JobSubmissionClient(dashboard_url)
+        # Never `auto`, nor whatever the user's variables name: either may be somebody else's cluster.
+        os.environ["RAY_API_SERVER_ADDRESS"] = dashboard_url
+        self._client, self._address = JobSubmissionClient(dashboard_url), ray.get_runtime_context().gcs_address
         # The entry point sets Pecia's own switches, and Ray refuses a variable that is set twice.
         variables = ray.get_runtime_context().runtime_env.get("env_vars", {})
         self._environment = {name: value for name, value in variables.items() if name not in QUIET}
 
     def submit(self, record: JobRecord) -> None:
-        command = [sys.executable, "-P", "-m", f"{__package__}.entry", run_name(record)]
+        command = [sys.executable, "-P", "-m", f"{__package__}.entry", self._address, run_name(record)]
         with _answering():
             self._client.submit_job(
                 entrypoint=shlex.join(command),

@@ -1,6 +1,7 @@
 """Jobs on a real service. Scans are read by a scripted engine, unless a test says OCR."""
 
 import json
+import signal
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.running import committed, ledger, pages_of, write_pdf
-from tests.service import SCRIPTED, searched
+from tests.service import SCRIPTED, Service, searched
 
 pytestmark = pytest.mark.ray
 
@@ -93,3 +94,23 @@ def ray_jobs(service):
     token = Path(service.process.announced(r"the token in (\S+)\)")).read_text()
     url = service.process.announced(r"Dashboard: (\S+)")
     return httpx.get(f"{url}/api/jobs/", headers={"Authorization": f"Bearer {token}"}, trust_env=False).json()
+
+
+def test_a_second_service_on_the_machine_runs_its_own_jobs_and_leaves_no_folder_behind(service, tmp_path):
+    second = Service(tmp_path, ["corpus"], serve={"warm_lanes": []})
+    second.environment["RAY_ADDRESS"] = service.process.announced(r"Dashboard: (\S+)")
+    with second:
+        jobs = {
+            one: one.submit(corpus, write_pdf(one.root / "both.pdf", ledger(2, "both")), lanes=["text"], name="both")
+            for one, corpus in ((service, "beside"), (second, "corpus"))
+        }
+        for one, job in jobs.items():
+            assert (one.finished(job)["state"], one.finished(job)["runs"]) == ("done", 1)
+            (listed,) = [entry for entry in ray_jobs(one) if "-both-" in (entry["submission_id"] or "")]
+            assert job in listed["submission_id"]
+        (raylet,) = second.processes("raylet/raylet")
+        folder = Path(next(part for part in raylet.cmdline() if part.startswith("--session_dir=")).partition("=")[2])
+        assert folder.exists()
+        second.process.signal_group(signal.SIGINT)
+        assert second.process.finish() == 0
+    assert not folder.exists()
