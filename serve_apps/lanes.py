@@ -8,7 +8,7 @@ import pkgutil
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ray import serve
 from ray.serve.api import RunTarget
@@ -22,6 +22,7 @@ from pipelines.flow.metrics import ReplicaMetrics
 from pipelines.flow.priority import OCR, yield_to_others
 from pipelines.flow.replicas import LaneReply
 from pipelines.readers.ocr.models import one_for_each_model, pull_models
+from pipelines.readers.ocr.network import CardFaultError
 from pipelines.readers.vision.engine import Engine, EngineDeadError
 from pipelines.watchdog import SharedTimeLimit
 from serve_apps.autoscaling import backlog_autoscaling
@@ -49,7 +50,10 @@ class OcrLane:
         self._metrics = ReplicaMetrics("ocr", plan.pages_in_flight)
 
     async def __call__(self, scan: "Scan", language: str | None) -> LaneReply:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._read, scan, language)
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, self._read, scan, language)
+        except CardFaultError:
+            _end_replica("its card has failed")
 
     async def check_health(self) -> None:
         self._metrics.report()
@@ -82,9 +86,7 @@ class VisionLane:
                     content = await self._reader.read(view)
                     read_s = time.perf_counter() - start
         except EngineDeadError:
-            # Until Serve's next health check it would fail every page at once, and so draw ever more of them.
-            logging.getLogger("ray.serve").exception("the engine is dead, so this replica ends")
-            os._exit(1)
+            _end_replica("its engine is dead")
         self._metrics.tokens_so_far(self._reader.tokens)
         return LaneReply(with_language(content, language), read_s)
 
@@ -116,6 +118,12 @@ def lane_app(pool: Pool, settings: Settings, plan: PoolPlan) -> RunTarget:
     )
     digest = hashlib.sha256(repr((arguments, timeout_s, settings.autoscaling)).encode()).hexdigest()
     return RunTarget(deployment.bind(*arguments), name=f"pecia-{pool}-{digest[:8]}", route_prefix=None)
+
+
+def _end_replica(cause: str) -> NoReturn:
+    """Until Serve's next health check it would fail every page at once, and so draw ever more of them."""
+    logging.getLogger("ray.serve").exception("this replica ends, because %s", cause)
+    os._exit(1)
 
 
 def _for_ocr(reading: ReadingSettings) -> ReadingSettings:

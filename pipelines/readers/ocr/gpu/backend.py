@@ -16,7 +16,7 @@ from pipelines.readers.ocr.gpu.batching import LineBatcher, batch_shape
 from pipelines.readers.ocr.gpu.graph import UnsupportedGraphError, load_graph
 from pipelines.readers.ocr.gpu.runner import GraphRunner
 from pipelines.readers.ocr.gpu.trial import check_detector, check_recogniser
-from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, Detect, Guesses, Network, Recognise
+from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, CardFaultError, Detect, Guesses, Network, Recognise
 from pipelines.routing.ink import Pixels
 
 LINES_A_ROUND = 16  # A page takes a few rounds, and its squeeze still follows a change of type.
@@ -131,6 +131,8 @@ def _inference() -> Iterator[None]:
             yield
     except torch.OutOfMemoryError as error:
         raise MemoryError("the GPU is out of memory") from error
+    except torch.AcceleratorError as error:
+        raise CardFaultError(str(error)) from error
 
 
 @contextmanager
