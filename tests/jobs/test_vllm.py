@@ -28,9 +28,9 @@ SETTINGS = yaml.safe_load((Path(__file__).parents[1] / "vllm.yaml").read_text())
 def test_a_scan_goes_through_the_pipeline_to_vllm_and_comes_back_with_its_words_and_table(tmp_path):
     corpus, outbound = tmp_path / "corpus", tmp_path / "outbound.log"
     scan = write_pdf(tmp_path / "landings.pdf", [REPORT[1]], scan=True)
-    port = free_port()
+    port, lanes = free_port(), SETTINGS["lanes"] | {"use": ["ocr", "standard"]}
     settings = write_settings(
-        tmp_path, lanes=SETTINGS["lanes"], answers={"written": False}, cluster={"metrics_port": port, "dashboard": True}
+        tmp_path, lanes=lanes, answers={"written": False}, cluster={"metrics_port": port, "dashboard": True}
     )
 
     with start_run(tmp_path, scan, "--corpus", corpus, "--config", settings, env=watched_environment(outbound)) as job:
@@ -46,7 +46,9 @@ def test_a_scan_goes_through_the_pipeline_to_vllm_and_comes_back_with_its_words_
     (table,) = [block for block in page.blocks if block["type"] == "table"]
     assert ["Herring", "3,904", "2,688"] in [row.split("\t") for row in table["text"].splitlines()]
     assert "<td>9,475</td>" in table["html"]
-    assert "<otsl>" in pd.read_parquet(corpus / "history").raw[0]
+    assert (list(page.doubts), len(table["lines"])) == ([], 5)  # OCR bears it out, and places its words.
+    history = pd.read_parquet(corpus / "history").set_index("lane")
+    assert (page.replaces, "<otsl>" in history.raw["standard"]) == (history.reading_id["ocr"], True)
 
 
 def tiny_model(folder):

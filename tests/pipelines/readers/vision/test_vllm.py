@@ -15,15 +15,18 @@ import httpx
 import psutil
 import pytest
 
-from cluster.errors import UsageError
+from cluster.errors import PeciaError, UsageError
 from cluster.hub import fetch_model
 from cluster.ports import choose_port
+from cluster.settings import load_settings
+from pipelines.answers.vllm_writer import VllmWriter
 from pipelines.readers.vision.adapter import adapter_names, load_adapter
 from pipelines.readers.vision.engine import EngineDeadError, EngineError, EngineOutOfMemoryError
 from pipelines.readers.vision.engines import open_engine
 from pipelines.readers.vision.reader import ATTEMPTS, VisionReader
 from pipelines.readers.vision.throttle import Throttle
 from pipelines.readers.vision.vllm_engine import engine_args, sampling_params
+from tests import checkpoints
 from tests.pipelines.readers.vision.scripted import ADAPTER, diary_reply, diary_view, lane_settings
 
 pytestmark = [pytest.mark.vllm, pytest.mark.skipif(not find_spec("vllm"), reason="vLLM is not installed")]
@@ -77,7 +80,7 @@ def test_vllms_outputs_give_text_and_confidence(tmp_path, monkeypatch):
             output = CompletionOutput(0, character, [n], None, [{n: Logprob(math.log(0.95))}], finish_reason=end)
             yield SimpleNamespace(outputs=[output])
 
-    content = asyncio.run(reader_over(generate, tmp_path, monkeypatch).read(diary_view()))
+    content = asyncio.run(reader_over(generate, tmp_path, monkeypatch).read(diary_view(scanned=True)))
     assert (content.raw, content.confidence) == (diary_reply(), pytest.approx(0.95))
 
 
@@ -188,3 +191,13 @@ def test_a_real_server_reads_the_known_page(granite_server):
     reader = VisionReader(adapter, engine)
     asyncio.run(reader.self_test())
     assert 50 < reader.tokens == sum(len(delta.logprobs) for delta in deltas)
+
+
+def test_an_engine_that_cannot_start_gives_the_error_of_its_own_process(tmp_path, capfd, monkeypatch):
+    monkeypatch.setenv("VLLM_WORKER_MULTIPROC_METHOD", "spawn")  # As under Ray.
+    monkeypatch.setenv("VLLM_ENABLE_V1_MULTIPROCESSING", "0")  # Saves starting a worker process beside the engine's.
+    model = checkpoints.write_qwen3(tmp_path)
+    (model / "model.safetensors").unlink()
+    settings = load_settings(None, {"answers": {"model": str(model), "engine": {"enforce_eager": True}}}).answers
+    with pytest.raises(PeciaError, match=r"^vLLM did not start: RuntimeError: Cannot find any model weights"):
+        VllmWriter(settings, {"gpu_memory_utilization": 0.1})
