@@ -226,8 +226,8 @@ def _ocr_plan(settings: Settings, hardware: Hardware, allotment: Allotment) -> P
     asked, nodes = settings.lanes.ocr.max_replicas, [node for node in hardware.nodes if node.gpus]
     if nodes and not allotment.grants:  # It has the cards to itself, and fills one after another.
         by_cores = min(node.cpus // node.gpus for node in nodes) // CPUS_PER_GPU_OCR_REPLICA
-        by_memory = (cards.USABLE * hardware.card_gb - cards.HELPERS_GB) // cards.OCR_GB if hardware.card_gb else by_cores
-        each = max(1, int(min(MOST_OCR_REPLICAS_PER_GPU, by_cores, by_memory)))
+        room_gb = cards.USABLE * (hardware.card_gb or math.inf) - cards.HELPERS_GB
+        each = max(1, int(min(MOST_OCR_REPLICAS_PER_GPU, by_cores, room_gb / cards.OCR_GB)))
         most, gpus = each * hardware.gpus, round(cards.MODEL_SHARE / each, 2)
         return PoolPlan(min(asked or most, most), GPU_OCR_PAGES_IN_FLIGHT, gpus)
     if each := allotment.ocr_replicas:
