@@ -15,7 +15,7 @@ def steps(venv: Path, scratch: Path, config: Path | None, pages: int) -> list[St
     python, pecia, uv = (venv / "bin" / name for name in ("python", "pecia", "uv"))
     settings = ["--config", str(config)] if config else []
     results, scans = scratch / "tests.xml", scratch / "scans"
-    pytest = ["-m", "pytest", "-m", "gpu", "-q", "-rsfE", "--tb=short", f"--junitxml={results}"]
+    pytest = ["-m", "pytest", "-m", "gpu", "-q", "-rsfE", "--tb=short", "--disable-warnings", f"--junitxml={results}"]
     return [
         Step("Install", ["make", "install-gpu", f"VENV={venv}"]),
         Step("Versions", [uv, "pip", "freeze", "--quiet", "--exclude-editable", "--python", python], lines=400),
