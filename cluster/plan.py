@@ -99,7 +99,7 @@ def make_plan(settings: Settings, hardware: Hardware, sizes: Mapping[Pool, Model
     if "ocr" in lanes:
         served["ocr"] = _ocr_plan(settings, hardware, allotment)
         if hardware.gpus and not served["ocr"].gpus:
-            notices.append(f"OCR runs on the CPU, because {_why_no_gpu_ocr(demands, ocr_replicas)}.")
+            notices.append(f"OCR runs on the CPU, because {_why_no_gpu_ocr(settings, demands, ocr_replicas)}.")
     answers = allotment.grants.get(ANSWERS)
     indexer_gpus = HELPER_SHARE if allotment.helpers_fit and settings.search.indexers in (None, 1) else 0.0
     # The question API stays up, and on an elastic cluster it would keep a GPU node up with it.
@@ -208,7 +208,8 @@ def _gpu_indexers(hardware: Hardware) -> int:
 
 def _worthwhile_gpu_ocr(settings: Settings, hardware: Hardware) -> range:
     """Replicas on each node's cards: enough to outrun all the cores, and no more than the node's cores can feed."""
-    if not (nodes := [node.cpus for node in hardware.nodes if node.gpus]):
+    nodes = [node.cpus for node in hardware.nodes if node.gpus]
+    if not nodes or _warm_ocr_would_hold_a_node(settings):
         return range(0)
     asked = settings.lanes.ocr.max_replicas
     least = math.ceil(min(asked or hardware.cpus, hardware.cpus) / GPU_OCR_WORTH / len(nodes))
@@ -216,7 +217,13 @@ def _worthwhile_gpu_ocr(settings: Settings, hardware: Hardware) -> range:
     return range(max(1, min(least, most)), most + 1)
 
 
-def _why_no_gpu_ocr(demands: Mapping[str, Demand], worthwhile: range) -> str:
+def _warm_ocr_would_hold_a_node(settings: Settings) -> bool:
+    return bool(settings.autoscaling.elastic and settings.serve.corpora and "ocr" in settings.serve.warm_lanes)
+
+
+def _why_no_gpu_ocr(settings: Settings, demands: Mapping[str, Demand], worthwhile: range) -> str:
+    if _warm_ocr_would_hold_a_node(settings):
+        return "its warm replica would keep a GPU node up (serve.warm_lanes)"
     if any(demand.cards > 1 for demand in demands.values()):
         return "a tensor-parallel replica needs whole cards"
     return "the models leave it too little of a card" if worthwhile else "a node has too few cores to feed a card"

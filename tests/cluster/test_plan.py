@@ -102,6 +102,13 @@ def test_ocr_that_gets_no_card_takes_the_cores_and_says_why(hardware, lanes, why
     assert f"OCR runs on the CPU, because {why}." in result.notices
 
 
+def test_a_services_warm_ocr_replica_keeps_no_gpu_node_of_an_elastic_cluster_up():
+    def ocr_gpus(**serve):
+        return plan(machines(1, 24, nodes=8), autoscaling={"elastic": True}, serve=serve).served["ocr"].gpus
+
+    assert ocr_gpus(corpora=["books"]) == 0 < ocr_gpus(corpora=["books"], warm_lanes=[]) == ocr_gpus()
+
+
 def test_a_card_that_cannot_be_used_shapes_nothing_and_is_named():
     result = plan(Hardware((Node(64),), has_vllm=False, gpu_fault="torch is built for the CPU"))
     assert (result.served["ocr"].max_replicas, result.served["ocr"].gpus, result.indexers) == (64, 0, 16)
