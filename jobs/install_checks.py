@@ -33,7 +33,7 @@ for card in range(torch.cuda.device_count() or 1):
 TRITON_PROBE = "import triton; triton.runtime.driver.active.get_current_target()"
 PROBE_TIMEOUT_S = 180
 BFLOAT16_CAPABILITY = (8, 0)
-FLASHINFER_FAMILY = 10  # On these cards vLLM takes FlashInfer for attention, whether or not its kernels can be had.
+FLASHINFER_FAMILY = 10  # On these cards vLLM prefers FlashInfer's attention.
 
 
 class Check(Struct, frozen=True):
@@ -92,8 +92,8 @@ def _card_notes(cards: Sequence[Card]) -> Iterator[Check]:
     for name, capability in capabilities.items():
         if capability < BFLOAT16_CAPABILITY:
             yield Check("vLLM", "warning", f"the {name} has no bfloat16, so models run in float16, which may overflow")
-        if capability[0] == FLASHINFER_FAMILY and not (nvcc or precompiled):
-            detail = f"on the {name} it takes FlashInfer's kernels, and finds no nvcc and ninja to build them"
+        if capability[0] == FLASHINFER_FAMILY and not find_spec("flashinfer_cubin"):
+            detail = f"on the {name} it uses Triton's attention, for want of FlashInfer's kernels"
             yield Check("vLLM", "warning", f"{detail}; {cure}")
     if nvcc and not precompiled and (release := _release(nvcc)) != torch_cuda():
         detail = f"FlashInfer may build its kernels with {nvcc}, which is of CUDA {release} and not {torch_cuda()}"

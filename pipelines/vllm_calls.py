@@ -50,7 +50,12 @@ def load_reporter(report: Callable[[int, float], None]) -> Any:
 
 def checked_engine_args(arguments: Mapping[str, Any], origin: str) -> Any:
     from vllm import AsyncEngineArgs
+    from vllm.platforms import current_platform
 
+    # On a B200, vLLM's own choice fetches its kernels from NVIDIA's server, unless they are installed.
+    would_fetch = current_platform.is_device_capability_family(100) and not find_spec("flashinfer_cubin")
+    if would_fetch and "attention_config" not in arguments:
+        arguments = {"attention_backend": "TRITON_ATTN", **arguments}
     try:
         return AsyncEngineArgs(**arguments)
     except (TypeError, ValueError) as error:

@@ -64,7 +64,7 @@ def test_what_triton_lacks_is_a_fault(tmp_path):
 
 def test_a_missing_or_wrong_cuda_toolkit_is_named_where_flashinfer_would_use_it(tmp_path):
     variables = fake_machine(tmp_path, B200) | {"CUDA_HOME": str(tmp_path)}
-    assert "finds no nvcc and ninja" in findings(variables)[1]
+    assert "uses Triton's attention" in findings(variables)[1]
     write_program(tmp_path / "bin/ninja", "#!/bin/sh\n")
     write_program(tmp_path / "bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 12.0, V12.0.140'\n")
     assert "which is of CUDA 12 and not 13" in findings(variables)[1]

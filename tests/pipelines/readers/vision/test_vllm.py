@@ -201,3 +201,17 @@ def test_an_engine_that_cannot_start_gives_the_error_of_its_own_process(tmp_path
     settings = load_settings(None, {"answers": {"model": str(model), "engine": {"enforce_eager": True}}}).answers
     with pytest.raises(PeciaError, match=r"^vLLM did not start: RuntimeError: Cannot find any model weights"):
         VllmWriter(settings, {"gpu_memory_utilization": 0.1})
+
+
+def test_a_b200_is_given_attention_that_fetches_no_kernels(tmp_path, monkeypatch):
+    from vllm.platforms import current_platform
+
+    def backend(**own):
+        arguments = engine_args(load_adapter(ADAPTER), lane_settings(engine=own), {"model": str(tmp_path)})
+        return arguments.attention_backend
+
+    monkeypatch.setattr("pipelines.vllm_calls.find_spec", lambda _: None)
+    monkeypatch.setattr(type(current_platform), "is_device_capability_family", lambda _, family: family == 90)
+    assert backend() is None
+    monkeypatch.setattr(type(current_platform), "is_device_capability_family", lambda _, family: family == 100)
+    assert (backend(), backend(attention_backend="FLASH_ATTN")) == ("TRITON_ATTN", "FLASH_ATTN")
