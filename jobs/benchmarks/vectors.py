@@ -67,12 +67,11 @@ def run(
     chunks_per_document: int = 100,
     dimension: int = 384,
     queries: int = 100,
-    use_gpu: bool = False,
 ) -> dict[str, Any]:
     workload = Workload(documents, chunks_per_document, dimension, queries)
     # Each in a new process, so that its peak memory is its own.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        merged = pool.submit(_merged, workload, use_gpu).result()
+        merged = pool.submit(_merged, workload).result()
         exact = pool.submit(_one_by_one, workload).result()
     recall = mean(len({*got} & {*due}) / len(due) for got, due in zip(merged.found, exact.found, strict=True))
     return asdict(workload) | {
@@ -86,10 +85,10 @@ def run(
     }
 
 
-def _merged(workload: Workload, use_gpu: bool) -> Trial:
+def _merged(workload: Workload) -> Trial:
     started = time.perf_counter()
     with tempfile.TemporaryDirectory(prefix="pecia-benchmark-") as folder:
-        index = NearestIndex(Path(folder), use_gpu=use_gpu)
+        index = NearestIndex(Path(folder))
         for doc_id, vectors in workload.corpus():
             for page, start in enumerate(range(0, len(vectors), CHUNKS_PER_PAGE), 1):
                 rows = vectors[start : start + CHUNKS_PER_PAGE]

@@ -34,7 +34,7 @@ class SavedVectors(Struct, frozen=True):
 class NearestIndex:
     """With no folder, all vectors stay in memory and every search is exact."""
 
-    def __init__(self, folder: Path | None = None, saved: SavedVectors | None = None, use_gpu: bool = False) -> None:
+    def __init__(self, folder: Path | None = None, saved: SavedVectors | None = None) -> None:
         saved = saved or SavedVectors()
         self._folder = folder
         self._doc_ids = list(saved.doc_ids)

@@ -90,7 +90,7 @@ def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
         )
         for word in words
     ]
-    edges = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
+    edges = int(np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]))
     return _Run(logical_order(tokens), float(2 * np.count_nonzero(ink) / max(1, edges) / size), strip.is_sideways)
 
 
