@@ -30,7 +30,7 @@ from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.engine import Delta, EngineDeadError, EngineOutOfMemoryError
 
 HOLD_POLL_S = 0.1
-CATCH_UP_S = 0.5  # A real engine goes on while its replica is busy, and the tokens pile up.
+CATCH_UP_S = 3  # A real engine goes on while its replica is busy, and the tokens pile up.
 
 
 def scripted_lane(model: str, **script: Any) -> dict[str, Any]:
