@@ -19,7 +19,7 @@ from jobs.progress import ProgressDisplay
 from jobs.request import Request
 from jobs.threads import in_own_thread
 from pipelines.agenda import Agenda
-from pipelines.flow.actors import wait
+from pipelines.flow.actors import ActorLostError, wait
 from pipelines.flow.job import Job, Readings, StoredReadings
 from pipelines.flow.keeper import Keeper, keeper_of
 from pipelines.flow.lane_watch import check_lanes
@@ -32,6 +32,7 @@ from pipelines.store.storage import Storage
 
 POLL_S = 0.5
 LEAVE_TIMEOUT_S = 20
+JOIN_TRIES = 4
 # Scans for each of OCR's slots that may wait while a vision lane is idle: a minute's work for a core.
 OCR_ROUNDS_ALLOWED = 20
 
@@ -60,7 +61,16 @@ class Driver:
     @cached_property
     def _keeper(self) -> Keeper:
         """Made only when the job is about to speak to it, since one that hears nothing ends."""
-        return keeper_of(self._storage.location, self._plan, self._request.settings)
+        for _ in range(JOIN_TRIES - 1):
+            with contextlib.suppress(ActorLostError):  # The last job has just left, and the keeper is ending.
+                return self._join()
+            time.sleep(POLL_S)
+        return self._join()
+
+    def _join(self) -> Keeper:
+        keeper = keeper_of(self._storage.location, self._plan, self._request.settings)
+        wait(keeper.stay(self._id))
+        return keeper
 
     def digitise(self, upgrade: bool, tell: Callable[[Report], object]) -> None:
         request, apps = self._request, deploy_lanes(self._request.settings, self._plan)
