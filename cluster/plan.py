@@ -18,7 +18,7 @@ SHORT_PAGES = 1.5  # So many fit the cache in place of each usual one. The engin
 GPU_OCR_PAGES_IN_FLIGHT = 8  # Their lines share batches.
 MOST_OCR_REPLICAS_PER_GPU = 6  # Each is one process, which all that is not the network keeps to one core.
 CPUS_PER_GPU_OCR_REPLICA = 3  # Its own, one to render for it, and one for all else.
-# A replica on a card is taken to do the work of this many on cores, since the networks are 94% of a scan's cost.
+# A replica on a card is taken to do the work of this many on cores, since the networks are most of a scan's cost.
 GPU_OCR_WORTH = 16
 GPUS_PER_INDEXER = 8  # Chunking and sealing take its one core for as many pages as these read.
 ANSWERS_IN_FLIGHT = 16
