@@ -34,6 +34,7 @@ def test_dense_pages_reach_only_dense_replicas_and_a_lost_node_loses_nothing(tmp
     lanes = {name: scripted_lane(name, **script) | {"pages_in_flight": 2} for name in ("standard", "dense")}
     lanes["dense"]["max_replicas"] = 1
     lanes["standard"]["max_replicas"] = 3
+    lanes["ocr"] = {"first": False}  # So that a page is committed only when a model has read it.
     settings = write_settings(
         tmp_path, lanes=lanes, reading=TRUSTING, autoscaling={"idle_s": 2}, answers={"written": False}
     )

@@ -5,18 +5,29 @@ import json
 import pandas as pd
 import pytest
 
+from cluster.settings import load_settings
 from jobs.benchmarks.scripted import scripted_lane
+from pipelines.page import Block, Content, Route
+from pipelines.reading import Reading
+from pipelines.sources.discover import discover
+from pipelines.steps import Steps
+from pipelines.store.events import Entry, Listed, Opened, read_entry
 from tests.clusters import free_port
+from tests.corpora import open_writer
 from tests.monitoring import Scraper, named_metrics
 from tests.running import ledger, pages_of, pecia, pecia_json, start_run, write_pdf, write_settings
-
-pytestmark = pytest.mark.ray
 
 TEXT = ledger(1)[0]
 
 
+def first_word(pages):
+    word = pages.blocks.iloc[0][0]["lines"][0]["words"][0]
+    return word["text"], round(float(word["box"][0]), 1)
+
+
+@pytest.mark.ray
 @pytest.mark.slow
-def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_revert(tmp_path):
+def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_and_revert(tmp_path):
     archive, corpus, faults = tmp_path / "archive", tmp_path / "corpus", tmp_path / "faults"
     write_pdf(archive / "scan.pdf", [TEXT] * 6, scan=True)
     write_pdf(archive / "typed.pdf", ledger(2, "coal"))
@@ -67,9 +78,7 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_re
     assert pecia("reread", *newer, "--model", "old").returncode == 0
     assert set(pages_of(corpus).model[scans]) == {"new"}
 
-    assert pecia("align", "--corpus", corpus).stdout == "6 pages had no word boxes, and 6 of them have now.\n"
-    words = pages_of(corpus).blocks[scans].iloc[0][0]["lines"][0]["words"]
-    assert (words[0]["text"], round(float(words[0]["box"][0]), 1)) == ("Entry", 0.1)
+    assert first_word(pages_of(corpus)[scans]) == ("Entry", 0.1)  # By the OCR reading of two jobs ago.
 
     assert pecia("revert", "--corpus", corpus, "--model", "new").stdout.startswith("Reverted 6 pages")
     assert list(pages_of(corpus).reading_id) == list(upgraded.reading_id)
@@ -80,6 +89,20 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_align_and_re
     assert pecia("verify", "--corpus", corpus).returncode == 0
 
 
+def test_align_gives_word_boxes_to_a_scan_that_skipped_ocr(tmp_path):
+    corpus = tmp_path / "corpus"
+    (found,) = discover([str(write_pdf(tmp_path / "scan.pdf", [TEXT], scan=True))]).found
+    inspection = Steps(load_settings(), ("standard",)).inspect(found)
+    content = Content((Block("paragraph", TEXT, (0.1, 0.05, 0.9, 0.2)),), model="a model")
+    with open_writer(corpus) as writer:
+        writer.commit([Entry(Listed(found.source)), Entry(Opened(found.source.key, inspection))])
+        reading = Reading(1, "standard", Route("standard", "ocr"), content)
+        writer.commit([read_entry(inspection.doc_id, reading, replaces=0)])
+    assert pecia("align", "--corpus", corpus).stdout == "1 page had no word boxes, and 1 of them have now.\n"
+    assert first_word(pages_of(corpus)) == ("Entry", 0.1)
+
+
+@pytest.mark.ray
 def test_eval_scores_a_configuration_against_the_truth_beside_the_files(tmp_path):
     write_pdf(tmp_path / "right.pdf", ["Coal and salt were landed."])
     write_pdf(tmp_path / "wrong.pdf", ["Coal and timber were sold."])
