@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ray import serve
 from ray.serve.api import RunTarget
 
-from cluster.hardware import holds_gpu
 from cluster.hub import fetch_model
 from cluster.plan import PoolPlan
 from cluster.settings import Pool, ReadingSettings, Settings, VisionSettings
@@ -41,7 +40,7 @@ class OcrLane:
         from pipelines.readers.ocr.reader import OcrReader
 
         pull_models(reading.languages)  # For a job of the service, or on another node than the job's.
-        self._reader, self._time_limit = OcrReader(reading, use_gpu=holds_gpu()), SharedTimeLimit(timeout_s)
+        self._reader, self._time_limit = OcrReader(reading, use_gpu=plan.gpus > 0), SharedTimeLimit(timeout_s)
         fallback = self._reader.fallback
         self._notice = fallback and f"OCR has fallen back to the CPU on {socket.gethostname()}: {fallback}"
         # Threads leave the event loop free for Serve's health checks. On a GPU their pages' lines share batches.
