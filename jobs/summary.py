@@ -37,6 +37,11 @@ def print_summary(console: Console, follower: Follower, found: Sequence[Found], 
     console.print(f"Done in {duration(elapsed_s)}: {counted(len(doc_ids), 'document')}, {pages}.")
     if removed:
         console.print(f"Left out: {counted(len(removed), 'document')} that `pecia remove` took from the corpus.")
+    if kept := sum(page.lane_failed for doc_id in doc_ids for page in catalogue.documents[doc_id].pages):
+        console.print(
+            f"The vision model failed on {counted(kept, 'page')}, where the earlier reading stands. "
+            "The `error` column of history/ says why. Add --upgrade to try again."
+        )
     if coverage.pages_low_confidence:
         low = counted(coverage.pages_low_confidence, "page")
         console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")

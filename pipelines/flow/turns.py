@@ -47,6 +47,7 @@ class Turns:
         }
         self.gates = Gates(job.plan, job.apps, job.readers)
         self._notices: set[str] = set()
+        self._lanes_failed: set[Lane] = set()
         self.name = secrets.token_hex(8)
         self._claim = Batches(partial(job.ledger.claim, job.id, self.name))
         self._advance = Batches(job.ledger.advance)
@@ -77,9 +78,19 @@ class Turns:
                 entry = Entry(Attempted(shard.doc_id, page))
                 if faults >= limits.attempts + SPARE_LANE_ATTEMPTS:
                     faults, due = 0, lane_after(lane, state, self.gates.lanes)
-                    entry = failure_entry(shard.doc_id, page, state, lane, _lane_failure(lane, error), due=due)
+                    failed = _lane_failure(lane, error)
+                    entry = failure_entry(shard.doc_id, page, state, lane, failed, due=due)
+                    if due or state.status == "read":  # The page will not be listed as failed.
+                        await self._tell_of_failure(lane, failed)
                 await asyncio.sleep(RETRY_PAUSE_S * faults)
             state = await self._advance(entry)
+
+    async def _tell_of_failure(self, lane: Lane, failed: Failed) -> None:
+        """Only of a lane's first, since causes may differ by a request's id."""
+        if lane not in self._lanes_failed:
+            self._lanes_failed.add(lane)
+            notice = f"Some pages have another lane's reading, because {failed.message}. `--upgrade` can reread them."
+            await self._job.ledger.notify(self._job.id, notice)
 
     async def _turn(
         self, shard: Shard, page: int, state: PageState, lane: Lane, rank: Rank, may_skip: bool
@@ -174,4 +185,4 @@ def _lane_failure(pool: Pool, error: Exception) -> Failed:
         return Failed("lane_error", f"the {pool} lane ran past limits.lane_timeout_s")
     if isinstance(error, RayTaskError):
         return Failed("lane_error", f"the {pool} lane raised {type(error.cause).__name__}: {error.cause}")
-    return Failed("lane_error", f"a replica of the {pool} lane died each time that it had this page")
+    return Failed("lane_error", f"a replica of the {pool} lane died at each try; the job's log says why")

@@ -49,7 +49,8 @@ def due_lane(page: PageState, lanes: Collection[Lane], upgrade: bool, ocr_first:
         return page.due
     target = first_lane(page.route, lanes, ocr_first and page.pixels_unread)
     if page.status in ("read", "blank"):
-        wants_more = (upgrade or page.due is not None) and outranks(target, page.tried)
+        retry = page.lane_failed and page.attempts < MOST_LANE_ATTEMPTS
+        wants_more = (upgrade or retry or page.due is not None) and outranks(target, page.tried)
         return target if wants_more else None
     if page.status is None or page.due:
         return target or "text"

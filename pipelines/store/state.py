@@ -67,6 +67,12 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
         return (self.segment, self.reading) if self.lane == "ocr" and self.status == "read" else self.earlier_ocr
 
     @property
+    def lane_failed(self) -> bool:
+        """It has a reading, but only because the model that it wants gave none."""
+        wanted = self.route is not None and self.route.wanted in VISION_LANES and self.tried not in VISION_LANES
+        return wanted and self.settled and self.status == "read" and self.attempts > 0
+
+    @property
     def settled(self) -> bool:
         return self.status is not None and self.due is None
 

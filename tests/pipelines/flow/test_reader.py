@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import msgspec
 import pyarrow as pa
 import pytest
+from ray.exceptions import RayActorError
 
 from cluster.hardware import Hardware, Node
 from cluster.settings import load_settings
@@ -101,6 +102,23 @@ def test_ocr_makes_the_whole_archive_searchable_while_the_model_has_finished_not
         assert [ocr.blocks[0].text for ocr in job.model.given] == ["by ocr"] * DOCUMENTS
 
     asyncio.run(scene())
+
+
+def test_a_model_that_fails_on_every_page_leaves_ocrs_reading_with_one_notice_and_a_later_try(start):
+    async def die(payload, language):
+        raise RayActorError
+
+    async def scene():
+        job = await start(first=True)
+        job.model.remote = die
+        job.ocr.open.set()
+        await job.reading
+        return await job.ledger.progress("job"), [job.ledger._state(f"{n}.pdf", 1) for n in range(DOCUMENTS)]
+
+    progress, pages = asyncio.run(scene())
+    assert (progress.lanes["ocr"].done, progress.coverage.pages_failed) == (DOCUMENTS, 0)
+    assert ["the standard lane died at each try" in notice for notice in progress.notices] == [False, True]
+    assert all(page.lane_failed for page in pages)
 
 
 def test_scans_skip_ocr_that_would_starve_the_model_but_only_those_beyond_its_allowance(start):
