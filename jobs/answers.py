@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rich.console import Console
 
 from jobs.terminal import counted, printable
-from pipelines.search.results import Answer, AnswerEvent, Draft, Hit, Hits
+from pipelines.search.results import Answer, AnswerEvent, Citation, Draft, Hit, Hits
 from pipelines.store.coverage import Coverage
 
 
@@ -51,7 +51,9 @@ def print_answer(console: Console, result: Answer, drafted: bool = False) -> Non
     for citation, following in zip(result.citations, [*result.citations[1:], None], strict=True):
         console.print(f"“{_cells(citation.quote)}”", style=None if result.kind == "written" else "bold")
         if not following or (following.doc_id, following.page) != (citation.doc_id, citation.page):
-            console.print(f"  {printable(citation.document)}, page {citation.page}")
+            console.print(f"  {_place(citation)}")
+            for doubt in citation.doubts:
+                console.print(f"    {printable(doubt)}", style="italic")
     console.print(f"Searched {extent(result.coverage)}.", style="dim")
 
 
@@ -72,8 +74,12 @@ def extent(coverage: Coverage) -> str:
 
 
 def _print_hit(console: Console, hit: Hit, detail: str = "") -> None:
-    console.print(f"{printable(hit.document)}, page {hit.page}{detail}", style="bold")
+    console.print(_place(hit) + detail, style="bold")
     console.print("".join(f"  {_cells(line)}\n" for line in hit.text.split("\n")))
+
+
+def _place(found: Hit | Citation) -> str:
+    return f"{printable(found.document)}, page {found.page}" + ", read with low confidence" * found.low_confidence
 
 
 def _cells(text: str) -> str:

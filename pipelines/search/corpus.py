@@ -128,17 +128,22 @@ class Corpus:
     def _hit(self, passage: Passage, score: float) -> Hit:
         doc_id, chunk = passage
         boxes = tuple(map(rounded, chunk.boxes))
-        return Hit(self.watch.title(doc_id), doc_id, chunk.page, chunk.text, boxes, round(score, 4))
+        title, low = self.watch.title(doc_id), self.watch.is_low(doc_id, chunk.page)
+        return Hit(title, doc_id, chunk.page, chunk.text, boxes, round(score, 4), low)
 
     def _citation(self, quote: Quote) -> Citation:
         doc_id, chunk = quote.passage
         with self.watch.now() as catalogue:
             document = copy_of(catalogue.documents[doc_id])
+        low = self.watch.is_low(doc_id, chunk.page)
         boxes: tuple[Box, ...] = ()
+        doubts: tuple[str, ...] = ()
         with suppress(OutdatedError):  # If the page has moved on since the search, the passage's boxes must do.
             for reading in self.contents.readings(document, [] if document.removed else [chunk.page]):
                 boxes = boxes_of(quote.text, reading.content.blocks)
-        return Citation(document.title, doc_id, chunk.page, quote.text, boxes or tuple(map(rounded, chunk.boxes)))
+                doubts = reading.content.doubts if low else ()
+        boxes = boxes or tuple(map(rounded, chunk.boxes))
+        return Citation(document.title, doc_id, chunk.page, quote.text, boxes, low, doubts)
 
 
 def _request(question: str, doc: Docs, top: int, filters: Filters | None) -> Request:

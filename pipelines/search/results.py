@@ -18,6 +18,7 @@ class Hit(Struct, frozen=True):
     text: str
     boxes: tuple[Box, ...]
     score: float  # From 0 to 1. It compares the hits of one search only.
+    low_confidence: bool = False  # Of its page's reading.
 
 
 class Hits(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +34,8 @@ class Citation(Struct, frozen=True):
     page: int
     quote: str  # Always the page's own words.
     boxes: tuple[Box, ...]
+    low_confidence: bool = False  # Of its page's reading.
+    doubts: tuple[str, ...] = ()  # Why, if so.
 
 
 class Answer(Struct, frozen=True):

@@ -62,6 +62,12 @@ class Watch:
         with self._lock:
             return self._follower.catalogue.documents[doc_id].title
 
+    def is_low(self, doc_id: str, page: int) -> bool:
+        """Whether its reading has a low confidence. Like `title`, this takes no new look at the store."""
+        with self._lock:
+            document = self._follower.catalogue.documents[doc_id]
+            return not document.removed and document.pages[page - 1].low
+
     def moved_since(self, segment: int) -> bool:
         """Tells a file that sealing has moved, which the journal then says, from one that is lost."""
         with self.now():

@@ -9,12 +9,15 @@ import typer
 from rich.console import Console
 
 from cluster.errors import UsageError
-from jobs.answers import print_answers
+from jobs.answers import print_answers, print_hits
 from jobs.commands import options, questions
 from jobs.reaching import serving
+from pipelines.reading import Reading
 from pipelines.search.corpus import Corpus
+from pipelines.store.events import read_entry
 from pipelines.store.storage import Storage
 from tests import backends
+from tests.corpora import TEXT_ROUTE, add_document, content_of, open_writer
 from tests.questions import BELL, NO_RERANKER, ScriptedWriter, make_archive, record_job
 
 WHY = "Why was the fog bell rung by hand?"
@@ -123,3 +126,19 @@ def test_a_terminal_shows_the_draft_once_and_no_escape_codes_from_it(folder):
     writer = ScriptedWriter("Frozen \x1b[mclockwork.\nSOURCES:\n[1] the clockwork had frozen")
     print_answers(console, Corpus(folder, NO_RERANKER, writer=writer).stream(WHY))
     assert console.file.getvalue().startswith(f"Frozen \\x1b[mclockwork.\n“{BELL}”")
+
+
+@pytest.mark.parametrize("low", [True, False])
+def test_a_figure_in_dispute_is_never_quoted_without_its_doubt(tmp_path, low):
+    doubt = "the model wrote “4,150” where OCR has “4,750”"
+    with open_writer(tmp_path) as writer:
+        doc_id = add_document(writer, "works.png", 1)
+        reading = Reading(1, "standard", TEXT_ROUTE, content_of("The work would cost 4,150 pounds.", doubts=(doubt,)))
+        writer.commit([read_entry(doc_id, reading, replaces=0, low=low)])
+    console = Console(file=io.StringIO(), width=200)
+    with Corpus(tmp_path, NO_RERANKER) as corpus:
+        print_answers(console, corpus.stream("What would the work cost?"))
+        print_hits(console, corpus.search("pounds"))
+    output = console.file.getvalue()
+    assert output.count("cost 4,150 pounds") == 2
+    assert (output.count("page 1, read with low confidence"), output.count(doubt)) == ((2, 1) if low else (0, 0))

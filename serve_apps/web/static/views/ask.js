@@ -221,10 +221,17 @@ function passage(corpus, found, sought) {
     null,
     icon("page"),
     h("b", null, h("bdi", null, found.document), `, page ${found.page}`),
+    found.low_confidence && h("span.badge.low", null, "Low confidence"),
   );
   return h(
     "li",
     null,
-    h("a.passage", { href: evidenceAddress(corpus, found, sought) }, source, h("span.quote", { dir: "auto" }, words)),
+    h(
+      "a.passage",
+      { href: evidenceAddress(corpus, found, sought) },
+      source,
+      h("span.quote", { dir: "auto" }, words),
+      found.doubts?.map((doubt) => h("span.muted", null, sentence(doubt))),
+    ),
   );
 }
