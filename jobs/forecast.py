@@ -32,6 +32,7 @@ UNPUBLISHED_PAGES_PER_SECOND = 2.0  # On one GPU, for a model whose makers give 
 class LaneForecast(Struct, frozen=True):
     pages: int
     reasons: dict[str, int]
+    passed_on: int = 0  # Of OCR: scans that it reads first, and that count under a vision lane.
 
 
 class Forecast(Struct, frozen=True):
@@ -77,6 +78,8 @@ def print_forecast(console: Console, result: Forecast) -> None:
     ):
         table.add_row(name, f"{pages:,}", "\n".join(f"{reason} ({n:,})" for reason, n in reasons.items()))
     console.print(table)
+    if "ocr" in result.lanes and (first := result.lanes["ocr"].passed_on):
+        console.print(f"OCR also reads {counted(first, 'scan')} before the vision model does.")
     if result.skipped:
         console.print(f"Skipped {counted(result.skipped, 'other file')}.")
     for name, cause in result.unopened.items():
@@ -86,9 +89,10 @@ def print_forecast(console: Console, result: Forecast) -> None:
         f"Estimate: {duration(result.seconds)} after start-up, "
         f"{_hours(result.cpu_hours)} CPU-hours, {_hours(result.gpu_hours)} GPU-hours."
     )
-    if missing := [f"{result.wanted[lane]:,} {lane}" for lane in VISION_LANES if lane not in result.lanes]:
+    missing = [lane for lane in VISION_LANES if lane not in result.lanes and result.wanted[lane]]
+    if wanting := " and ".join(f"{counted(result.wanted[lane], 'page')} to {lane}" for lane in missing):
         hours = _hours(result.gpu_hours_wanted)
-        console.print(f"With every lane at hand: {' and '.join(missing)}, in {hours} GPU-hours.")
+        console.print(f"A job with every lane would send {wanting}, and take {hours} GPU-hours.")
 
 
 def _hours(hours: float) -> str:
@@ -124,10 +128,11 @@ def _summed(
     cpu_s = sum(page.cpu_s + ocr_s * page.by_ocr for page in pages) + EMBED_S * embedded
     # The lanes share the cards, so their times add up. The cores work beside them.
     vision_s = sum(replica_s(lane, got[lane]) / plan.served[lane].max_replicas for lane in VISION_LANES if got[lane])
+    passed_on = sum(page.by_ocr and page.lane in VISION_LANES for page in pages)
     return Forecast(
         documents=documents,
         pages=len(pages),
-        lanes={lane: LaneForecast(got[lane], reasons(lane)) for lane in plan.lanes},
+        lanes={lane: LaneForecast(got[lane], reasons(lane), passed_on if lane == "ocr" else 0) for lane in plan.lanes},
         wanted={lane: wanted[lane] for lane in LANES},
         failing=reasons(None),
         unopened=unopened,

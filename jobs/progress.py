@@ -86,6 +86,8 @@ class ProgressDisplay:
         parts = [
             f"{coverage.pages_searched:,} of {coverage.pages_total:,} pages read, {coverage.pages_embedded:,} embedded"
         ]
+        if coverage.pages_provisional:
+            parts.append(f"{coverage.pages_provisional:,} provisional")
         if coverage.pages_failed:
             parts.append(f"{coverage.pages_failed:,} failed")
         if coverage.documents_unopened:

@@ -29,4 +29,5 @@ def test_the_time_left_counts_the_scans_that_ocr_has_yet_to_pass_on_and_a_notice
     display.show(later := progress(60, 30, 10, ("No card.",)), {})
     assert display.seconds_left(later) == pytest.approx(90)
     assert "ocr 40 at 4.0/s, standard 10 at 1.0/s" in output.getvalue()
+    assert "40 embedded, 30 provisional" in output.getvalue()
     assert output.getvalue().count("No card.") == 1
