@@ -37,7 +37,7 @@ def card_support(cuda: int | None) -> CardSupport:
         )
     faults = {card: fault for card in cards if (fault := _card_fault(card, cuda))}
     usable = tuple(card for card in cards if card not in faults)
-    return CardSupport(usable, tuple(faults), next(iter(faults.values()), None))
+    return CardSupport(usable, tuple(faults), "; and ".join(dict.fromkeys(faults.values())) or None)
 
 
 def torch_cuda() -> int | None:

@@ -17,7 +17,7 @@ from cluster.plan import Plan
 from cluster.settings import VISION_POOLS, Settings
 from jobs.install_checks import Check, gpu_checks, runtime_checks
 from jobs.models import licence_notices, needed_models, plan_for
-from jobs.terminal import counted
+from jobs.terminal import FILE_COLUMNS, counted
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.store.header import check_vacant, has_header
 from pipelines.store.recovery import checked_follower
@@ -56,6 +56,8 @@ def print_diagnosis(console: Console, diagnosis: Diagnosis, settings: Settings) 
     parts = counted(len(hardware.nodes), "node"), counted(hardware.cpus, "core"), counted(hardware.gpus, "GPU") + size
     console.print(", ".join(parts) + "\n")
     if plan:
+        if not console.is_terminal:
+            console.width = FILE_COLUMNS
         console.print(_plan_table(plan, settings), "")
     for check in diagnosis.checks:
         style = {"ok": "green", "warning": "yellow", "fault": "red"}[check.result]

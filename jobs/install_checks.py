@@ -51,7 +51,9 @@ def gpu_checks(hardware: Hardware) -> Iterator[Check]:
         yield Check("vLLM", "fault", hardware.vllm_fault)
     if not (cards := local_cards()):
         if not hardware.gpu_fault:
-            yield Check("driver", "ok", "no NVIDIA GPU is visible on this machine")
+            visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+            limited = "" if visible is None else f", with CUDA_VISIBLE_DEVICES={visible!r}"
+            yield Check("driver", "ok", f"no NVIDIA GPU is visible on this machine{limited}")
         return
     about = f"{cards[0].driver} for {counted(len(cards), cards[0].name)}"
     if cause := _failure(TORCH_PROBE, cards):

@@ -12,11 +12,10 @@ from jobs.answers import extent
 from jobs.client import Client
 from jobs.progress import LINE_EVERY_S
 from jobs.summary import FINISHED_WITH_FAILURES, print_lane
-from jobs.terminal import duration, printable
+from jobs.terminal import FILE_COLUMNS, duration, printable
 from pipelines.store.records import JobRecord
 
 SOURCES_SHOWN = 5
-FILE_COLUMNS = 1000  # Where no terminal says how long a line may be.
 
 
 def print_jobs(console: Console, jobs: Sequence[JobRecord]) -> None:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from rich.console import Console
 
+FILE_COLUMNS = 1000  # Where no terminal says how long a line may be.
+
 
 class Terminal:
     """Holds its own copies of the standard streams. Nothing printed is taken for markup."""
