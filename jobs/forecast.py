@@ -29,7 +29,7 @@ EMBED_S = 0.15
 UNPUBLISHED_PAGES_PER_SECOND = 2.0  # On one GPU, for a model whose makers give no figure.
 
 
-class LaneForecast(Struct, frozen=True):
+class LaneForecast(Struct, frozen=True, omit_defaults=True):
     pages: int
     reasons: dict[str, int]
     passed_on: int = 0  # Of OCR: scans that it reads first, and that count under a vision lane.

@@ -67,6 +67,13 @@ def test_plan_counts_pages_by_lane_with_reasons_and_writes_nothing(tmp_path):
     assert (fast["documents"], fast["wanted"]["standard"], fast["wanted"]["ocr"]) == (3, 0, 2)
 
 
+def test_plan_counts_the_scans_that_ocr_reads_on_their_way_to_a_model(tmp_path):
+    write_pdf(tmp_path / "scan.pdf", ledger(2), scan=True)
+    (tmp_path / "pecia.yaml").write_text("lanes: {standard: {endpoint: 'http://127.0.0.1:1/v1'}}")
+    lanes = pecia_json("plan", tmp_path / "scan.pdf", "--config", tmp_path / "pecia.yaml")["lanes"]
+    assert (lanes["ocr"]["pages"], lanes["ocr"]["passed_on"], lanes["standard"]["pages"]) == (0, 2, 2)
+
+
 def test_verify_reports_lost_chunks_and_repair_embeds_them_again(tmp_path):
     with open_writer(tmp_path) as writer:
         doc_id = add_document(writer, "a.pdf", 1)
