@@ -97,6 +97,12 @@ def test_only_the_cards_that_the_user_shows_are_judged(machine, monkeypatch, vis
     assert hardware.card_gb == (40.0 if gpus else None)
 
 
+def test_each_cause_is_named_once_where_cards_differ(machine):
+    machine(V100, A100, A100, cuda=None)
+    fault = local_hardware(SETTINGS).gpu_fault
+    assert (fault.count("V100"), fault.count("built without CUDA")) == (1, 1)
+
+
 def test_a_broken_driver_is_quoted(machine, tmp_path):
     machine(A100)
     said = "Failed to initialize NVML: Driver/library version mismatch"
