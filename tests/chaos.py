@@ -57,6 +57,7 @@ def read_with_kills(service, corpus, chance):
         time.sleep(chance.random() / 2)
         kept = committed(folder) | kept
         killed += [victim] * _kill(service, job_id, VICTIMS[victim], chance)
+        _hold_until_it_answers(service, job_id)
     assert service.finished(job_id)["state"] == "done"
     assert kept.items() <= committed(folder).items(), "a page that was committed has been read again"
     return killed
@@ -89,6 +90,15 @@ def _kill(service, job_id, pattern, chance):
         chance.choice(service.processes(pattern)).kill()
         return True
     return False
+
+
+def _hold_until_it_answers(service, job_id):
+    """The next kill needs the API, and the job would be done before a new question replica is up."""
+    service.hold.touch()
+    try:
+        service.until(job_id, lambda job: True)
+    finally:
+        service.hold.unlink()
 
 
 def main(folder, kills, seed=0):
