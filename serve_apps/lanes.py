@@ -20,8 +20,8 @@ from pipelines.checks.language import with_language
 from pipelines.flow.metrics import ReplicaMetrics
 from pipelines.flow.priority import OCR, yield_to_others
 from pipelines.flow.replicas import LaneReply
+from pipelines.readers.ocr.errors import CardFaultError
 from pipelines.readers.ocr.models import one_for_each_model, pull_models
-from pipelines.readers.ocr.network import CardFaultError
 from pipelines.readers.vision.engine import Engine, EngineDeadError
 from pipelines.watchdog import SharedTimeLimit
 from serve_apps.autoscaling import backlog_autoscaling

@@ -17,10 +17,6 @@ HEIGHT_PX = 48  # Of the lines that a recogniser takes.
 STEP_PX = 8  # It gives one guess for every so many columns.
 
 
-class CardFaultError(Exception):
-    """CUDA has failed, and will go on failing for as long as this process lives."""
-
-
 class Guesses(NamedTuple):
     """The likeliest character at each step along a line."""
 

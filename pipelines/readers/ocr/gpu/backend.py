@@ -12,11 +12,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pipelines.readers.ocr.errors import CardFaultError
 from pipelines.readers.ocr.gpu.batching import LineBatcher, batch_shape
 from pipelines.readers.ocr.gpu.graph import UnsupportedGraphError, load_graph
 from pipelines.readers.ocr.gpu.runner import GraphRunner
 from pipelines.readers.ocr.gpu.trial import check_detector, check_recogniser
-from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, CardFaultError, Detect, Guesses, Network, Recognise
+from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, Detect, Guesses, Network, Recognise
 from pipelines.routing.ink import Pixels
 
 LINES_A_ROUND = 16  # A page takes a few rounds, and its squeeze still follows a change of type.
