@@ -17,10 +17,10 @@ from pipelines.readers.vision.view import View
 
 _PASSAGE_WORDS = 6
 _PASSAGE_LETTERS = 20
-_MAX_MATCHED = 0.3  # Of a passage's letters. Common words match by chance.
-_PROSE_LETTERS = 200  # So much running text is not the lettering of a figure.
+MAX_MATCHED = 0.3  # Of a passage's letters. Common words match by chance.
+PROSE_LETTERS = 200  # So much running text is not the lettering of a figure.
 _LAYER_COVER = 0.5  # Of the ink in a box, for the layer to speak for that box.
-_SURE_SHARE = 0.8  # Of the letters that OCR read there.
+SURE_SHARE = 0.8  # Of the letters that OCR read there.
 _MOSTLY = 0.5
 _QUOTED_CHARACTERS = 50
 
@@ -82,7 +82,7 @@ def _layer_speaks_for(box: Box, matching: Matching, view: View) -> bool:
     words = [matching.printed[place] for place in matching.inside(box)]
     letters, sure = sum(len(word.key) for word in words), sum(len(word.key) for word in words if word.sure)
     covers = letters >= _LAYER_COVER * int(view.ink.least[cells(box)].sum())
-    return bool(letters) and covers and sure >= _SURE_SHARE * letters
+    return bool(letters) and covers and sure >= SURE_SHARE * letters
 
 
 def _not_in_reading(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
@@ -92,7 +92,7 @@ def _not_in_reading(blocks: Sequence[Block], matching: Matching, view: View) -> 
     mathematical = [b.box for b, tokens in zip(blocks, matching.tokens, strict=True) if any(t.is_math for t in tokens)]
 
     def is_due(word: Printed) -> bool:
-        is_prose = word.block.type == "paragraph" and len(word.block.text) >= _PROSE_LETTERS
+        is_prose = word.block.type == "paragraph" and len(word.block.text) >= PROSE_LETTERS
         is_symbol = len(word.key) <= 3 or not word.key.isalpha()
         excused = [*formulas, *(() if is_prose else figures), *(mathematical if is_symbol else ())]
         is_margin = word.block.type in ("header", "footer")
@@ -116,7 +116,7 @@ def _passages(words: Sequence[tuple[str, bool]]) -> list[int]:
             letters += len(words[end][0])
             matched_letters += len(words[end][0]) * words[end][1]
             if letters >= _PASSAGE_LETTERS and end - start + 1 >= min(_PASSAGE_WORDS, len(words)):
-                if matched_letters <= _MAX_MATCHED * letters:
+                if matched_letters <= MAX_MATCHED * letters:
                     found.update(n for n in range(start, end + 1) if not words[n][1])
                 break
     return sorted(found)
@@ -163,7 +163,7 @@ def _unread_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
             unread[cells(block.box)] -= writing[cells(block.box)] * _MAX_MARKS_A_LETTER * said / marks
     unread = unread.clip(min=0)
     in_figures = covered(block.box for block in blocks if block.type == "figure")
-    if unread[in_figures].sum() < max(2 * _PROSE_LETTERS, total / 2):  # Else a page of text was called a picture.
+    if unread[in_figures].sum() < max(2 * PROSE_LETTERS, total / 2):  # Else a page of text was called a picture.
         unread[in_figures] = 0
     missed = float(unread.sum())
     if missed < max(_MIN_UNREAD_LETTERS, _MIN_UNREAD_SHARE * total):

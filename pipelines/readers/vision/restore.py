@@ -8,11 +8,9 @@ from msgspec.structs import replace
 from pipelines.layout.geometry import holds
 from pipelines.page import Block
 from pipelines.readers.vision.matching import Matching, Printed
+from pipelines.readers.vision.passages import MAX_MATCHED, PROSE_LETTERS, SURE_SHARE
 
 _MIN_LETTERS = 20
-_MAX_MATCHED = 0.3  # Of a block's letters. Common words match by chance.
-_MIN_SURE = 0.8
-_PROSE_LETTERS = 200  # So much running text is not the lettering of a figure.
 _SKIPPED_BY_DESIGN = ("header", "footer")
 
 
@@ -39,6 +37,6 @@ def _was_skipped(words: Sequence[Printed], blocks: Sequence[Block]) -> bool:
     matched = sum(len(word.key) for word in words if word.taken)
     sure = sum(len(word.key) for word in words if word.sure)
     # Where the model wrote something else, either may be right, and both would be there twice.
-    rivals = (block for block in blocks if block.type != "figure" or letters < _PROSE_LETTERS)
+    rivals = (block for block in blocks if block.type != "figure" or letters < PROSE_LETTERS)
     in_its_place = any(holds(block.box, source.box) or holds(source.box, block.box) for block in rivals)
-    return matched <= _MAX_MATCHED * letters and sure >= _MIN_SURE * letters and not in_its_place
+    return matched <= MAX_MATCHED * letters and sure >= SURE_SHARE * letters and not in_its_place
