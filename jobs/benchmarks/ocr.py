@@ -20,6 +20,7 @@ import torch
 from rapidfuzz.distance import Levenshtein
 
 from cluster.errors import UsageError
+from cluster.plan import GPU_OCR_PAGES_IN_FLIGHT, MOST_OCR_REPLICAS_PER_GPU
 from cluster.settings import ReadingSettings
 from jobs.request import Request
 from pipelines.documents.base import DocumentError
@@ -35,8 +36,6 @@ Input = TypeVar("Input")
 Output = TypeVar("Output")
 
 MAX_SCANS = 64  # Every process holds them all, at about 4 MB each.
-THREADS = 8  # As in a replica of the lane.
-MAX_PROCESSES = 6  # As many replicas as share one card.
 MIN_GPU_READS = 96  # For each process, so that the last few pages do not decide the rate.
 
 
@@ -72,12 +71,12 @@ def run(request: Request) -> dict[str, Any]:
 
 def measure(scans: Sequence[Rendered], settings: ReadingSettings) -> dict[str, Any]:
     if torch.cuda.is_available():
-        device, processes = torch.cuda.get_device_name(0), min(MAX_PROCESSES, os.cpu_count() or 1)
-        batched = Method(cuda_backend, THREADS, "torch, half precision")
+        device, processes = torch.cuda.get_device_name(0), min(MOST_OCR_REPLICAS_PER_GPU, os.cpu_count() or 1)
+        batched = Method(cuda_backend, GPU_OCR_PAGES_IN_FLIGHT, "torch, half precision")
         single = Method(partial(cuda_backend, half=False, lines_a_round=1), 1, "torch, single precision")
     else:
         device, processes = "cpu", 1
-        batched = Method(partial(TorchBackend, "cpu", half=False), THREADS, "torch, single precision")
+        batched = Method(partial(TorchBackend, "cpu", half=False), GPU_OCR_PAGES_IN_FLIGHT, "torch, single precision")
         single = Method(OnnxBackend, 1, "ONNX Runtime")
     in_batches = _in_processes(batched, scans, settings, processes)
     one_by_one = _in_processes(single, scans, settings, processes)
