@@ -46,8 +46,7 @@ class Turns:
             pool: serve.get_app_handle(app) for pool, app in job.apps.items()
         }
         self.gates = Gates(job.plan, job.apps, job.readers)
-        self._notices: set[str] = set()
-        self._lanes_failed: set[Lane] = set()
+        self._told: set[str] = set()
         self.name = secrets.token_hex(8)
         self._claim = Batches(partial(job.ledger.claim, job.id, self.name))
         self._advance = Batches(job.ledger.advance)
@@ -81,15 +80,13 @@ class Turns:
                     failed = _lane_failure(lane, error)
                     entry = failure_entry(shard.doc_id, page, state, lane, failed, due=due)
                     if due or state.status == "read":  # The page will not be listed as failed.
-                        await self._tell_of_failure(lane, failed)
+                        await self._tell_once(_failure_notice(failed), topic=lane)  # Causes vary, as by a request's id.
                 await asyncio.sleep(RETRY_PAUSE_S * faults)
             state = await self._advance(entry)
 
-    async def _tell_of_failure(self, lane: Lane, failed: Failed) -> None:
-        """Only of a lane's first, since causes may differ by a request's id."""
-        if lane not in self._lanes_failed:
-            self._lanes_failed.add(lane)
-            notice = f"Some pages have another lane's reading, because {failed.message}. `--upgrade` can reread them."
+    async def _tell_once(self, notice: str, topic: str) -> None:
+        if topic not in self._told:
+            self._told.add(topic)
             await self._job.ledger.notify(self._job.id, notice)
 
     async def _turn(
@@ -147,9 +144,8 @@ class Turns:
         except TimeoutError:
             response.cancel()
             raise
-        if reply.notice and reply.notice not in self._notices:
-            self._notices.add(reply.notice)
-            await self._job.ledger.notify(self._job.id, reply.notice)
+        if reply.notice:
+            await self._tell_once(reply.notice, topic=reply.notice)
         timings = Timings(render_s=rendered.render_s, read_s=reply.read_s)
         return Reading(page, lane, rendered.route, reply.content, rendered.facts, timings)
 
@@ -178,6 +174,10 @@ async def _after_refusal(now: PageState | None, known: PageState) -> PageState:
     if now is None:  # Another has the page in hand.
         await asyncio.sleep(RETRY_PAUSE_S)
     return now or known
+
+
+def _failure_notice(failed: Failed) -> str:
+    return f"Some pages have another lane's reading, because {failed.message}. `--upgrade` can reread them."
 
 
 def _lane_failure(pool: Pool, error: Exception) -> Failed:
