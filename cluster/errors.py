@@ -38,3 +38,8 @@ class BusyError(PeciaError):
 
     def __reduce__(self) -> tuple[type["BusyError"], tuple[str, int]]:
         return type(self), (str(self), self.retry_after_s)
+
+
+def last_line(error: object) -> str:
+    """Of an error or a log that may hold a traceback, which names the cause at its end."""
+    return str(error).strip().rpartition("\n")[2]

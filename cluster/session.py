@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 
 from cluster.errors import PeciaError, UsageError
-from cluster.gpu_support import CardSupport, card_support, torch_cuda
-from cluster.hardware import Hardware, cluster_hardware, local_hardware
+from cluster.placement.gpu_support import CardSupport, card_support, torch_cuda
+from cluster.placement.hardware import Hardware, cluster_hardware, local_hardware
 from cluster.settings import ClusterSettings, Settings
 
 NAMESPACE = "pecia"

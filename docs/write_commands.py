@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from typer.main import get_command
 
-from jobs.cli import app
+from jobs.cli.main import app
 
 PAGE = Path(__file__).with_name("commands.md")
 OPENING = """\

@@ -22,16 +22,16 @@ if TYPE_CHECKING:
         UsageError,
     )
     from cluster.settings import load_settings
-    from jobs.client import Client
-    from jobs.connection import UnavailableError
+    from jobs.client.client import Client
+    from jobs.client.connection import UnavailableError
     from pipelines.answers.writer import AnswerWriter
-    from pipelines.search.corpus import Corpus
+    from pipelines.corpus import Corpus
+    from pipelines.job_records.orders import Order
+    from pipelines.job_records.records import JobRecord
     from pipelines.search.filters import Filters
     from pipelines.search.results import Answer, Citation, Draft, Hit, Hits, Status
     from pipelines.store.coverage import Coverage
-    from pipelines.store.orders import Order
-    from pipelines.store.records import JobRecord
-    from serve_apps.api.shapes import CorpusInfo, Parsed, ParsedPage, Removal, ServiceInfo, Upload, Verification
+    from serve_apps.api.schemas import CorpusInfo, Parsed, ParsedPage, Removal, ServiceInfo, Upload, Verification
 
 __all__ = [
     "Answer",
@@ -77,16 +77,24 @@ _HOMES = {
         "UsageError",
     ),
     "cluster.settings": ("load_settings",),
-    "jobs.client": ("Client",),
-    "jobs.connection": ("UnavailableError",),
+    "jobs.client.client": ("Client",),
+    "jobs.client.connection": ("UnavailableError",),
     "pipelines.answers.writer": ("AnswerWriter",),
-    "pipelines.search.corpus": ("Corpus",),
+    "pipelines.corpus": ("Corpus",),
     "pipelines.search.filters": ("Filters",),
     "pipelines.search.results": ("Answer", "Citation", "Draft", "Hit", "Hits", "Status"),
     "pipelines.store.coverage": ("Coverage",),
-    "pipelines.store.orders": ("Order",),
-    "pipelines.store.records": ("JobRecord",),
-    "serve_apps.api.shapes": ("CorpusInfo", "Parsed", "ParsedPage", "Removal", "ServiceInfo", "Upload", "Verification"),
+    "pipelines.job_records.orders": ("Order",),
+    "pipelines.job_records.records": ("JobRecord",),
+    "serve_apps.api.schemas": (
+        "CorpusInfo",
+        "Parsed",
+        "ParsedPage",
+        "Removal",
+        "ServiceInfo",
+        "Upload",
+        "Verification",
+    ),
 }
 
 

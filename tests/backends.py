@@ -14,15 +14,15 @@ from msgspec.structs import replace
 
 from cluster.errors import ConflictError
 from cluster.settings import load_settings
-from jobs.reindex import finish_indexing
-from pipelines.page import PageFacts
-from pipelines.reading import Reading
-from pipelines.search.corpus import Corpus
+from jobs.maintenance.reindex import finish_indexing
+from pipelines.corpus import Corpus
+from pipelines.job_records.records import UNFINISHED, JobRecord
+from pipelines.model.page import PageFacts
+from pipelines.model.reading import Reading
+from pipelines.model.source import Inspection
 from pipelines.sources.roots import Roots
-from pipelines.store.events import Inspection
-from pipelines.store.header import has_header, write_header
-from pipelines.store.records import UNFINISHED, JobRecord
-from pipelines.store.storage import Storage
+from pipelines.storage.header import has_header, write_header
+from pipelines.storage.storage import Storage
 from pipelines.store.writer import Writer
 from serve_apps.api.app import make_api
 from serve_apps.api.keys import VARIABLE, Keys, load_keys

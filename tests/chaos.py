@@ -15,8 +15,8 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.store.records import UNFINISHED
-from pipelines.store.storage import Storage
+from pipelines.job_records.records import UNFINISHED
+from pipelines.storage.storage import Storage
 from tests.running import committed, ledger, pecia, write_pdf
 from tests.service import SCRIPTED, Service
 

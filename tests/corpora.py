@@ -4,14 +4,15 @@ import hashlib
 from pathlib import Path
 
 from cluster.settings import load_settings
-from pipelines.page import Block, Content, Line, PageFacts, Route, Word
-from pipelines.reading import Passages, Reading
+from pipelines.model.page import Block, Content, Line, PageFacts, Route, Word
+from pipelines.model.reading import Passages, Reading
+from pipelines.model.source import Inspection, Source
 from pipelines.search.chunks import chunks_of
+from pipelines.storage.header import has_header, write_header
+from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
-from pipelines.store.events import Entry, Inspection, Listed, Opened, Source, embedded_entry, read_entry
-from pipelines.store.header import has_header, write_header
-from pipelines.store.seal import seal
-from pipelines.store.storage import Storage
+from pipelines.store.events import Entry, Listed, Opened, embedded_entry, read_entry
+from pipelines.store.sealing import seal
 from pipelines.store.writer import Writer
 
 DIMENSION = 4

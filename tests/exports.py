@@ -5,17 +5,18 @@ from contextlib import closing
 from pathlib import Path
 
 from pipelines.documents.opening import open_document
-from pipelines.exports.choice import Choice
-from pipelines.exports.desk import Desk, Output
+from pipelines.exports.context import ExportContext, Output
 from pipelines.exports.export import Export
 from pipelines.exports.folder import Folder
-from pipelines.page import Block, Content, Line, Word
-from pipelines.reading import Reading
-from pipelines.search.watch import Watch
-from pipelines.shards import identify
+from pipelines.exports.options import ExportOptions
+from pipelines.model.page import Block, Content, Line, Word
+from pipelines.model.reading import Reading
+from pipelines.model.source import Inspection
 from pipelines.sources.discover import discover
-from pipelines.store.events import Entry, Inspection, Listed, Opened, read_entry
-from pipelines.store.storage import Storage
+from pipelines.sources.local_files import identify
+from pipelines.storage.storage import Storage
+from pipelines.store.catalogue_view import CatalogueView
+from pipelines.store.events import Entry, Listed, Opened, read_entry
 from tests.corpora import TEXT_ROUTE, open_writer, seal_without_model
 
 BOX = (0.1, 0.1, 0.9, 0.5)
@@ -68,7 +69,9 @@ class Archive:
         storage = Storage(self.corpus)
         folder = Folder(to or tempfile.mkdtemp(dir=self.folder), storage.location, [*self.writer.catalogue.sources])
         with folder.scratch() as scratch:
-            parts = Export(Watch(storage), Choice.checked(format, **choice)).parts(Desk(scratch, runner, 60, passwords))
+            parts = Export(CatalogueView(storage), ExportOptions.checked(format, **choice)).parts(
+                ExportContext(scratch, runner, 60, passwords)
+            )
             outcomes = (folder.take(one) if isinstance(one, Output) else one for part in parts for one in part)
             self.problems = list(filter(None, outcomes))
         return folder.path

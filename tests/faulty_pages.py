@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cluster.settings import load_settings
-from jobs.request import make_request
-from jobs.run import run
-from jobs.terminal import Terminal
-from pipelines.steps import Steps
+from jobs.cli.output.terminal import Terminal
+from jobs.running.request import make_request
+from jobs.running.single_job import run
+from pipelines.pages.steps import Steps
 
 CRASHES_IN_PARSING, HANGS, CRASHES_IN_RENDERING = 2, 4, 1
 

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 from unittest.mock import AsyncMock, patch
 
 from cluster.errors import PeciaError
-from cluster.hardware import cluster_hardware, holds_gpu
+from cluster.placement.hardware import cluster_hardware, holds_gpu
 from cluster.session import ray_session
 from cluster.settings import load_settings
-from pipelines.shards import identify
 from pipelines.sources.discover import discover
 from pipelines.sources.errors import SourcesAwayError
-from pipelines.store.storage import Storage
+from pipelines.sources.local_files import identify
+from pipelines.storage.storage import Storage
 
 STORE_BYTES = 100_000_000
 TRIES = 10
@@ -38,7 +38,7 @@ def embedded():
 def _failed_stage():
     import ray.data
 
-    from jobs.driver import explained
+    from jobs.running.driver import explained
 
     def stage(_):
         raise PeciaError("the stage's own words")
@@ -55,7 +55,7 @@ def joined(corpus, sources, folder, variables):
     import ray
     from ray.cluster_utils import Cluster
 
-    from pipelines.flow.visibility import check_visible
+    from pipelines.flow.mount_check import check_visible
 
     cluster, found, said = Cluster(), discover([sources]).found, {}
     settings = load_settings(overrides={"cluster": {"address": "auto"}})

@@ -14,8 +14,8 @@ from cluster.settings import Quality, ReadingSettings
 from pipelines.documents.layer import Layer
 from pipelines.documents.pdf import PdfDocument
 from pipelines.layout.sheet import Rect
-from pipelines.page import Block, Box, Word
-from pipelines.survey import Survey, survey_page
+from pipelines.model.page import Block, Box, Word
+from pipelines.pages.survey import Survey, survey_page
 
 WIDTH, HEIGHT = 612, 792
 BOLD = "hebo"

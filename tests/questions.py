@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from cluster.hardware import local_cards
+from cluster.placement.hardware import local_cards
 from cluster.settings import load_settings
-from pipelines.search.indexing import Indexing
-from pipelines.store.records import JobRecord
-from pipelines.store.storage import Storage
+from pipelines.indexing.embed_and_seal import Indexing
+from pipelines.job_records.records import JobRecord
+from pipelines.storage.storage import Storage
 from tests.corpora import add_document, open_writer, read_page
 
 NO_RERANKER = load_settings(overrides={"search": {"reranker": None}})

@@ -5,14 +5,14 @@ import threading
 from msgspec.structs import replace
 
 from cluster.settings import load_settings
-from pipelines.page import PageFacts, Route
-from pipelines.reading import Reading
-from pipelines.shards import shards_of
+from pipelines.model.page import PageFacts, Route
+from pipelines.model.reading import Reading
+from pipelines.pages.results import Failed, failure_entry
+from pipelines.pages.shards import shards_of
+from pipelines.pages.steps import Steps
 from pipelines.sources.discover import discover
-from pipelines.steps import Steps
 from pipelines.store.events import Entry, Listed, Opened, read_entry
 from pipelines.store.writer import Writer
-from pipelines.verdicts import Failed, failure_entry
 from tests.backends import ScriptedBackend
 
 SCAN_ROUTE = Route("ocr", "ocr", ("no text layer",))

@@ -15,9 +15,9 @@ import pymupdf
 import yaml
 
 from examples.archive import scanned, typeset
+from pipelines.storage.header import has_header
+from pipelines.storage.storage import Storage
 from pipelines.store.follower import Follower
-from pipelines.store.header import has_header
-from pipelines.store.storage import Storage
 
 PECIA = str(Path(sys.executable).with_name("pecia"))
 PATIENCE_S = 300

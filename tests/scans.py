@@ -12,12 +12,12 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from cluster.settings import ReadingSettings, load_settings
 from pipelines.documents.opening import open_document
-from pipelines.page import Box, Content, Route
-from pipelines.prepare import Prepared, prepare_page
+from pipelines.imaging.ink import Pixels, find_ink
+from pipelines.model.page import Box, Content, Route
+from pipelines.pages.prepare import Prepared, prepare_page
+from pipelines.pages.survey import survey_page
 from pipelines.readers.ocr.reader import OcrReader
 from pipelines.readers.ocr.scan import Scan
-from pipelines.routing.ink import Pixels, find_ink
-from pipelines.survey import survey_page
 
 LETTER_PX = (1275, 1650)  # At 150 dpi.
 SCAN_ROUTE = Route("standard", "ocr", ("no text layer",))

@@ -8,7 +8,7 @@ import httpx
 import psutil
 
 from jobs.benchmarks.scripted import scripted_lane
-from pipelines.store.records import UNFINISHED
+from pipelines.job_records.records import UNFINISHED
 from tests.clusters import free_port
 from tests.running import PECIA, Background, pecia, wait_for, write_settings
 

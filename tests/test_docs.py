@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from typer.main import get_command
 
 from docs import write_commands
-from jobs.cli import app
+from jobs.cli.main import app
 
 TOP = Path(__file__).parents[1]
 PECIA = get_command(app)

@@ -13,9 +13,9 @@ from cluster.settings import Settings
 from jobs.benchmarks.harness import shards_in
 from jobs.benchmarks.pool import pages_in, pooled
 from jobs.benchmarks.readers import scanned_pages
-from jobs.request import Request
-from pipelines.shards import Shard
-from pipelines.steps import Steps
+from jobs.running.request import JobRequest
+from pipelines.pages.shards import Shard
+from pipelines.pages.steps import Steps
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Archive:
         return folder
 
 
-def sort_out(request: Request, cores: int) -> tuple[Archive, Archive]:
+def sort_out(request: JobRequest, cores: int) -> tuple[Archive, Archive]:
     """Born-digital files and scans. A file is a scan if most of its pages have no sound text layer."""
     if not all(file.local_path for found in request.found for file in found.files):
         raise UsageError("this benchmark takes files on this machine, since it would otherwise measure the network")

@@ -26,21 +26,22 @@ from jobs.benchmarks.paper import prose
 from jobs.benchmarks.readers import readings_in
 from jobs.benchmarks.scaling import PAGES_PER_DOCUMENT, free_request
 from jobs.benchmarks.scripted import scripted_lane
-from jobs.request import Request
-from pipelines.forecast import forecast_pages
-from pipelines.reading import Passages, Reading
+from jobs.running.request import JobRequest
+from pipelines.model.reading import Passages, Reading
+from pipelines.model.source import Inspection, Source
+from pipelines.pages.forecast import forecast_pages
+from pipelines.pages.steps import Steps
 from pipelines.search.chunks import chunks_of
-from pipelines.search.merged import MergedIndex
-from pipelines.search.watch import Watch
-from pipelines.steps import Steps
+from pipelines.search.index.corpus_index import CorpusIndex
+from pipelines.storage.header import has_header, write_header
+from pipelines.storage.storage import Storage
+from pipelines.store.catalogue_view import CatalogueView
 from pipelines.store.contents import Contents
 from pipelines.store.coverage import corpus_coverage
-from pipelines.store.events import Entry, Inspection, Listed, Opened, Source, embedded_entry, read_entry
+from pipelines.store.events import Entry, Listed, Opened, embedded_entry, read_entry
 from pipelines.store.follower import Follower
-from pipelines.store.header import has_header, write_header
-from pipelines.store.seal import seal
+from pipelines.store.sealing import seal
 from pipelines.store.state import DocumentState
-from pipelines.store.storage import Storage
 from pipelines.store.writer import Writer
 
 PAGES = 6_400
@@ -51,7 +52,7 @@ SLOTS = 128
 RENDERED_PAGES = 100
 
 
-def run(request: Request) -> dict[str, Any]:
+def run(request: JobRequest) -> dict[str, Any]:
     steps = Steps(request.settings, ("text",))
     if not (readings := [reading for shard in shards_in(request, steps) for reading in readings_in(steps, shard)]):
         raise UsageError("this benchmark needs some pages with a text layer")
@@ -62,7 +63,7 @@ def run(request: Request) -> dict[str, Any]:
     }
 
 
-def for_a_vision_lane(request: Request) -> dict[str, float]:
+def for_a_vision_lane(request: JobRequest) -> dict[str, float]:
     """Surveying and rendering a sample of the pages, as if each went to `standard`. This sets the CPUs for a GPU."""
     steps = Steps(request.settings, ("standard",), request.passwords)
     pages = [replace(shard, pages=(page,)) for shard in shards_in(request, steps) for page in shard.pages]
@@ -77,7 +78,7 @@ def with_content(settings: Settings, readings: Sequence[Reading], pages: int = P
     clock, numbered = _Clock(), zip(count(1), cycle(readings))
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
         write_header(storage := Storage(folder), settings.search.embedder)
-        with Writer(storage) as writer, closing(MergedIndex(Watch(storage))) as index:
+        with Writer(storage) as writer, closing(CorpusIndex(CatalogueView(storage))) as index:
             for _ in range(pages // PAGES_PER_UPDATE):
                 batches = (islice(numbered, PAGES_PER_COMMIT) for _ in range(PAGES_PER_UPDATE // PAGES_PER_COMMIT))
                 documents = [_commit_document(writer, list(batch), clock) for batch in batches]

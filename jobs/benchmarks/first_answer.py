@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from jobs.benchmarks.paper import prose, write_scan
-from jobs.benchmarks.service import CORPUS, Service, running_service
+from jobs.benchmarks.service import CORPUS, BenchService, running_service
 
 PAGES = 120
 SENTENCES = 24  # About 300 words a page.
@@ -22,7 +22,7 @@ def run() -> dict[str, Any]:
     return {"trials": trials, "median_ratio": statistics.median(trial["ratio"] for trial in trials)}
 
 
-def _trial(service: Service, place: str) -> dict[str, Any]:
+def _trial(service: BenchService, place: str) -> dict[str, Any]:
     first = f"The fog bell was cast in bronze at the foundry of {place}.\n{prose(place, SENTENCES - 1)}"
     scan = write_scan(service.root / f"{place}.pdf", [first, *(prose((place, n), SENTENCES) for n in range(1, PAGES))])
     time.sleep(SETTLE_S)
@@ -47,7 +47,7 @@ def _trial(service: Service, place: str) -> dict[str, Any]:
     }
 
 
-def _three_pages_s(service: Service, seed: str) -> float:
+def _three_pages_s(service: BenchService, seed: str) -> float:
     """One after another, with nothing else running."""
     pages = [write_scan(service.root / "page.pdf", [prose((seed, n), SENTENCES)]).read_bytes() for n in range(1, 4)]
     start = time.perf_counter()

@@ -14,13 +14,13 @@ import psutil
 import pyarrow.parquet as pq
 
 from cluster.errors import PeciaError
-from jobs.request import Request
-from jobs.run import run
-from jobs.terminal import Terminal
-from pipelines.reading import Reading
-from pipelines.shards import Shard, shards_of
-from pipelines.steps import Steps
-from pipelines.store.rows import reading_of
+from jobs.cli.output.terminal import Terminal
+from jobs.running.request import JobRequest
+from jobs.running.single_job import run
+from pipelines.model.reading import Reading
+from pipelines.pages.shards import Shard, shards_of
+from pipelines.pages.steps import Steps
+from pipelines.store.tables.rows import reading_of
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -56,11 +56,11 @@ def until(process: psutil.Process, condition: Callable[[], Result | None], poll_
     return result
 
 
-def run_job(request: Request, corpus: Path, stay: bool = False) -> int:
+def run_job(request: JobRequest, corpus: Path, stay: bool = False) -> int:
     return run(request, corpus, Terminal().aside(), stay=stay)
 
 
-def readings_of_job(request: Request) -> list[Reading]:
+def readings_of_job(request: JobRequest) -> list[Reading]:
     """Runs a real job into a corpus that is then thrown away. Gives the vision models' readings, with their replies."""
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
         if apart(run_job, request, Path(folder)) not in (0, 3):
@@ -74,7 +74,7 @@ def busy_span(reading: Reading) -> tuple[float, float]:
     return reading.at.timestamp() - reading.timings.read_s, reading.at.timestamp()
 
 
-def shards_in(request: Request, steps: Steps) -> list[Shard]:
+def shards_in(request: JobRequest, steps: Steps) -> list[Shard]:
     """Of every distinct document that opens."""
     inspections = {(one := steps.inspect(found)).doc_id: (found, one) for found in request.found}
     size = request.settings.limits.shard_pages

@@ -9,25 +9,25 @@ from dataclasses import fields, replace
 from typing import Any
 
 from cluster.errors import UsageError
-from cluster.hardware import local_hardware
 from cluster.hub import fetch_model
-from cluster.plan import PoolPlan
+from cluster.placement.hardware import local_hardware
+from cluster.placement.plan import PoolPlan
 from cluster.ports import LOOPBACK
 from cluster.session import QUIET
 from cluster.settings import LANES, VISION_LANES, Lane, Settings, VisionSettings
 from jobs.benchmarks.cores import engine_apart
 from jobs.benchmarks.harness import apart, busy_span, readings_of_job, shards_in
-from jobs.models import plan_for
-from jobs.request import Request
-from pipelines.page import Route
+from jobs.running.models import plan_for
+from jobs.running.request import JobRequest
+from pipelines.model.page import Route
+from pipelines.pages.shards import Shard
+from pipelines.pages.steps import Steps
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View
 from pipelines.readers.vision.vllm_engine import engine_args, sampling_params
-from pipelines.shards import Shard
-from pipelines.steps import Steps
 from pipelines.store.events import Entry, Routed
 from pipelines.store.state import PageState
-from serve_apps.placement import engine_arguments
+from serve_apps.deployments.placement import engine_arguments
 
 SCAN = Route("standard", "ocr")
 
@@ -48,7 +48,7 @@ def measurable_lanes(settings: Settings) -> list[Lane]:
     ]
 
 
-def run(request: Request, gpu_hour_price: float) -> dict[str, Any]:
+def run(request: JobRequest, gpu_hour_price: float) -> dict[str, Any]:
     if not (lanes := measurable_lanes(request.settings)):
         raise UsageError("no vision lane runs vLLM here; on vLLM's CPU build, name one with --lanes")
     requests = {lane: replace(request, settings=_alone(request.settings, lane), steps=AllScansSteps) for lane in lanes}
@@ -64,7 +64,7 @@ def _alone(settings: Settings, lane: Lane) -> Settings:
     return Settings.model_validate(tree)
 
 
-def _measure(request: Request, lane: Lane, gpu_hour_price: float) -> dict[str, Any]:
+def _measure(request: JobRequest, lane: Lane, gpu_hour_price: float) -> dict[str, Any]:
     from tokenizers import Tokenizer
 
     model, hardware = request.settings.lanes.vision(lane), local_hardware(request.settings)
@@ -94,7 +94,7 @@ def _measure(request: Request, lane: Lane, gpu_hour_price: float) -> dict[str, A
     return {"model": name, "on": "GPU" if hardware.gpus else "CPU", "pecia": pecia, "bare_vllm": bare, "ratio": ratio}
 
 
-def _images(request: Request, lane: Lane) -> list[bytes]:
+def _images(request: JobRequest, lane: Lane) -> list[bytes]:
     steps = Steps(request.settings, (lane,), request.passwords)
     views = (steps.render(shard, page, SCAN, lane)[1] for shard in shards_in(request, steps) for page in shard.pages)
     return [view.image for view in views if isinstance(view, View)]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from jobs.benchmarks.meter import ROLES, memory_kb
 from jobs.benchmarks.paper import prose, write_scan, write_typed
 from jobs.benchmarks.scripted import scripted_lane
-from jobs.benchmarks.service import Service, running_service
+from jobs.benchmarks.service import BenchService, running_service
 
 PAGES = (300, 3_000)
 DOCUMENTS = (2_000, 20_000)
@@ -78,7 +78,7 @@ def _job(write: Callable[[Path], None]) -> Peak:
         return Peak(idle.total(), added, time.perf_counter() - start)
 
 
-def _memory_kb(service: Service) -> Counter[str]:
+def _memory_kb(service: BenchService) -> Counter[str]:
     """Of every process but the one that holds the search indexes."""
     sizes = memory_kb(service.process)
     del sizes["question replica"]

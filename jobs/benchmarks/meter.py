@@ -13,7 +13,7 @@ ROLES = {
     "question replica": r"ServeReplica:pecia-questions",
     "lanes": r"ServeReplica",
     "indexers": r"^ray::Indexer",
-    "writer": r"^ray::Keeper",
+    "writer": r"^ray::CorpusWriterActor",
     "reader actors": r"^ray::.*Reader",
     "survey actors": r"^ray::.*Surveyor",
     "scheduler": r"^ray::Scheduler",

@@ -20,17 +20,17 @@ import torch
 from rapidfuzz.distance import Levenshtein
 
 from cluster.errors import UsageError
-from cluster.plan import GPU_OCR_PAGES_IN_FLIGHT, MOST_OCR_REPLICAS_PER_GPU
+from cluster.placement.plan import GPU_OCR_PAGES_IN_FLIGHT, MOST_OCR_REPLICAS_PER_GPU
 from cluster.settings import ReadingSettings
-from jobs.request import Request
+from jobs.running.request import JobRequest
 from pipelines.documents.base import DocumentError
-from pipelines.prepare import prepare_page
+from pipelines.pages.prepare import prepare_page
+from pipelines.pages.shards import opened
+from pipelines.pages.survey import survey_page
 from pipelines.readers.ocr.gpu.backend import TorchBackend, cuda_backend
-from pipelines.readers.ocr.network import Backend, Detect, Network, OnnxBackend, Recognise
+from pipelines.readers.ocr.network import Detect, NetworkBackend, OnnxBackend, OnnxNetwork, Recognise
 from pipelines.readers.ocr.reader import OcrReader
 from pipelines.readers.ocr.scan import Scan
-from pipelines.shards import opened
-from pipelines.survey import survey_page
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -39,13 +39,13 @@ MAX_SCANS = 64  # Every process holds them all, at about 4 MB each.
 MIN_GPU_READS = 96  # For each process, so that the last few pages do not decide the rate.
 
 
-class Rendered(NamedTuple):
+class RenderedScans(NamedTuple):
     scan: Scan
     cpu_s: float
 
 
 class Method(NamedTuple):
-    backend: Callable[[], Backend]
+    backend: Callable[[], NetworkBackend]
     threads: int
     description: str
 
@@ -62,14 +62,14 @@ class Pass(NamedTuple):
     card_bytes: int  # In use on the whole card.
 
 
-def run(request: Request) -> dict[str, Any]:
+def run(request: JobRequest) -> dict[str, Any]:
     scans = list(islice(_scans_in(request), MAX_SCANS))
     if not scans:
         raise UsageError("these files have no scans; name some whose pages have no text layer")
     return measure(scans, request.settings.reading)
 
 
-def measure(scans: Sequence[Rendered], settings: ReadingSettings) -> dict[str, Any]:
+def measure(scans: Sequence[RenderedScans], settings: ReadingSettings) -> dict[str, Any]:
     if torch.cuda.is_available():
         device, processes = torch.cuda.get_device_name(0), min(MOST_OCR_REPLICAS_PER_GPU, os.cpu_count() or 1)
         batched = Method(cuda_backend, GPU_OCR_PAGES_IN_FLIGHT, "torch, half precision")
@@ -100,7 +100,7 @@ def equal_share(texts: Sequence[str], others: Sequence[str]) -> float:
     return 1 - edits / max(1, length)
 
 
-def _scans_in(request: Request) -> Iterator[Rendered]:
+def _scans_in(request: JobRequest) -> Iterator[RenderedScans]:
     """Files and pages that cannot be read are passed over."""
     settings = request.settings.reading
     passwords = [password.get_secret_value() for password in request.passwords]
@@ -113,7 +113,7 @@ def _scans_in(request: Request) -> Iterator[Rendered]:
                     if survey.content is not None:
                         continue
                     if scan := prepare_page(document, page, survey.route, settings).scan:
-                        yield Rendered(scan, time.process_time() - start)
+                        yield RenderedScans(scan, time.process_time() - start)
 
 
 def _figures(method: Method, passes: Sequence[Pass], render_s: float) -> dict[str, Any]:
@@ -131,7 +131,9 @@ def _figures(method: Method, passes: Sequence[Pass], render_s: float) -> dict[st
     return figures
 
 
-def _in_processes(method: Method, scans: Sequence[Rendered], settings: ReadingSettings, processes: int) -> list[Pass]:
+def _in_processes(
+    method: Method, scans: Sequence[RenderedScans], settings: ReadingSettings, processes: int
+) -> list[Pass]:
     context = multiprocessing.get_context("spawn")
     with context.Manager() as manager, ProcessPoolExecutor(processes, context) as pool:
         read = partial(_read_all, method, [one.scan for one in scans], settings, manager.Barrier(processes))
@@ -169,16 +171,16 @@ def _read(reader: OcrReader, scan: Scan) -> tuple[str, float]:
 class _TimedBackend:
     """Notes the CPU time that the reading threads spend in calls to the networks."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: NetworkBackend) -> None:
         self._backend = backend
         self.on_gpu = backend.on_gpu
         self.lines_a_round = backend.lines_a_round
         self.calls_cpu_s: list[float] = []
 
-    def detector(self, network: Network) -> Detect:
+    def detector(self, network: OnnxNetwork) -> Detect:
         return partial(self._call, self._backend.detector(network))
 
-    def recogniser(self, network: Network) -> Recognise:
+    def recogniser(self, network: OnnxNetwork) -> Recognise:
         return partial(self._call, self._backend.recogniser(network))
 
     def _call(self, function: Callable[[Input], Output], argument: Input) -> Output:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from pipelines.shards import Shard
+from pipelines.pages.shards import Shard
 
 Result = TypeVar("Result")
 

@@ -15,15 +15,15 @@ import httpx
 import numpy as np
 
 from cluster.errors import PeciaError
-from jobs.request import Request
-from jobs.run import run as run_job
-from jobs.terminal import Terminal
+from jobs.cli.output.terminal import Terminal
+from jobs.running.request import JobRequest
+from jobs.running.single_job import run as run_job
+from pipelines.job_records.records import latest_job
 from pipelines.layout.markdown import to_text
-from pipelines.reading import Reading
+from pipelines.model.reading import Reading
+from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents, OutdatedError
 from pipelines.store.follower import Follower
-from pipelines.store.records import latest_job
-from pipelines.store.storage import Storage
 
 POLL_S = 0.05
 PAUSE_S = 1.0  # Between questions, as from one person.
@@ -32,7 +32,7 @@ PATIENCE_S = 120
 _WORD = re.compile(r"\b[A-Za-z]{6,20}\b")
 
 
-def run(request: Request) -> dict[str, Any]:
+def run(request: JobRequest) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
         job = multiprocessing.get_context("spawn").Process(target=_serve, args=(request, Path(folder)))
         job.start()
@@ -44,7 +44,7 @@ def run(request: Request) -> dict[str, Any]:
             job.join()
 
 
-def _serve(request: Request, corpus: Path) -> None:
+def _serve(request: JobRequest, corpus: Path) -> None:
     run_job(request, corpus, Terminal().aside(), stay=True)
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from cluster.settings import ReadingSettings
 from pipelines.checks.language import with_language
 from pipelines.layout.markdown import to_markdown
+from pipelines.model.reading import Reading
+from pipelines.pages.shards import Shard, opened
+from pipelines.pages.steps import Steps
 from pipelines.readers.ocr.reader import OcrReader
 from pipelines.readers.ocr.scan import Scan
-from pipelines.reading import Reading
-from pipelines.shards import Shard, opened
-from pipelines.steps import Steps
 from pipelines.store.events import Read, Routed
 from pipelines.store.state import PageState
 

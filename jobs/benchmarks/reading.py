@@ -10,14 +10,14 @@ from typing import Any
 
 from jobs.benchmarks.archive import sort_out
 from jobs.benchmarks.readers import by_pecia, by_pymupdf4llm, by_rapidocr
-from jobs.request import Request
-from pipelines.shards import Shard
-from pipelines.steps import Steps
+from jobs.running.request import JobRequest
+from pipelines.pages.shards import Shard
+from pipelines.pages.steps import Steps
 
 Reader = Callable[[Shard], object]
 
 
-def run(request: Request) -> dict[str, Any]:
+def run(request: JobRequest) -> dict[str, Any]:
     pecia = partial(by_pecia, Steps(request.settings, ("text", "ocr")))
     typed, scans = sort_out(request, cores=1)
     peers = [("born_digital", typed, "pymupdf4llm", by_pymupdf4llm), ("scans", scans, "stock RapidOCR", by_rapidocr)]

@@ -11,17 +11,19 @@ from cluster.errors import PeciaError
 from cluster.settings import Pool, Settings, load_settings
 from jobs.benchmarks.harness import busy_span, readings_of_job
 from jobs.benchmarks.scripted import scripted_lane
-from jobs.request import Request, make_request
-from pipelines.page import Content, PageFacts, Route
+from jobs.running.request import JobRequest, make_request
+from pipelines.model.page import Content, PageFacts, Route
+from pipelines.model.reading import Reading
+from pipelines.model.source import Inspection
+from pipelines.pages.results import Rendered
+from pipelines.pages.shards import Shard
+from pipelines.pages.steps import Steps
 from pipelines.readers.vision.known_page import draw_known_page
 from pipelines.readers.vision.view import View, view_of_image
-from pipelines.reading import Reading
-from pipelines.shards import Shard, identify
-from pipelines.sources.files import Found
-from pipelines.steps import Steps
-from pipelines.store.events import Entry, Inspection, Routed
+from pipelines.sources.files import DiscoveredSource
+from pipelines.sources.local_files import identify
+from pipelines.store.events import Entry, Routed
 from pipelines.store.state import PageState
-from pipelines.verdicts import Rendered
 
 PAGES_PER_SECOND = 5  # Of a replica that is full.
 SLOTS = 16
@@ -31,7 +33,7 @@ REPLICAS = (1, 8)
 
 
 class FreeSteps(Steps, frozen=True):
-    def inspect(self, found: Found) -> Inspection:
+    def inspect(self, found: DiscoveredSource) -> Inspection:
         return Inspection(identify(found.files, found.volume), found.source.size, (PAGES_PER_DOCUMENT,))
 
     def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = 0) -> list[Entry]:
@@ -49,7 +51,7 @@ def run() -> dict[str, Any]:
     return {"engine": f"scripted, {PAGES_PER_SECOND} pages a second", "runs": results, "speed_up": speed_up}
 
 
-def free_request(folder: Path, documents: int, settings: Settings) -> Request:
+def free_request(folder: Path, documents: int, settings: Settings) -> JobRequest:
     for number in range(documents):
         Path(folder, f"{number}.pdf").write_text(str(number))
     return replace(make_request([str(folder)], settings), steps=FreeSteps)

@@ -16,9 +16,9 @@ from cluster.errors import PeciaError
 from cluster.ports import LOOPBACK, choose_port
 from cluster.settings import Settings, load_settings
 from jobs.benchmarks.harness import POLL_S, background, until
-from jobs.service.serving import serve
-from jobs.terminal import Terminal
-from pipelines.store.records import UNFINISHED, JobRecord
+from jobs.cli.output.terminal import Terminal
+from jobs.service.startup import serve
+from pipelines.job_records.records import UNFINISHED, JobRecord
 
 Result = TypeVar("Result")
 
@@ -28,7 +28,7 @@ PATIENCE_S = 600
 
 
 @dataclass(frozen=True)
-class Service:
+class BenchService:
     root: Path
     api: httpx.Client
     process: psutil.Process
@@ -53,7 +53,9 @@ class Service:
 
 
 @contextmanager
-def running_service(corpora: Sequence[str] = (NAME,), roots: Sequence[str] = (), **sections: Any) -> Iterator[Service]:
+def running_service(
+    corpora: Sequence[str] = (NAME,), roots: Sequence[str] = (), **sections: Any
+) -> Iterator[BenchService]:
     """`sections` are those of the settings that differ from the defaults."""
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
         root, port = Path(folder, "root"), choose_port(None, 0, "serve.port")
@@ -64,7 +66,7 @@ def running_service(corpora: Sequence[str] = (NAME,), roots: Sequence[str] = (),
             background(_serve, settings) as process,
             httpx.Client(base_url=f"http://{LOOPBACK}:{port}/v1", timeout=PATIENCE_S, trust_env=False) as api,
         ):
-            service = Service(root, api, process)
+            service = BenchService(root, api, process)
             service.until(service.is_ready)
             yield service
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from cluster.errors import UsageError
-from cluster.hardware import local_hardware
+from cluster.placement.hardware import local_hardware
 from cluster.settings import Settings
 from jobs.benchmarks import embedding, lanes
 from jobs.benchmarks.archive import Archive, at_fast, sort_out
@@ -17,9 +17,9 @@ from jobs.benchmarks.pool import pooled
 from jobs.benchmarks.readers import by_pecia, by_pymupdf4llm, by_rapidocr, readings_in
 from jobs.benchmarks.start import cold_start
 from jobs.benchmarks.warm_job import Goal, Timed, timed_job
-from jobs.request import Request
+from jobs.running.request import JobRequest
+from pipelines.pages.steps import Steps
 from pipelines.search.chunks import chunks_of, searchable_text
-from pipelines.steps import Steps
 
 # A job's files are copied until they are this much work for a plain pool. A Ray job takes some seconds to start.
 JOB_S = 60
@@ -29,7 +29,7 @@ CHUNKS_PER_CORE = 300
 Figures = dict[str, Any]
 
 
-def run(request: Request, gpu_hour_price: float) -> Figures:
+def run(request: JobRequest, gpu_hour_price: float) -> Figures:
     settings = request.settings
     if settings.cluster.address:
         raise UsageError("this benchmark measures one machine; leave cluster.address out of the settings")

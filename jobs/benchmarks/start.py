@@ -16,8 +16,8 @@ from cluster.session import ray_session
 from cluster.settings import Settings
 from jobs.benchmarks.harness import background, run_job, until
 from jobs.benchmarks.paper import write_typed
-from jobs.request import make_request
-from jobs.terminal import Terminal
+from jobs.cli.output.terminal import Terminal
+from jobs.running.request import make_request
 
 TRIALS = 3
 POLL_S = 0.1

@@ -18,14 +18,14 @@ from jobs.benchmarks.paper import prose, write_scan
 from jobs.benchmarks.scaling import FreeSteps, free_request
 from jobs.benchmarks.scripted import scripted_lane
 from pipelines.documents.opening import open_document
-from pipelines.page import Content, PageFacts, Route
-from pipelines.prepare import prepare_page
+from pipelines.model.page import Content, PageFacts, Route
+from pipelines.pages.prepare import prepare_page
+from pipelines.pages.results import Rendered
+from pipelines.pages.shards import Shard
 from pipelines.readers.ocr.reader import OcrReader
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.formats.doctags import GRID
 from pipelines.readers.vision.view import View, view_of
-from pipelines.shards import Shard
-from pipelines.verdicts import Rendered
 
 TOKENS_PER_REPLY = 1400
 TOKENS_PER_SECOND = 8000

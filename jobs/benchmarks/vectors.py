@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.reading import Chunk
+from pipelines.model.reading import Chunk
 from pipelines.search.filters import Where
-from pipelines.search.nearest import NearestIndex
-from pipelines.search.passages import Place, StoredPage
+from pipelines.search.index.passages import Place, StoredPage
+from pipelines.search.index.vectors import NearestIndex
 from pipelines.search.ranking import DEPTH
-from pipelines.store.vectors import VectorIndex, Vectors
+from pipelines.store.tables.faiss_index import VectorIndex, Vectors
 
 TOP = 10
 CHUNKS_PER_PAGE = 4

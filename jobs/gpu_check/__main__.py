@@ -8,28 +8,28 @@ from pathlib import Path
 
 from jobs.gpu_check.machine import look_at_machine
 from jobs.gpu_check.report import Outcome, write_report
-from jobs.gpu_check.steps import Step, judge_tests, run_step
+from jobs.gpu_check.steps import CheckStep, judge_tests, run_step
 
 
-def steps(venv: Path, scratch: Path, config: Path | None, pages: int) -> list[Step]:
+def steps(venv: Path, scratch: Path, config: Path | None, pages: int) -> list[CheckStep]:
     python, pecia, uv = (venv / "bin" / name for name in ("python", "pecia", "uv"))
     settings = ["--config", str(config)] if config else []
     results, scans = scratch / "tests.xml", scratch / "scans"
     pytest = ["-m", "pytest", "-m", "gpu", "-q", "-rsfE", "--tb=short", "--disable-warnings", f"--junitxml={results}"]
     return [
-        Step("Install", ["make", "install-gpu", f"VENV={venv}"]),
-        Step("Versions", [uv, "pip", "freeze", "--quiet", "--exclude-editable", "--python", python], lines=400),
-        Step("Models", [pecia, "models", "pull", *settings]),
-        Step("Doctor", [pecia, "doctor", *settings]),
-        Step("GPU tests", [python, *pytest], judge=lambda: judge_tests(results)),
-        Step(
+        CheckStep("Install", ["make", "install-gpu", f"VENV={venv}"]),
+        CheckStep("Versions", [uv, "pip", "freeze", "--quiet", "--exclude-editable", "--python", python], lines=400),
+        CheckStep("Models", [pecia, "models", "pull", *settings]),
+        CheckStep("Doctor", [pecia, "doctor", *settings]),
+        CheckStep("GPU tests", [python, *pytest], judge=lambda: judge_tests(results)),
+        CheckStep(
             "A small job",
             [python, "-m", "jobs.gpu_check.small_job", scratch / "job", *settings],
             logs=(scratch / "job" / "corpus" / "jobs"),
         ),
-        Step("Scans for the benchmarks", [python, "-m", "jobs.gpu_check.scans", scans, str(pages)]),
-        Step("OCR benchmark", [pecia, "bench", scans, "--part", "ocr", *settings]),
-        Step("Vision benchmark", [pecia, "bench", scans, "--part", "lanes", *settings]),
+        CheckStep("Scans for the benchmarks", [python, "-m", "jobs.gpu_check.scans", scans, str(pages)]),
+        CheckStep("OCR benchmark", [pecia, "bench", scans, "--part", "ocr", *settings]),
+        CheckStep("Vision benchmark", [pecia, "bench", scans, "--part", "lanes", *settings]),
     ]
 
 

@@ -4,8 +4,8 @@ import os
 import platform
 import subprocess
 
-from cluster.gpu_support import GPU_EXTRA_CUDA, card_support, compiler_fault
-from cluster.nvidia import Card
+from cluster.placement.gpu_support import GPU_EXTRA_CUDA, card_support, compiler_fault
+from cluster.placement.nvidia import Card
 from jobs.gpu_check.report import Outcome
 
 

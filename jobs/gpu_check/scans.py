@@ -32,7 +32,7 @@ _SENTENCES = (
 
 
 @dataclass(frozen=True)
-class Page:
+class SampleScan:
     title: str
     paragraphs: list[str]
     rows: list[tuple[str, str, str]]
@@ -42,7 +42,7 @@ class Page:
         return " ".join([self.title, *self.paragraphs, *(cell for row in self.rows for cell in row)])
 
 
-def make_page(number: int) -> Page:
+def make_page(number: int) -> SampleScan:
     """The same for the same number, which starts at 1. The first page has the fact."""
     choices = random.Random(number)
     has_table = number % TABLE_EVERY == 0
@@ -58,7 +58,7 @@ def make_page(number: int) -> Page:
     if has_table:
         rows.append(("Cargo", "Vessel", "Tons"))
         rows += [(cargo, choices.choice(_VESSELS), str(choices.randrange(100, 9000))) for cargo in _CARGOES]
-    return Page(f"Skerrow Harbour: week {number}", paragraphs, rows)
+    return SampleScan(f"Skerrow Harbour: week {number}", paragraphs, rows)
 
 
 def write_scans(folder: Path, count: int) -> None:
@@ -69,7 +69,7 @@ def write_scans(folder: Path, count: int) -> None:
         first.save(folder / f"weeks-{start:05}.pdf", save_all=True, append_images=rest, resolution=DPI)
 
 
-def _scan(page: Page) -> Image.Image:
+def _scan(page: SampleScan) -> Image.Image:
     image = Image.new("L", SIZE, 235)
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(32)
     pen.text((MARGIN, MARGIN), page.title, fill=30, font=ImageFont.load_default(52))

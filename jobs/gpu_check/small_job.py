@@ -15,10 +15,10 @@ import pyarrow.parquet as pq
 from rapidfuzz.distance import Indel
 
 from cluster.errors import PeciaError
-from cluster.hardware import local_hardware
+from cluster.placement.hardware import local_hardware
 from cluster.settings import VISION_LANES, load_settings
 from jobs.gpu_check.scans import ANSWER, PAGES_PER_FILE, QUESTION, make_page, write_scans
-from jobs.models import plan_for
+from jobs.running.models import plan_for
 from pipelines.search.results import Answer
 
 PECIA = str(Path(sys.executable).with_name("pecia"))

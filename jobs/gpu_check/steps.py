@@ -21,7 +21,7 @@ WITHHELD = ("PECIA_URL", "PECIA_KEY", "PECIA_KEYS")
 
 
 @dataclass(frozen=True)
-class Step:
+class CheckStep:
     name: str
     command: Sequence[str | Path]
     lines: int = 120  # Of the end of its output, for the report.
@@ -30,7 +30,7 @@ class Step:
     timeout_s: float = 2 * 3600  # Downloads may take long.
 
 
-def run_step(step: Step) -> Outcome:
+def run_step(step: CheckStep) -> Outcome:
     started = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="pecia-step-") as folder:
         output = Path(folder, "output")
@@ -58,7 +58,7 @@ def tail(file: Path, lines: int) -> str:
         return "".join(deque(stream, lines)).rstrip()
 
 
-def _run(step: Step, output: Path) -> str | None:
+def _run(step: CheckStep, output: Path) -> str | None:
     environment = {name: value for name, value in os.environ.items() if name not in WITHHELD}
     environment |= {"COLUMNS": "120", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
     with output.open("wb") as stream:

@@ -9,32 +9,32 @@ from typing import TYPE_CHECKING
 from cluster.errors import PeciaError, UsageError
 from cluster.session import ray_log_folder, ray_session
 from cluster.settings import load_settings
-from jobs.summary import print_summary
-from jobs.terminal import Terminal, counted
+from jobs.cli.output.summary import print_summary
+from jobs.cli.output.terminal import Terminal, counted
+from pipelines.job_records.records import JobState, now
+from pipelines.storage.storage import Storage
 from pipelines.store.follower import Follower
-from pipelines.store.records import JobState, now
-from pipelines.store.storage import Storage
 
 if TYPE_CHECKING:
-    from jobs.service.orders import Brief
+    from jobs.service.run_spec import RunSpec
     from jobs.service.scheduler import Scheduler
 
 
 def main(address: str, run: str) -> int:
     terminal = Terminal()
     with ray_session(load_settings(overrides={"cluster": {"address": address}}).cluster):
+        from pipelines.flow.actor_names import SCHEDULER, named
         from pipelines.flow.actors import wait
-        from pipelines.flow.directory import SCHEDULER, named
 
         noise = Path(ray_log_folder(), f"{run}.log")
         terminal.divert_noise(noise)
         scheduler: Scheduler = named(SCHEDULER, "the service")
         state: JobState
         try:
-            brief = wait(scheduler.brief(run))
-            state, error = "done_with_failures" if _digitise(run, brief, scheduler, terminal) else "done", None
+            spec = wait(scheduler.spec(run))
+            state, error = "done_with_failures" if _digitise(run, spec, scheduler, terminal) else "done", None
         except Exception as fault:
-            from jobs.driver import explained
+            from jobs.running.driver import explained
 
             logging.getLogger(__name__).exception("the job failed")
             lasting = isinstance(cause := explained(fault), UsageError)
@@ -47,19 +47,19 @@ def main(address: str, run: str) -> int:
     return int(error is not None)
 
 
-def _digitise(run: str, brief: "Brief", scheduler: "Scheduler", terminal: Terminal) -> int:
-    from jobs.driver import Driver
+def _digitise(run: str, spec: "RunSpec", scheduler: "Scheduler", terminal: Terminal) -> int:
+    from jobs.running.driver import Driver
     from pipelines.flow.actors import wait
 
-    started, storage = time.monotonic(), Storage(brief.corpus, brief.service.limits.outage_s)
-    if away := brief.away():
+    started, storage = time.monotonic(), Storage(spec.corpus, spec.service.limits.outage_s)
+    if away := spec.away():
         raise PeciaError(away)
-    for place in brief.missing():
+    for place in spec.missing():
         terminal.err.print(f"Left out, since it is gone: {place}")
-    request = brief.request()
+    request = spec.request()
     terminal.err.print(f"{now():%F %T} UTC: reading {counted(len(request.found), 'file')}.")
-    with Driver(run, request, brief.plan, storage, terminal.err) as driver:
-        driver.digitise(brief.order.upgrade, lambda report: wait(scheduler.report(run, report)))
+    with Driver(run, request, spec.plan, storage, terminal.err) as driver:
+        driver.digitise(spec.order.upgrade, lambda report: wait(scheduler.report(run, report)))
     return print_summary(terminal.out, Follower(storage), request.found, time.monotonic() - started)
 
 

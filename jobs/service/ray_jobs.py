@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import ray
 from ray.job_submission import JobSubmissionClient
 
-from cluster.errors import PeciaError
+from cluster.errors import PeciaError, last_line
 from cluster.session import QUIET
-from pipelines.store.records import JobRecord
+from pipelines.job_records.records import JobRecord
 
 PREFIX = "pecia-"
 # What Ray prints before the entry point can divert it.
@@ -64,4 +64,4 @@ def _answering() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, OSError) as error:
-        raise PeciaError(f"Ray's job server failed: {str(error).strip().rpartition(chr(10))[2]}") from error
+        raise PeciaError(f"Ray's job server failed: {last_line(error)}") from error

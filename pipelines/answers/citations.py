@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from pipelines.answers.prompt import Reply
+from pipelines.answers.prompt import WriterReply
 from pipelines.answers.quotes import MOST_QUOTES, Quote, overlaps, quotes_in
 from pipelines.search.chunks import searchable_text
+from pipelines.search.index.passages import Passage
+from pipelines.search.index.terms import plain, telling_stems, words_of
 from pipelines.search.locate import folded
-from pipelines.search.passages import Passage
-from pipelines.search.terms import plain, telling_stems, words_of
 
 LEAST_LIKENESS = 92  # Of 100. Writers mend hyphens and slips of OCR as they copy.
 LEAST_LETTERS = 4
@@ -19,7 +19,7 @@ LEAST_SUPPORT = 0.8
 _FRAMING = "passage text document page archive answer question say said state mention according based"
 
 
-def checked_quotes(question: str, reply: Reply, passages: Sequence[Passage]) -> list[Quote]:
+def checked_quotes(question: str, reply: WriterReply, passages: Sequence[Passage]) -> list[Quote]:
     """Empty if nothing bears the reply out."""
     quotes = []
     for number, words in reply.sources:

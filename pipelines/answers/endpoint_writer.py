@@ -11,7 +11,7 @@ from cluster.errors import UsageError
 from cluster.settings import AnswerSettings
 from pipelines.answers.events import read_events
 from pipelines.answers.writer import Messages, WriterError
-from pipelines.endpoint_key import endpoint_key
+from pipelines.runtimes.endpoint_key import endpoint_key
 
 _TIMEOUT = httpx.Timeout(120, connect=5)  # Between two parts of a reply. Someone is waiting for it.
 _MESSAGE_CHARACTERS = 300

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from pipelines.search.chunks import searchable_text
+from pipelines.search.index.terms import telling_stems
 from pipelines.search.ranking import Ranked
-from pipelines.search.terms import telling_stems
 
 LEAST_LOGIT = math.log(1 / 100)  # Odds of one in a hundred. Rerankers are sceptical of tables and long questions.
 LEAST_SHARE = 0.5  # Of the question's words.

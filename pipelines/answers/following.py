@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 
 from msgspec.structs import replace
 
-from pipelines.search.finder import Finder, Found, Request
+from pipelines.search.finder import Finder, Retrieval, SearchRequest
 from pipelines.search.results import Answer, AnswerEvent
 
 POLL_S = 0.25
@@ -15,8 +15,8 @@ HEARTBEAT_S = 5.0
 
 def followed(
     finder: Finder,
-    request: Request,
-    answer: Callable[[str, Found], Iterator[AnswerEvent]],
+    request: SearchRequest,
+    answer: Callable[[str, Retrieval], Iterator[AnswerEvent]],
     job_runs: Callable[[], bool],
 ) -> Generator[AnswerEvent, None, None]:
     """Ends when coverage is complete or no job is running, with an answer that has the final coverage."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pipelines.answers.writer import Messages
 from pipelines.search.chunks import searchable_text, size_of
-from pipelines.search.passages import Passage
+from pipelines.search.index.passages import Passage
 
 MATERIAL_TOKENS = 3000  # Estimated. It leaves a window of 8,192 room for the estimate's error, question and reply.
 NOT_FOUND = "NOT FOUND"
@@ -28,7 +28,7 @@ _SOURCE = re.compile(r"^\W*?\[(\d{1,4})\]:?(.*)$", re.MULTILINE)
 _REFERENCE = re.compile(r" ?\[\d{1,2}(?:, ?\d{1,2})*\]")
 
 
-class Reply(NamedTuple):
+class WriterReply(NamedTuple):
     text: str | None  # None if the writer found no answer.
     sources: list[tuple[int, str]]  # The number of a passage, from 1, and the words that the writer says it holds.
 
@@ -54,12 +54,12 @@ def messages_for(question: str, passages: Sequence[Passage], title_of: Callable[
     return [{"role": "system", "content": _RULES}, {"role": "user", "content": request}]
 
 
-def parse_reply(reply: str) -> Reply:
+def parse_reply(reply: str) -> WriterReply:
     body, *rest = _SOURCES_START.split(reply, maxsplit=1)
     sources = [(int(number), words.strip()) for number, words in _SOURCE.findall("".join(rest))]
     text = _REFERENCE.sub("", body).strip().rstrip(_MARKUP + "\n")
     refused = text.strip(_MARKUP + '."').upper() == NOT_FOUND or text.lstrip(_MARKUP + '"').startswith(NOT_FOUND)
-    return Reply(None if refused else text, sources)
+    return WriterReply(None if refused else text, sources)
 
 
 def showable(reply: str) -> str:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-from pipelines.search.passages import Passage
+from pipelines.search.index.passages import Passage
+from pipelines.search.index.terms import telling_stems
 from pipelines.search.ranking import Ranked, scaled
-from pipelines.search.terms import telling_stems
 
 CANDIDATES = 12  # Sentences that the reranker reads.
 RUNNER_UP_SHARE = 0.9  # Further quotes are shown if they are nearly as good as the best.

@@ -8,7 +8,13 @@ from typing import Any
 from cluster.hub import fetch_model
 from cluster.settings import AnswerSettings
 from pipelines.answers.writer import Messages, WriterError
-from pipelines.vllm_calls import checked_engine_args, engine_class, render_chat, start_engine, streamed_sampling
+from pipelines.runtimes.vllm_calls import (
+    checked_engine_args,
+    engine_class,
+    render_chat,
+    start_engine,
+    streamed_sampling,
+)
 
 
 class VllmWriter:

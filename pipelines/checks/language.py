@@ -7,7 +7,7 @@ import pycld2
 import regex
 from msgspec.structs import replace
 
-from pipelines.page import Content
+from pipelines.model.page import Content
 
 _SAMPLE_CHARACTERS = 3000
 _MIN_LETTERS = 20  # With fewer, CLD2 names a language for any string of initials.

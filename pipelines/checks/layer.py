@@ -26,17 +26,17 @@ PRINT_SHARE = 0.002  # Of the page, filled with print in one picture: about a li
 OUTLINE_SHARE = 0.004
 
 
-class Verdict(Struct, frozen=True):
+class LayerVerdict(Struct, frozen=True):
     trust: Trust
     reasons: tuple[str, ...] = ()
     pictures: tuple[Rect, ...] = ()  # Regions of the sheet whose text the layer lacks, and that are worth OCR.
 
 
-def judge_layer(layer: Layer) -> Verdict:
+def judge_layer(layer: Layer) -> LayerVerdict:
     sheet = layer.sheet
     tokens = [token for run in (*sheet.runs, *sheet.sideways) for token in run]
     if not tokens:
-        return Verdict("unusable", (_why_textless(layer),))
+        return LayerVerdict("unusable", (_why_textless(layer),))
     page_area, text_area = sheet.width * sheet.height, sum(area(token.rect) for token in tokens)
     printed = [image.rect for image in layer.images if _holds_print(image, page_area)]
     outlines = [rect for rect in layer.outlines if _lacks_text(rect, tokens, page_area)]
@@ -45,12 +45,12 @@ def judge_layer(layer: Layer) -> Verdict:
     if text_area < STAMP_SHARE * page_area and sum(map(area, printed)) > SCAN_COVER * page_area:
         faults["scan with only a stamp as text"] = "unusable"
     if "unusable" in faults.values():
-        return Verdict("unusable", tuple(reason for reason, trust in faults.items() if trust == "unusable"))
+        return LayerVerdict("unusable", tuple(reason for reason, trust in faults.items() if trust == "unusable"))
 
     reasons = [*faults, *["pictures that may hold text"] * bool(printed), *["text drawn as curves"] * bool(outlines)]
     regions = clusters([*printed, *(grown(rect, 3) for rect in outlines)], 0, 0)
     pictures = tuple(intersection(rect, (0, 0, sheet.width, sheet.height)) for rect, _ in regions)
-    return Verdict("doubtful" if faults else "sound", tuple(reasons), pictures)
+    return LayerVerdict("doubtful" if faults else "sound", tuple(reasons), pictures)
 
 
 def _why_textless(layer: Layer) -> str:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from pipelines.page import PageFacts
+from pipelines.model.page import PageFacts
 
 if TYPE_CHECKING:
     from PIL.Image import Image

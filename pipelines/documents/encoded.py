@@ -9,7 +9,7 @@ from typing import NamedTuple
 from PIL import ExifTags, Image, ImageChops
 
 from pipelines.documents.base import Document
-from pipelines.page import PageFacts
+from pipelines.model.page import PageFacts
 
 _CHANNELS = {"1": 1, "L": 1, "RGB": 3, "CMYK": 4}
 _PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}  # As an ICC profile's header names them, from byte 16.

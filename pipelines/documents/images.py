@@ -12,8 +12,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, Jpeg2KImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from pipelines.documents.base import MAX_SIDE_PX, DocumentError
-from pipelines.documents.kinds import HEAD_BYTES, TIFF_SIGNATURES, sniff
-from pipelines.page import PageFacts, SourceImage
+from pipelines.model.file_kinds import HEAD_BYTES, TIFF_SIGNATURES, sniff
+from pipelines.model.page import PageFacts, SourceImage
 from pipelines.sources.errors import AWAY_ERRNOS
 
 TRUNCATED = "truncated"  # The key in a rendered image's `info` that says part of its file is missing.
@@ -31,7 +31,7 @@ _WIDE_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 Image.MAX_IMAGE_PIXELS = None
 
 
-class _Frame(NamedTuple):
+class _ImageFrame(NamedTuple):
     path: Path
     position: int
 
@@ -56,14 +56,14 @@ class ImageDocument:
     """Holds no file open, so a bad image fails only its own page."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
-        self._frames = [_Frame(path, position) for path in paths for position in _page_positions(path)]
+        self._frames = [_ImageFrame(path, position) for path in paths for position in _page_positions(path)]
         self._checksums: dict[Path, str] = {}
         self.page_count = len(self._frames)
         self.metadata: dict[str, str] = {}
 
     def check_header(self) -> None:
         """Raises DocumentError unless the first file can be opened."""
-        with _opened(_Frame(self._frames[0].path, 0)):
+        with _opened(_ImageFrame(self._frames[0].path, 0)):
             pass
 
     def facts(self, page: int) -> PageFacts:
@@ -93,12 +93,12 @@ class ImageDocument:
     def close(self) -> None:
         pass
 
-    def _frame(self, page: int) -> _Frame:
+    def _frame(self, page: int) -> _ImageFrame:
         if not 1 <= page <= self.page_count:
             raise IndexError(f"page {page} is not among the {self.page_count} of this document")
         return self._frames[page - 1]
 
-    def _checksum(self, frame: _Frame) -> str:
+    def _checksum(self, frame: _ImageFrame) -> str:
         if frame.path not in self._checksums:
             with frame.path.open("rb") as file:
                 self._checksums[frame.path] = hashlib.file_digest(file, "sha256").hexdigest()
@@ -106,7 +106,7 @@ class ImageDocument:
 
 
 @contextmanager
-def _opened(frame: _Frame) -> Iterator[ImageFile.ImageFile]:
+def _opened(frame: _ImageFrame) -> Iterator[ImageFile.ImageFile]:
     try:
         with (
             warnings.catch_warnings(action="ignore"),  # Pillow warns of every oddity in a file's metadata.
@@ -151,7 +151,7 @@ def _page_positions(path: Path) -> list[int]:
         return [0]
     positions, position = [], 0
     try:
-        with _opened(_Frame(path, 0)) as image, suppress(EOFError):
+        with _opened(_ImageFrame(path, 0)) as image, suppress(EOFError):
             while True:
                 if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _NOT_A_PAGE:
                     positions.append(position)
@@ -180,7 +180,7 @@ def _shape(image: Image.Image) -> _Shape:
     return _Shape(width, height, width / assumed_dpi, height / assumed_dpi, None)
 
 
-def _rendered(frame: _Frame, dpi: float, max_pixels: int) -> Image.Image:
+def _rendered(frame: _ImageFrame, dpi: float, max_pixels: int) -> Image.Image:
     with _opened(frame) as image:
         shape = _shape(image)
         size = shape.pixels_at(dpi, max_pixels)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pipelines.documents.base import Document, DocumentError
 from pipelines.documents.images import ImageDocument
-from pipelines.documents.kinds import HEAD_BYTES, sniff
 from pipelines.documents.pdf import PdfDocument
+from pipelines.model.file_kinds import HEAD_BYTES, sniff
 from pipelines.sources.errors import AWAY_ERRNOS
 
 

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 from pipelines.exports.mathml import text_html
-from pipelines.page import Block
+from pipelines.model.page import Block
 
 WIDEST_SPAN = 100
 
@@ -23,7 +23,7 @@ Row = list[Cell]  # The cells that start in it.
 
 def rows_of(table: Block) -> list[Row]:
     """No two cells overlap, and none reaches below the last row."""
-    parser = _Parser()
+    parser = _TableHtmlParser()
     parser.feed(table.html or "")
     parser.close()
     plain = [[Cell(text, 0) for text in line.split("\t")] for line in table.text.splitlines()]
@@ -53,7 +53,7 @@ def table_html(table: Block, markup: Callable[[str], str] = text_html) -> str:
     return "<table>\n" + "".join(f"<tr>{''.join(map(cell_html, row))}</tr>\n" for row in rows_of(table)) + "</table>"
 
 
-class _Parser(HTMLParser):
+class _TableHtmlParser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[Row] = []

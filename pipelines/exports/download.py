@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cluster.errors import ConflictError, NotFoundError
-from pipelines.exports.desk import Desk, Output, Problem
+from pipelines.exports.context import ExportContext, Output, Problem
+from pipelines.exports.escaping import writable
 from pipelines.exports.export import Export
-from pipelines.exports.inert import writable
 from pipelines.exports.names import safe_part
 
 BLOCK_BYTES = 1 << 20
@@ -19,22 +19,22 @@ PROBLEMS_SHOWN = 3
 COMPRESSED = (".jpg", ".png", ".pdf", ".xlsx", ".parquet")
 
 
-class Download(NamedTuple):
+class ExportStream(NamedTuple):
     name: str
     size: int | None
     blocks: Iterator[bytes]
 
 
-def download(export: Export, desk: Desk, format: str) -> Download:
+def download(export: Export, context: ExportContext, format: str) -> ExportStream:
     """Works until it knows whether there is more than one file."""
-    outputs = chain.from_iterable(export.parts(desk))
+    outputs = chain.from_iterable(export.parts(context))
     files: list[Output] = []
     problems: list[Problem] = []
     for one in outputs:
         files.append(one) if isinstance(one, Output) else problems.append(one)
         if len(files) > 1 or (files and problems):
             name = f"{safe_part(export.name)}-{format}.zip"
-            return Download(name, None, _zipped(_with_report(chain(files, problems, outputs), desk)))
+            return ExportStream(name, None, _zipped(_with_report(chain(files, problems, outputs), context)))
     if problems:
         raise ConflictError(f"nothing could be exported: {'; '.join(map(_line, problems[:PROBLEMS_SHOWN]))}")
     if not files:
@@ -43,10 +43,10 @@ def download(export: Export, desk: Desk, format: str) -> Download:
     # A page's file is called little more than its number, so it takes its document's name too.
     if name.rpartition("/")[2].startswith("page-"):
         name = "-".join(name.split("/")[-2:])
-    return Download(name.rpartition("/")[2], path.stat().st_size, _blocks(path))
+    return ExportStream(name.rpartition("/")[2], path.stat().st_size, _blocks(path))
 
 
-def _with_report(outputs: Iterable[Output | Problem], desk: Desk) -> Iterator[Output]:
+def _with_report(outputs: Iterable[Output | Problem], context: ExportContext) -> Iterator[Output]:
     lines = []
     for one in outputs:
         if isinstance(one, Output):
@@ -54,7 +54,7 @@ def _with_report(outputs: Iterable[Output | Problem], desk: Desk) -> Iterator[Ou
         else:
             lines.append(f"{_line(one)}\n")
     if lines:
-        yield Output(PROBLEMS, desk.text_file(lines))
+        yield Output(PROBLEMS, context.text_file(lines))
 
 
 def _line(problem: Problem) -> str:

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from cluster.errors import NotFoundError, PeciaError
-from pipelines.exports.choice import Choice
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs, Problem
+from pipelines.exports.context import ExportContext, Output, Outputs, Problem
+from pipelines.exports.document import ExportDocument
 from pipelines.exports.formats import (
     Format,
     alto,
@@ -23,12 +22,13 @@ from pipelines.exports.formats import (
     xlsx,
 )
 from pipelines.exports.names import stems
+from pipelines.exports.options import ExportOptions
 from pipelines.search.scope import find_id, find_source, tally_within
-from pipelines.search.watch import Watch
 from pipelines.store.catalogue import Catalogue
+from pipelines.store.catalogue_view import CatalogueView
 from pipelines.store.state import SourceState
 
-BY_DOCUMENT: dict[Format, Callable[[Chosen, Desk], Outputs]] = {
+BY_DOCUMENT: dict[Format, Callable[[ExportDocument, ExportContext], Outputs]] = {
     "md": markdown.write,
     "html": html.write,
     "json": json.write,
@@ -45,9 +45,9 @@ BY_DOCUMENT: dict[Format, Callable[[Chosen, Desk], Outputs]] = {
 class Export:
     """Making one checks the choice. A document that cannot be exported becomes a Problem, and stops no other."""
 
-    def __init__(self, watch: Watch, choice: Choice) -> None:
-        self._watch, self._choice = watch, choice
-        with watch.now() as catalogue:
+    def __init__(self, catalogue_view: CatalogueView, choice: ExportOptions) -> None:
+        self._catalogue_view, self._choice = catalogue_view, choice
+        with catalogue_view.now() as catalogue:
             self._doc_ids, self._unopened = _named(catalogue, choice) if choice.docs else _all(catalogue)
             # Named among all documents, so that a file's name does not depend on what else is exported.
             titles = {doc_id: one.title for doc_id, one in catalogue.documents.items() if one.current}
@@ -59,26 +59,28 @@ class Export:
             raise NotFoundError(f"nothing to export: no page matches, as the longest document ends at page {longest:,}")
         self._stems = stems(titles)
         self.pages = Counter[str]()  # By status.
-        for standing, count in tally.items():
-            self.pages[standing.status or "unread"] += count
-        self.name = self._stems[self._doc_ids[0]].rpartition("/")[2] if len(self._doc_ids) == 1 else watch.storage.name
+        for kind, count in tally.items():
+            self.pages[kind.status or "unread"] += count
+        self.name = (
+            self._stems[self._doc_ids[0]].rpartition("/")[2] if len(self._doc_ids) == 1 else catalogue_view.storage.name
+        )
 
-    def parts(self, desk: Desk) -> Iterator[Outputs]:
+    def parts(self, context: ExportContext) -> Iterator[Outputs]:
         """Each does its work as it is iterated. They may run in different threads."""
         documents = (self._chosen(doc_id) for doc_id in self._doc_ids)
         if self._choice.format == "manifest":
-            yield manifest.write(self._changed(documents), self._unopened, desk)
+            yield manifest.write(self._changed(documents), self._unopened, context)
             return
         yield (Problem(one.source.name, one.error or "it has not been opened yet") for one in self._unopened)
         if self._choice.format == "parquet":
-            yield parquet.write(self._changed(documents), desk)
+            yield parquet.write(self._changed(documents), context)
         else:
-            yield from (self._write(doc_id, desk) for doc_id in self._doc_ids)
+            yield from (self._write(doc_id, context) for doc_id in self._doc_ids)
 
-    def _chosen(self, doc_id: str) -> Chosen:
-        return Chosen(self._watch, doc_id, self._stems[doc_id], self._choice)
+    def _chosen(self, doc_id: str) -> ExportDocument:
+        return ExportDocument(self._catalogue_view, doc_id, self._stems[doc_id], self._choice)
 
-    def _changed(self, documents: Iterable[Chosen]) -> Iterator[Chosen]:
+    def _changed(self, documents: Iterable[ExportDocument]) -> Iterator[ExportDocument]:
         """A file that would not open has no date, and is always among them."""
         for document in documents:
             try:
@@ -88,13 +90,13 @@ class Export:
                 pass  # The format meets the same damage, and reports it.
             yield document
 
-    def _write(self, doc_id: str, desk: Desk) -> Outputs:
+    def _write(self, doc_id: str, context: ExportContext) -> Outputs:
         document = self._chosen(doc_id)
         try:
             if error := document.state.inspection.error:
                 yield Problem(document.title, error)
             elif document.changed:
-                for one in BY_DOCUMENT[self._choice.format](document, desk):
+                for one in BY_DOCUMENT[self._choice.format](document, context):
                     yield one._replace(document=document.title) if isinstance(one, Output) else one
         except PeciaError as failure:
             yield Problem(document.title, str(failure))
@@ -105,7 +107,7 @@ def _all(catalogue: Catalogue) -> tuple[list[str], list[SourceState]]:
     return doc_ids, [catalogue.sources[key] for key in sorted(catalogue.unopened)]
 
 
-def _named(catalogue: Catalogue, choice: Choice) -> tuple[list[str], list[SourceState]]:
+def _named(catalogue: Catalogue, choice: ExportOptions) -> tuple[list[str], list[SourceState]]:
     named = [find_source(catalogue, name) or find_id(catalogue, name) for name in choice.docs]
     doc_ids = (one if isinstance(one, str) else one.doc_id for one in named)
     unopened = {one.source.key: one for one in named if isinstance(one, SourceState) and not one.doc_id}

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cluster.errors import PeciaError
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Problem, StepContext
-from pipelines.exports.page import Page
+from pipelines.exports.context import ExportContext, Problem, StepContext
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.page import ExportPage
 from pipelines.exports.words import scaled
-from pipelines.page import Box
-from pipelines.shards import Shard, opened
+from pipelines.model.page import Box
+from pipelines.pages.shards import Shard, opened
 
 DPI = 200
 MAX_PIXELS = 12_000_000  # Of the page.
@@ -34,31 +34,31 @@ class _Cuts(NamedTuple):
 class Illustrated:
     """A document's pages, each with its figures by their position among its blocks."""
 
-    def __init__(self, document: Chosen, desk: Desk) -> None:
-        self._document, self._desk = document, desk
+    def __init__(self, document: ExportDocument, context: ExportContext) -> None:
+        self._document, self._context = document, context
         self.problems: dict[Problem, None] = {}  # An ordered set. Text is worth exporting without its figures.
 
-    def __iter__(self) -> Iterator[tuple[Page, dict[int, Figure]]]:
+    def __iter__(self) -> Iterator[tuple[ExportPage, dict[int, Figure]]]:
         for group in self._document.groups():
             figures = self._cut_out([page for page in group if any(one.type == "figure" for one in page.blocks)])
             yield from ((page, figures.get(page.number, {})) for page in group)
 
-    def _cut_out(self, pages: list[Page]) -> dict[int, dict[int, Figure]]:
+    def _cut_out(self, pages: list[ExportPage]) -> dict[int, dict[int, Figure]]:
         try:
             tasks = [self._task(page) for page in pages]
         except PeciaError as error:
             self._report(error)
             return {}
         figures = {}
-        for page, outcome in zip(pages, self._desk.each(_cut, tasks), strict=True):
+        for page, outcome in zip(pages, self._context.each(_cut, tasks), strict=True):
             if isinstance(outcome, PeciaError):
                 self._report(outcome)
             else:
                 figures[page.number] = outcome
         return figures
 
-    def _task(self, page: Page) -> _Cuts:
-        places = {n: (one.box, self._desk.new_path()) for n, one in enumerate(page.blocks) if one.type == "figure"}
+    def _task(self, page: ExportPage) -> _Cuts:
+        places = {n: (one.box, self._context.new_path()) for n, one in enumerate(page.blocks) if one.type == "figure"}
         scanned = bool(page.facts and page.facts.image)
         return _Cuts(self._document.shard(page.number), page.content.rotation, scanned, places)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cluster.errors import UsageError
-from pipelines.exports.desk import Output, Problem
+from pipelines.exports.context import Output, Problem
 from pipelines.exports.names import IMAGE_ENDING
 
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
-from pipelines.exports.inert import escaped
+from pipelines.exports.escaping import escaped
 from pipelines.readers.vision.formats.latex import INLINE
 
 LONGEST_LATEX = 10_000

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pipelines.page import Block, Content, PageFacts
-from pipelines.reading import Reading
+from pipelines.model.page import Block, Content, PageFacts
+from pipelines.model.reading import Reading
 from pipelines.store.state import PageState
 
 
-class Page(NamedTuple):
+class ExportPage(NamedTuple):
     number: int
     state: PageState
     reading: Reading | None  # None until it has been read.
@@ -54,12 +54,12 @@ class Page(NamedTuple):
             return f"Page {self.number} was read with low confidence ({self.content.confidence:.2f})."
         return None
 
-    def with_blocks(self, blocks: tuple[Block, ...]) -> "Page":
+    def with_blocks(self, blocks: tuple[Block, ...]) -> "ExportPage":
         return self._replace(
             reading=self.reading and replace(self.reading, content=replace(self.content, blocks=blocks))
         )
 
-    def only(self, types: Collection[str], before: tuple[Block, ...]) -> "Page":
+    def only(self, types: Collection[str], before: tuple[Block, ...]) -> "ExportPage":
         """With the blocks of these types, whose references still hold. `before` are all those of the page before."""
         here, there = (_positions(blocks, types) for blocks in (self.blocks, before))
         kept = (block for block in self.blocks if block.type in types)

@@ -1,12 +1,12 @@
 """The corpus's own rows, also for pages and documents that are not finished."""
 
-from pipelines.exports.page import Page
-from pipelines.store.rows import Row, document_row, page_row
+from pipelines.exports.page import ExportPage
 from pipelines.store.state import DocumentState
-from pipelines.store.tables import PAGES
+from pipelines.store.tables.rows import Row, document_row, page_row
+from pipelines.store.tables.schemas import PAGES
 
 
-def exported_page(doc_id: str, page: Page) -> Row:
+def exported_page(doc_id: str, page: ExportPage) -> Row:
     row = page_row(doc_id, page.reading) if page.reading else {"doc_id": doc_id, "page": page.number, "blocks": []}
     # The status is that of the whole page, whatever blocks were chosen.
     return {name: row.get(name) for name in PAGES.names} | {"status": page.status, "note": page.note}

@@ -5,29 +5,29 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pipelines.exports.cells import Row, rows_of
-from pipelines.exports.page import Page
+from pipelines.exports.page import ExportPage
 
 
-class Table(NamedTuple):
+class ExportTable(NamedTuple):
     page: int  # On which it starts,
     number: int  # and its place among the tables there, from 1.
     caption: str
     language: str | None
 
 
-class Part(NamedTuple):
-    table: Table
-    page: Page
+class TablePart(NamedTuple):
+    table: ExportTable
+    page: ExportPage
     rows: list[Row]
 
 
-class Tables:
-    def __init__(self, pages: Iterable[Page]) -> None:
+class TableCollector:
+    def __init__(self, pages: Iterable[ExportPage]) -> None:
         self._pages = pages
         self.notes: list[str] = []  # On pages whose tables may be missing or wrong. Complete after the last part.
 
-    def __iter__(self) -> Iterator[Part]:
-        table: Table | None = None
+    def __iter__(self) -> Iterator[TablePart]:
+        table: ExportTable | None = None
         head: list[Row] = []
         for page in self._pages:
             blocks = [(position, block) for position, block in enumerate(page.blocks) if block.type == "table"]
@@ -36,11 +36,11 @@ class Tables:
             for number, (position, block) in enumerate(blocks, 1):
                 rows = rows_of(block)
                 if table and block.continues is not None:
-                    yield Part(table, page, rows[_repeated(head, rows) :])
+                    yield TablePart(table, page, rows[_repeated(head, rows) :])
                     continue
                 caption = " ".join(other.text for other in page.blocks if other.caption_of == position)
-                table, head = Table(page.number, number, caption, page.content.language), rows
-                yield Part(table, page, rows)
+                table, head = ExportTable(page.number, number, caption, page.content.language), rows
+                yield TablePart(table, page, rows)
 
 
 def _repeated(first: list[Row], rows: list[Row]) -> int:

@@ -7,22 +7,22 @@ from itertools import pairwise
 from pipelines.checks.layer import judge_layer
 from pipelines.documents.layer import Layer
 from pipelines.documents.pdf.invisible import HiddenWord
-from pipelines.exports.page import Page
+from pipelines.exports.page import ExportPage
 from pipelines.exports.words import placed, spaced
 from pipelines.layout.boxes import turn_back
 from pipelines.layout.geometry import holds
 from pipelines.layout.writing import HYPHENS, UNSPACED, is_right_to_left
-from pipelines.page import Box, Line
+from pipelines.model.page import Box, Line
 from pipelines.readers.text import MODEL as TEXT_LAYER
 
 SIDEWAYS = 2  # A line that is this many times as high as it is wide runs up or down the page.
 
 
-def needs_underlay(page: Page) -> bool:
+def needs_underlay(page: ExportPage) -> bool:
     return not page.missing and (page.state.corrected or page.content.model != TEXT_LAYER)
 
 
-def underlay(page: Page, layer: Layer | None) -> tuple[list[HiddenWord], bool]:
+def underlay(page: ExportPage, layer: Layer | None) -> tuple[list[HiddenWord], bool]:
     """The words to add, and whether they overrule the page's own. If they do not, they only fill its gaps."""
     tokens = [token for run in (*layer.sheet.runs, *layer.sheet.sideways) for token in run] if layer else []
     if not layer or not tokens:
@@ -44,7 +44,7 @@ def _letters(texts: Iterable[str]) -> Counter[str]:
     return Counter(letter for text in texts for letter in text if not letter.isspace() and letter not in HYPHENS)
 
 
-def _words(page: Page, own: Sequence[Box]) -> Iterator[HiddenWord]:
+def _words(page: ExportPage, own: Sequence[Box]) -> Iterator[HiddenWord]:
     for block in page.blocks:
         lines, estimated = placed(block, page)
         if estimated and any(holds(block.box, box) for box in own):
@@ -56,7 +56,7 @@ def _words(page: Page, own: Sequence[Box]) -> Iterator[HiddenWord]:
                     yield word
 
 
-def _line(line: Line, page: Page, estimated: bool) -> Iterator[HiddenWord]:
+def _line(line: Line, page: ExportPage, estimated: bool) -> Iterator[HiddenWord]:
     turn = page.content.rotation if estimated else (page.content.rotation + _slant(line, page)) % 360
     words = line.words[::-1] if is_right_to_left(line.text) else line.words
     gaps = [spaced(*pair, line) for pair in pairwise(words)]
@@ -64,7 +64,7 @@ def _line(line: Line, page: Page, estimated: bool) -> Iterator[HiddenWord]:
         yield HiddenWord(word.text.strip(), word.box, turn, gap)
 
 
-def _slant(line: Line, page: Page) -> int:
+def _slant(line: Line, page: ExportPage) -> int:
     """The further turn that sets the line upright: 90 if it runs up the page, and 270 if down."""
     rotation = page.content.rotation
     left, top, right, bottom = turn_back(line.box, 360 - rotation)

@@ -4,30 +4,30 @@ import math
 import textwrap
 from typing import NamedTuple
 
-from pipelines.exports.page import Page
+from pipelines.exports.page import ExportPage
 from pipelines.layout.boxes import turn_back
 from pipelines.layout.writing import UNSPACED, is_right_to_left, logical_order
-from pipelines.page import Block, Box, Line, Word
+from pipelines.model.page import Block, Box, Line, Word
 
 LETTER_ASPECT = 0.4  # A letter's width, by the distance between lines.
 
 
-class Placed(NamedTuple):
+class PlacedLines(NamedTuple):
     lines: tuple[Line, ...]
     estimated: bool  # Some of the boxes were not measured, but made by spreading the text over its block or line.
 
 
-def placed(block: Block, page: Page) -> Placed:
+def placed(block: Block, page: ExportPage) -> PlacedLines:
     rotation = page.content.rotation
     if block.lines:
         lines = [line if line.words else _spread(line.text, line.box, block, rotation) for line in block.lines]
         lines = [Line(line.text, line.box, tuple(w for w in line.words if w.text.strip())) for line in lines]
-        return Placed(tuple(line for line in lines if line.words), not all(line.words for line in block.lines))
+        return PlacedLines(tuple(line for line in lines if line.words), not all(line.words for line in block.lines))
     left, top, right, bottom = turn_back(block.box, 360 - rotation)
     texts = _wrapped(block.text, (right - left) / max(bottom - top, 1e-6) * page.upright_aspect)
     pitch = (bottom - top) / max(len(texts), 1)
     rows = (turn_back((left, top + n * pitch, right, top + (n + 1) * pitch), rotation) for n in range(len(texts)))
-    return Placed(
+    return PlacedLines(
         tuple(_spread(text, row, block, rotation) for text, row in zip(texts, rows, strict=True)), bool(texts)
     )
 

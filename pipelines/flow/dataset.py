@@ -9,10 +9,10 @@ import ray.data
 from ray.data import ActorPoolStrategy
 
 from pipelines.flow.actors import on_this_node
+from pipelines.flow.dispatch_stage import DispatchStage
 from pipelines.flow.job import Job
-from pipelines.flow.reader import Reader
-from pipelines.flow.surveyor import Surveyor
-from pipelines.sources.files import Found
+from pipelines.flow.survey_stage import SurveyStage
+from pipelines.sources.files import DiscoveredSource
 
 # A block for each document would make a large job slow to start, and one for all would make a small job serial.
 MOST_SOURCES_PER_BLOCK = 50
@@ -22,7 +22,7 @@ BLOCKS_PER_READER = 32
 MOST_BLOCKS_PER_ACTOR = 256
 
 
-def digitise(job: Job, sources: Sequence[Found]) -> None:
+def digitise(job: Job, sources: Sequence[DiscoveredSource]) -> None:
     """Returns when every page of the sources is committed."""
     plan = job.plan
     surveyors = math.ceil(plan.cpus / CPUS_PER_SURVEYOR)
@@ -36,8 +36,8 @@ def digitise(job: Job, sources: Sequence[Found]) -> None:
         override_num_blocks=max(min(len(sources), LEAST_BLOCKS), len(sources) // MOST_SOURCES_PER_BLOCK),
     )
     stages: list[tuple[Any, tuple[Job, int], ActorPoolStrategy]] = [
-        (Surveyor, (job, tasks), _pool(surveyors, 2 * tasks)),
-        (Reader, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 3 * job.slots))),
+        (SurveyStage, (job, tasks), _pool(surveyors, 2 * tasks)),
+        (DispatchStage, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 3 * job.slots))),
     ]
     for stage, arguments, pool in stages:
         dataset = dataset.map_batches(

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 
-from cluster.plan import Plan
+from cluster.placement.plan import Plan
 from cluster.settings import Lane, Pool
 from pipelines.flow.gate import Gate
-from pipelines.flow.ledger import News
-from pipelines.routing.lanes import model_for_scans
+from pipelines.flow.tracker import News
+from pipelines.pages.transitions import model_for_scans
 
 # A vision lane that has been short of pages for this long is starving. At the start of a job it always is for a moment.
 STARVING_S = 15

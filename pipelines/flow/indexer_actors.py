@@ -4,42 +4,29 @@ import asyncio
 import threading
 import time
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import ray
 from ray.actor import ActorHandle
 from ray.exceptions import OutOfMemoryError, RayActorError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from cluster.hardware import holds_gpu
-from cluster.plan import Plan
+from cluster.placement.hardware import holds_gpu
+from cluster.placement.plan import Plan
 from pipelines.flow.actors import UNRECORDED
-from pipelines.flow.priority import EMBEDDING, yield_to_others
+from pipelines.flow.niceness import EMBEDDING, yield_to_others
+from pipelines.indexing.tasks import Outcome, Task
+from pipelines.storage.storage import Storage
 from pipelines.store.contents import OutdatedError
-from pipelines.store.events import Entry
-from pipelines.store.state import DocumentState, PageState
-from pipelines.store.storage import Storage
 
 if TYPE_CHECKING:
-    from pipelines.search.indexing import Indexing
+    from pipelines.indexing.embed_and_seal import Indexing
 
 MOST_DEATHS = 5  # In a row, on one piece of work.
 SHARED_IDLE_S = 20  # A shared indexer belongs to no corpus, and so ends by itself.
 OPEN_CORPORA = 8
 
 Opening = tuple[str, float, float]  # A corpus, the patience for its storage, and when its writer opened it.
-
-
-class Task(NamedTuple):
-    """Some pages of a document to embed or, with none, the document to seal."""
-
-    doc_id: str
-    version: int
-    pages: dict[int, PageState]
-    to_seal: DocumentState | None = None  # Only then is all of it sent, which is megabytes for a long one.
-
-
-Outcome = list[Entry] | OutdatedError
 
 
 class Indexer:
@@ -72,7 +59,7 @@ def _outcome(indexing: "Indexing", task: Task) -> Outcome:
 
 def _open(opening: Opening) -> "Indexing":
     """Again for each opening, since the corpus may have changed its embedder in between."""
-    from pipelines.search.indexing import Indexing
+    from pipelines.indexing.embed_and_seal import Indexing
 
     corpus, patience_s, _ = opening
     return Indexing(Storage(corpus, patience_s), use_gpu=holds_gpu())

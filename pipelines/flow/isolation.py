@@ -13,10 +13,10 @@ from cluster.errors import PeciaError
 from cluster.settings import LimitSettings
 from pipelines.flow.actors import UNRECORDED, on_this_node
 from pipelines.flow.job import Job
-from pipelines.flow.priority import PARSING, yield_to_others
+from pipelines.flow.niceness import PARSING, yield_to_others
+from pipelines.pages.results import Failed
 from pipelines.sources.errors import SourcesAwayError, SourcesRefusedError
 from pipelines.sources.places import Places
-from pipelines.verdicts import Failed
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -77,7 +77,7 @@ async def _run(job: Job, step: Callable[..., Any], arguments: tuple[Any, ...], r
             if not isinstance(error.cause, SourcesAwayError):
                 raise error.cause from None
             await outage.check(error.cause)
-            await job.ledger.sources_away(job.id, _with_node(error.cause))
+            await job.tracker.sources_away(job.id, _with_node(error.cause))
             await asyncio.sleep(AWAY_PAUSE_S)
         except (WorkerCrashedError, OutOfMemoryError) as error:
             raise CrashError from error

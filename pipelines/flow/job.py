@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from cluster.plan import Plan
+from cluster.placement.plan import Plan
 from cluster.settings import Pool, Settings
-from pipelines.flow.ledger import Ledger
-from pipelines.reading import Reading
-from pipelines.steps import Steps
+from pipelines.flow.tracker import WorkTracker
+from pipelines.model.reading import Reading
+from pipelines.pages.steps import Steps
+from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
-from pipelines.store.storage import Storage
 
 SLOTS_PER_READER = 256
 # A reader's work follows the rate of pages, which a replica with more slots than this hardly raises.
@@ -40,7 +40,7 @@ class StoredReadings:
 @dataclass(frozen=True)
 class Job:
     id: str
-    ledger: Ledger
+    tracker: WorkTracker
     readings: Readings
     plan: Plan
     steps: Steps

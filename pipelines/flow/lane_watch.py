@@ -21,5 +21,5 @@ async def check_lanes(job: Job, progress: Progress) -> dict[Pool, int]:
             f"The {pool} lane cannot start, so other lanes read its pages; "
             f"`--upgrade` can reread them later. The cause: {one.fault}"
         )
-        await job.ledger.give_up_lane(job.id, pool, notice)
+        await job.tracker.give_up_lane(job.id, pool, notice)
     return {pool: one.running for pool, one in health.items()}

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from ray import serve
 
+from cluster.errors import last_line
 from cluster.settings import Pool
-from pipelines.page import Content
+from pipelines.model.page import Content
 
 _GIVEN_UP = re.compile(r"failed to start \d+ times in a row")
 _OWN_CLASS = re.compile(r"^(?:cluster|pipelines)\.[\w.]+: ")
@@ -19,7 +20,7 @@ class LaneReply(NamedTuple):
     notice: str | None = None  # What the job's user should know of this replica.
 
 
-class Health(NamedTuple):
+class AppHealth(NamedTuple):
     status: str  # As Serve names it.
     running: int
     message: str
@@ -32,10 +33,10 @@ class Health(NamedTuple):
     @property
     def cause(self) -> str:
         """The error at the end of the traceback, without the name of its class if it is one of Pecia's."""
-        return _OWN_CLASS.sub("", self.message.strip().rpartition("\n")[2])
+        return _OWN_CLASS.sub("", last_line(self.message))
 
 
-ABSENT = Health("NOT_STARTED", 0, "")
+ABSENT = AppHealth("NOT_STARTED", 0, "")
 
 
 def serve_client() -> Any:
@@ -43,23 +44,23 @@ def serve_client() -> Any:
     return serve.context._get_global_client(raise_if_no_controller_running=False)
 
 
-def app_health() -> dict[str, Health]:
+def app_health() -> dict[str, AppHealth]:
     """`serve.status()` says the same, but takes 40 ms of a core to validate every deployment's settings again."""
     client = serve_client()
     applications = client.get_serve_details()["applications"] if client else {}
     return {name: _health(application) for name, application in applications.items()}
 
 
-def lane_health(apps: Mapping[Pool, str]) -> dict[Pool, Health]:
+def lane_health(apps: Mapping[Pool, str]) -> dict[Pool, AppHealth]:
     health = app_health()
     return {lane: health.get(app, ABSENT) for lane, app in apps.items()}
 
 
-def health_of(app: str) -> Health:
+def health_of(app: str) -> AppHealth:
     return app_health().get(app, ABSENT)
 
 
-def _health(application: Mapping[str, Any]) -> Health:
+def _health(application: Mapping[str, Any]) -> AppHealth:
     deployments = application["deployments"].values()
     running = sum(replica["state"] == "RUNNING" for one in deployments for replica in one["replicas"])
-    return Health(application["status"], running, "\n".join(one["message"] for one in deployments))
+    return AppHealth(application["status"], running, "\n".join(one["message"] for one in deployments))

@@ -6,25 +6,25 @@ from typing import NamedTuple
 
 import msgspec
 
-from pipelines.sources.files import Found
+from pipelines.sources.files import DiscoveredSource
 
 MOST_PER_DOCUMENT = 4
 
 
-class Question(NamedTuple):
+class PriorityHint(NamedTuple):
     number: int  # From 1. A later question goes before an earlier one.
-    found: Found
+    found: DiscoveredSource
     hits: tuple[int, ...]  # Pages with provisional hits, best first.
 
 
 class Steering:
     """Of one job."""
 
-    def __init__(self, sources: Iterable[Found]) -> None:
+    def __init__(self, sources: Iterable[DiscoveredSource]) -> None:
         self._sources = {intern(one.source.key): msgspec.msgpack.encode(one) for one in sources}  # A third the size.
         self.keys: list[str] = []  # In the order asked.
         self._hits: dict[str, list[tuple[int, ...]]] = {}
-        self._untaken: list[Question] = []
+        self._untaken: list[PriorityHint] = []
 
     def ask(self, key: str, hits: tuple[int, ...]) -> None:
         """A question that follows a job is asked again and again, so a document is hurried only a few times."""
@@ -32,10 +32,10 @@ class Steering:
         if key in self._sources and hits not in earlier and len(earlier) < MOST_PER_DOCUMENT:
             earlier.append(hits)
             self.keys.append(key)
-            found = msgspec.msgpack.decode(self._sources[key], type=Found)
-            self._untaken.append(Question(len(self.keys), found, hits))
+            found = msgspec.msgpack.decode(self._sources[key], type=DiscoveredSource)
+            self._untaken.append(PriorityHint(len(self.keys), found, hits))
 
-    def take(self) -> list[Question]:
+    def take(self) -> list[PriorityHint]:
         """Each goes to the first reader that comes."""
         questions, self._untaken = self._untaken, []
         return questions

@@ -18,7 +18,7 @@ from pipelines.layout.tables.ruled import find_ruled
 from pipelines.layout.tables.rules import Rules, collect_rules
 from pipelines.layout.tables.table import Table
 from pipelines.layout.writing import is_right_to_left
-from pipelines.page import Block, BlockType
+from pipelines.model.page import Block, BlockType
 
 PICTURED_TABLE_SHARE = 0.7  # Of a picture's words, and of the cells that they fill.
 

@@ -10,7 +10,7 @@ from pipelines.layout.pieces import Island, Part, Piece
 from pipelines.layout.roles import caption_target
 from pipelines.layout.sheet import Rect, Sheet, Token
 from pipelines.layout.tables.table import Table
-from pipelines.page import Block, BlockType, Box, Line, Word
+from pipelines.model.page import Block, BlockType, Box, Line, Word
 
 LIST_GAP_EM = 2.0
 

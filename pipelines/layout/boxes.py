@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from pipelines.page import Block, Box, Line, Word
+from pipelines.model.page import Block, Box, Line, Word
 
 
 def map_boxes(blocks: Iterable[Block], fn: Callable[[Box], Box]) -> tuple[Block, ...]:

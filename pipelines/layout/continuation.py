@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from pipelines.page import Block
+from pipelines.model.page import Block
 
 FURNITURE = ("header", "footer", "footnote")
 WIDTH_TOLERANCE = 0.06  # Of the page's width.

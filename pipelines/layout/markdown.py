@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from pipelines.layout.writing import join_lines
-from pipelines.page import Block
+from pipelines.model.page import Block
 
 DESCRIPTION_LABEL = "Figure, as described by a model"
 DEEPEST_HEADING = 6

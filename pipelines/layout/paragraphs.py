@@ -18,7 +18,7 @@ from pipelines.layout.patterns import (
 )
 from pipelines.layout.pieces import Part, Piece, body_size
 from pipelines.layout.writing import HYPHENS, is_right_to_left, join_lines
-from pipelines.page import BlockType
+from pipelines.model.page import BlockType
 
 EXTRA_SPACE_EM = 0.3  # Beyond the usual space between lines.
 WIDEST_LEADING_EM = 1.7  # The space between double-spaced lines.

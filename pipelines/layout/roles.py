@@ -9,7 +9,7 @@ from pipelines.layout.patterns import CAPTION, EQUATION_NUMBER, LIST_MARKER, NOT
 from pipelines.layout.pieces import Island, Part
 from pipelines.layout.sheet import Sheet
 from pipelines.layout.tables.table import Table
-from pipelines.page import BlockType
+from pipelines.model.page import BlockType
 
 NOTE_SCALE = 0.94
 NOTE_ZONE = 0.45  # Footnotes begin below this fraction of the page.

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pipelines.checks.layer import Verdict, judge_layer
+from pipelines.checks.layer import LayerVerdict, judge_layer
 from pipelines.documents.layer import Layer
 from pipelines.layout.analyse import analyse
 from pipelines.layout.boxes import map_boxes, turn_back
-from pipelines.page import Block, Content
+from pipelines.model.page import Block, Content
 
 MODEL = "text-layer"
 REVISION = "1"  # Raised when a change to extraction or layout alters readings.
@@ -19,7 +19,7 @@ TABLE_LOSS = 0.03
 NOTABLE_LOSS = 0.03
 
 
-def read_layer(layer: Layer, verdict: Verdict | None = None) -> Content:
+def read_layer(layer: Layer, verdict: LayerVerdict | None = None) -> Content:
     """`verdict` is `judge_layer`'s unless given: a caller that has checked the pixels knows better."""
     blocks = analyse(layer.sheet)
     confidence, doubts = _confidence(layer, verdict or judge_layer(layer), blocks)
@@ -28,7 +28,7 @@ def read_layer(layer: Layer, verdict: Verdict | None = None) -> Content:
     return Content(blocks, confidence, doubts, MODEL, REVISION, rotation=layer.rotation)
 
 
-def _confidence(layer: Layer, verdict: Verdict, blocks: Sequence[Block]) -> tuple[float, tuple[str, ...]]:
+def _confidence(layer: Layer, verdict: LayerVerdict, blocks: Sequence[Block]) -> tuple[float, tuple[str, ...]]:
     """An estimate of the share of the page that was read right."""
     total = max(sum(len(block.text) for block in blocks), 1)
     tokens = [token for run in layer.sheet.runs for token in run]

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from cluster.errors import ConflictError, UsageError
 from pipelines.exports.cells import rows_of
-from pipelines.page import Block, BlockType, Box
+from pipelines.model.page import Block, BlockType, Box
+from pipelines.model.reading import Reading
 from pipelines.readers.vision.formats.tables import Cell, table_block
-from pipelines.reading import Reading
 from pipelines.review.history import reading_by_id, with_page
 from pipelines.review.placing import with_words
 from pipelines.store.events import Entry, read_entry
 from pipelines.store.state import DocumentState
 
 if TYPE_CHECKING:
-    from pipelines.search.corpus import Corpus
+    from pipelines.corpus import Corpus
 
 OVERTAKEN = "someone else has checked this page since you opened it; look at their version first"
 _MARGIN = 0.08  # Of the page, around new blocks that were given no place.

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, fromstring
 from msgspec import Struct
 
 from pipelines.exports.mathml import mathml
-from pipelines.page import Block
+from pipelines.model.page import Block
 from pipelines.readers.vision.formats.latex import INLINE
 
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from pipelines.reading import Reading
-from pipelines.review.shelf import document_in
+from pipelines.model.reading import Reading
+from pipelines.review.document_list import document_in
+from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents, OutdatedError
-from pipelines.store.rows import reading_id, reading_of
 from pipelines.store.state import DocumentState
-from pipelines.store.storage import Storage
-from pipelines.store.tables import open_parquet, table_key, unless_unreadable
+from pipelines.store.tables.rows import reading_id, reading_of
+from pipelines.store.tables.schemas import open_parquet, table_key, unless_unreadable
 
 if TYPE_CHECKING:
-    from pipelines.search.corpus import Corpus
+    from pipelines.corpus import Corpus
 
 Result = TypeVar("Result")
 
@@ -20,12 +20,12 @@ Result = TypeVar("Result")
 def with_page(corpus: "Corpus", doc_id: str, page: int, use: Callable[[DocumentState], Result]) -> Result:
     """Starts again if sealing moves the document's readings meanwhile."""
     while True:
-        with corpus.watch.now() as catalogue:
-            document, segment = document_in(catalogue, doc_id, page), corpus.watch.segment
+        with corpus.catalogue_view.now() as catalogue:
+            document, segment = document_in(catalogue, doc_id, page), corpus.catalogue_view.segment
         try:
             return use(document)
         except OutdatedError:
-            if not corpus.watch.moved_since(segment):
+            if not corpus.catalogue_view.moved_since(segment):
                 raise
 
 

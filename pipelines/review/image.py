@@ -4,12 +4,12 @@ import io
 
 from cluster.errors import ConflictError, UsageError
 from pipelines.documents.base import DocumentError
-from pipelines.shards import Shard, opened, shards_of
+from pipelines.pages.shards import Shard, opened, shards_of
+from pipelines.runtimes.watchdog import time_limit
 from pipelines.sources.errors import SourceUnavailableError
-from pipelines.sources.known import found_again
+from pipelines.storage.storage import Storage
+from pipelines.store.known_sources import found_again
 from pipelines.store.state import DocumentState
-from pipelines.store.storage import Storage
-from pipelines.watchdog import time_limit
 
 JPEG_QUALITY = 85
 

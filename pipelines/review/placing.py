@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from pipelines.layout.boxes import map_boxes, turn_back
 from pipelines.layout.geometry import union
 from pipelines.layout.writing import HYPHENS, UNSPACED, is_right_to_left, join_lines
-from pipelines.page import Block, Box, Line, Word
+from pipelines.model.page import Block, Box, Line, Word
 
 # The space before a word, and the word. In a script without spaces, each character is one.
 _TOKEN = re.compile(rf"(\s*)({UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})\S)+)")
@@ -19,20 +19,20 @@ _SQUEEZE = 0.6  # Of their natural width, down to which new words fit a space.
 _SLIVER = 0.002  # Of the page. No box is narrower.
 
 
-class _Token(NamedTuple):
+class _TypedWord(NamedTuple):
     lead: str
     text: str
 
 
-class _Placed(NamedTuple):
+class _PlacedWord(NamedTuple):
     line: float  # A new line has a number between those of its neighbours.
     word: Word
     lead: str = ""
 
 
-class _Printed(NamedTuple):
+class _OriginalWord(NamedTuple):
     text: str
-    parts: list[_Placed]  # Two if it is broken over two lines.
+    parts: list[_PlacedWord]  # Two if it is broken over two lines.
 
 
 class _Room(NamedTuple):
@@ -46,7 +46,7 @@ def with_words(old: Block, new: Block, rotation: int) -> Block:
     mirrored = is_right_to_left(old.text)
     (upright,) = map_boxes([old], lambda box: _mirror(turn_back(box, -rotation), mirrored))
     printed = _printed(upright.lines)
-    placed = list(_places(printed, [_Token(*found) for found in _TOKEN.findall(new.text)], upright.box))
+    placed = list(_places(printed, [_TypedWord(*found) for found in _TOKEN.findall(new.text)], upright.box))
     if not placed:
         return replace(new, lines=())
     lined = replace(upright, lines=tuple(_lines(placed, by_row=new.type == "table")))
@@ -54,27 +54,27 @@ def with_words(old: Block, new: Block, rotation: int) -> Block:
     return replace(new, lines=shown.lines, box=union([new.box, *(line.box for line in shown.lines)]))
 
 
-def _printed(lines: Sequence[Line]) -> list[_Printed]:
-    printed: list[_Printed] = []
+def _printed(lines: Sequence[Line]) -> list[_OriginalWord]:
+    printed: list[_OriginalWord] = []
     for number, line in enumerate(lines):
         for position, word in enumerate(word for whole in line.words for word in _pieces(whole)):
-            part = _Placed(number, word)
+            part = _PlacedWord(number, word)
             broken = printed[-1] if printed and position == 0 and printed[-1].text.endswith(HYPHENS) else None
             if broken and " " not in (mended := join_lines([broken.text, word.text])):
-                printed[-1] = _Printed(mended, [*broken.parts, part])
+                printed[-1] = _OriginalWord(mended, [*broken.parts, part])
             else:
-                printed.append(_Printed(word.text, [part]))
+                printed.append(_OriginalWord(word.text, [part]))
     return printed
 
 
 def _pieces(word: Word) -> list[Word]:
-    tokens = [_Token(*found) for found in _TOKEN.findall(word.text)]
+    tokens = [_TypedWord(*found) for found in _TOKEN.findall(word.text)]
     if len(tokens) < 2:
         return [word]
     return [replace(part.word, confidence=word.confidence) for part in _fill(_Room(0, word.box), tokens)]
 
 
-def _places(printed: Sequence[_Printed], tokens: Sequence[_Token], bounds: Box) -> Iterator[_Placed]:
+def _places(printed: Sequence[_OriginalWord], tokens: Sequence[_TypedWord], bounds: Box) -> Iterator[_PlacedWord]:
     if not printed:
         return
     parts = [part for one in printed for part in one.parts]
@@ -94,7 +94,7 @@ def _places(printed: Sequence[_Printed], tokens: Sequence[_Token], bounds: Box) 
             yield from one.parts[1:]
 
 
-def _replacing(gone: Sequence[_Printed], typed: Sequence[_Token]) -> Iterator[_Placed]:
+def _replacing(gone: Sequence[_OriginalWord], typed: Sequence[_TypedWord]) -> Iterator[_PlacedWord]:
     """Word for word if they are as many. Otherwise the new words share out the lines that the old ones stood on."""
     if len(gone) == len(typed):
         for one, token in zip(gone, typed, strict=True):
@@ -111,7 +111,7 @@ def _replacing(gone: Sequence[_Printed], typed: Sequence[_Token]) -> Iterator[_P
 
 
 def _room_between(
-    before: _Placed | None, after: _Placed | None, typed: Sequence[_Token], letter: float, bounds: Box
+    before: _PlacedWord | None, after: _PlacedWord | None, typed: Sequence[_TypedWord], letter: float, bounds: Box
 ) -> _Room:
     """For words that the machine missed: the first place that they fit, or else the widest."""
     need = letter * (sum(len(token.lead[:1] + token.text) for token in typed) - len(typed[0].lead[:1]))
@@ -141,7 +141,7 @@ def _room_between(
     return next((room for room in rooms if _width(room.box) >= _SQUEEZE * need), widest)
 
 
-def _fill(room: _Room, tokens: Sequence[_Token]) -> Iterator[_Placed]:
+def _fill(room: _Room, tokens: Sequence[_TypedWord]) -> Iterator[_PlacedWord]:
     left, top, right, bottom = (min(max(edge, 0), 1) for edge in room.box)
     left = min(left, 1 - _SLIVER)
     right = max(right, left + _SLIVER)
@@ -150,10 +150,10 @@ def _fill(room: _Room, tokens: Sequence[_Token]) -> Iterator[_Placed]:
     unit = (right - left) / ends[-1]
     for token, end in zip(tokens, ends, strict=True):
         box = left + (end - len(token.text)) * unit, top, right - (ends[-1] - end) * unit, bottom
-        yield _Placed(room.line, Word(token.text, box), token.lead)
+        yield _PlacedWord(room.line, Word(token.text, box), token.lead)
 
 
-def _lines(placed: Sequence[_Placed], by_row: bool) -> Iterator[Line]:
+def _lines(placed: Sequence[_PlacedWord], by_row: bool) -> Iterator[Line]:
     numbers = accumulate(part.lead.count("\n") for part in placed) if by_row else (part.line for part in placed)
     for _, group in groupby(zip(numbers, placed, strict=True), key=lambda pair: pair[0]):
         parts = [part for _, part in group]

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from cluster.settings import Lane
-from pipelines.reading import Reading
-from pipelines.search.watch import copy_of
+from pipelines.model.reading import Reading
+from pipelines.store.catalogue_view import copy_of
 from pipelines.store.contents import OutdatedError
-from pipelines.store.rows import reading_id
 from pipelines.store.state import DocumentState
+from pipelines.store.tables.rows import reading_id
 
 if TYPE_CHECKING:
-    from pipelines.search.corpus import Corpus
+    from pipelines.corpus import Corpus
 
 EXCERPT_CHARACTERS = 200
 
@@ -40,7 +40,7 @@ class Queue(Struct, frozen=True):
 
 def review_queue(corpus: "Corpus", below: float, offset: int, limit: int) -> Queue:
     """Failed pages, then the least confident. Those that a lane may yet put right come last."""
-    with corpus.watch.now() as catalogue:
+    with corpus.catalogue_view.now() as catalogue:
         documents = [document for document in catalogue.documents.values() if document.current]
     # A page's state is replaced whole, so this long walk can do without the lock that questions wait for.
     ranks = [
@@ -50,7 +50,7 @@ def review_queue(corpus: "Corpus", below: float, offset: int, limit: int) -> Que
         if (page.confidence < below and page.status == "read") or page.status == "failed"
     ]
     shown = [(position, number) for *_, position, number in heapq.nsmallest(offset + limit, ranks)[offset:]]
-    with corpus.watch.now():
+    with corpus.catalogue_view.now():
         copies = {position: copy_of(documents[position]) for position in {position for position, _ in shown}}
     cases = [_case(corpus, copies[position], number) for position, number in shown if not copies[position].removed]
     return Queue(cases, len(ranks), below)

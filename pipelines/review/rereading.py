@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from cluster.errors import ConflictError
 from cluster.settings import LANES, Lane
-from pipelines.page import Route
-from pipelines.routing.lanes import outranks
+from pipelines.model.page import Route
+from pipelines.pages.transitions import outranks
 from pipelines.store.events import Routed
 from pipelines.store.state import DocumentState, PageState
 

@@ -8,18 +8,18 @@ from msgspec import Struct
 
 from cluster.settings import Lane
 from pipelines.exports.cells import Row, rows_of
-from pipelines.page import Block, BlockType, Box, PageFacts
-from pipelines.reading import Reading, Status, Timings
+from pipelines.model.page import Block, BlockType, Box, PageFacts
+from pipelines.model.reading import Reading, Status, Timings
 from pipelines.review.formulas import Formula, formulas_of
 from pipelines.review.history import machine_reading, with_page
 from pipelines.review.rereading import better_lanes
 from pipelines.review.strips import State, state_of
 from pipelines.search.locate import rounded
-from pipelines.store.rows import reading_id
 from pipelines.store.state import DocumentState
+from pipelines.store.tables.rows import reading_id
 
 if TYPE_CHECKING:
-    from pipelines.search.corpus import Corpus
+    from pipelines.corpus import Corpus
 
 
 class CellView(Struct, frozen=True):

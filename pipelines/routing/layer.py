@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from cluster.settings import Lane, Quality
-from pipelines.checks.layer import Verdict
+from pipelines.checks.layer import LayerVerdict
 from pipelines.documents.layer import Layer
 from pipelines.layout.boxes import turn_back
-from pipelines.page import Block, Route
+from pipelines.model.page import Block, Route
 
 TINY_TYPE_PT = 6.0
 A4_LONG_SIDE_PT = 842  # Type is judged as if the page were no smaller than this.
 COLUMN_LINES = 4
 
 
-class Limits(NamedTuple):
+class DenseThresholds(NamedTuple):
     """A page that reaches any of these is dense."""
 
     columns: int
@@ -24,10 +24,10 @@ class Limits(NamedTuple):
     sideways_share: float
 
 
-LIMITS: dict[Quality, Limits] = {
-    "fast": Limits(columns=6, merged_cells=40, math_words=120, tiny_share=0.9, sideways_share=0.4),
-    "balanced": Limits(columns=4, merged_cells=12, math_words=25, tiny_share=0.6, sideways_share=0.25),
-    "best": Limits(columns=3, merged_cells=1, math_words=6, tiny_share=0.3, sideways_share=0.1),
+LIMITS: dict[Quality, DenseThresholds] = {
+    "fast": DenseThresholds(columns=6, merged_cells=40, math_words=120, tiny_share=0.9, sideways_share=0.4),
+    "balanced": DenseThresholds(columns=4, merged_cells=12, math_words=25, tiny_share=0.6, sideways_share=0.25),
+    "best": DenseThresholds(columns=3, merged_cells=1, math_words=6, tiny_share=0.3, sideways_share=0.1),
 }
 
 
@@ -35,7 +35,7 @@ def route_scan(reasons: tuple[str, ...], quality: Quality) -> Route:
     return Route(_pixel_lane(quality), "ocr", reasons)
 
 
-def route_layer(layer: Layer, verdict: Verdict, blocks: Sequence[Block], quality: Quality) -> Route:
+def route_layer(layer: Layer, verdict: LayerVerdict, blocks: Sequence[Block], quality: Quality) -> Route:
     """For a page whose layer is usable, and was read as `blocks`."""
     needs_pixels = verdict.trust != "sound" or (bool(verdict.pictures) and quality != "fast")
     fallback: Literal["text", "ocr"] = "ocr" if needs_pixels else "text"
@@ -52,7 +52,7 @@ def _pixel_lane(quality: Quality) -> Lane:
     return "ocr" if quality == "fast" else "standard"
 
 
-def _density(layer: Layer, blocks: Sequence[Block], limits: Limits) -> list[str]:
+def _density(layer: Layer, blocks: Sequence[Block], limits: DenseThresholds) -> list[str]:
     sheet = layer.sheet
     tokens = [token for run in sheet.runs for token in run]
     sideways = sum(map(len, sheet.sideways))

@@ -1,7 +1,7 @@
 """The route of a scan, once OCR has measured its layout."""
 
 from cluster.settings import Quality
-from pipelines.page import Content, Route
+from pipelines.model.page import Content, Route
 from pipelines.routing.layer import LIMITS, count_columns, merged_cells
 
 

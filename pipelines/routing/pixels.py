@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from cluster.settings import Quality
+from pipelines.imaging.ink import Ink, Marks, Pixels, find_marks
+from pipelines.imaging.ruled_lines import find_rules
 from pipelines.layout.sheet import Rect
-from pipelines.routing.ink import Ink, Marks, Pixels, find_marks
-from pipelines.routing.rules import find_rules
 
 
 class Signals(NamedTuple):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from semantic_text_splitter import TextSplitter
 
-from pipelines.page import Block, BlockType, Box
-from pipelines.reading import Chunk, Reading
+from pipelines.model.page import Block, BlockType, Box
+from pipelines.model.reading import Chunk, Reading
 from pipelines.search.locate import BlockWords
 
 # Half of the usual window of 512 tokens. The rest is for the section, a reranker's question, and the estimate's error.
@@ -33,7 +33,7 @@ def size_of(text: str) -> int:
 _splitter = TextSplitter.from_callback(size_of, CHUNK_TOKENS)
 
 
-class _Piece(NamedTuple):
+class _BlockPart(NamedTuple):
     text: str
     type: BlockType
     section: str
@@ -61,9 +61,9 @@ def searchable_text(chunk: Chunk) -> str:
     return "\n".join([*titles, chunk.text])
 
 
-def _groups(pieces: Iterator[_Piece]) -> list[list[_Piece]]:
+def _groups(pieces: Iterator[_BlockPart]) -> list[list[_BlockPart]]:
     """No group is larger than CHUNK_TOKENS and LEAD_TOKENS together."""
-    groups: list[list[_Piece]] = []
+    groups: list[list[_BlockPart]] = []
     filled = 0
     for piece in pieces:
         size = size_of(piece.text)
@@ -78,7 +78,7 @@ def _groups(pieces: Iterator[_Piece]) -> list[list[_Piece]]:
     return groups
 
 
-def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
+def _pieces(blocks: Sequence[Block]) -> Iterator[_BlockPart]:
     headings: dict[int, str] = {}
     for position, block in enumerate(blocks):
         if block.type == "heading":
@@ -92,7 +92,7 @@ def _pieces(blocks: Sequence[Block]) -> Iterator[_Piece]:
         words = BlockWords(block)
         for number, part in enumerate(parts):
             text = f"{header}\n{part}" if header and number else part
-            yield _Piece(text, block.type, section, (words.box_around(part) if len(parts) > 1 else words.box,))
+            yield _BlockPart(text, block.type, section, (words.box_around(part) if len(parts) > 1 else words.box,))
 
 
 def _text_parts(text: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cluster.settings import EmbedderSettings
 from pipelines.search.models.loading import load_network
-from pipelines.store.vectors import Vectors
+from pipelines.store.tables.faiss_index import Vectors
 
 
 class Embedder:

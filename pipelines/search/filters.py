@@ -8,7 +8,7 @@ from typing import NamedTuple, Self, get_args
 from msgspec import Struct
 
 from cluster.errors import UsageError
-from pipelines.page import BlockType
+from pipelines.model.page import BlockType
 
 BLOCK_TYPES: tuple[BlockType, ...] = get_args(BlockType)
 BEYOND_LAST_PAGE = 10**9

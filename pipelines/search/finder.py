@@ -10,20 +10,20 @@ from msgspec.structs import replace
 
 from cluster.errors import UsageError
 from cluster.settings import EmbedderSettings, SearchSettings
+from pipelines.job_records.priority_hints import ask_first
 from pipelines.search.chunks import searchable_text
 from pipelines.search.embedder import Embedder
 from pipelines.search.filters import Filters, Where
-from pipelines.search.index import PassageIndex
-from pipelines.search.keywords import Matches
-from pipelines.search.merged import MergedIndex
+from pipelines.search.index.corpus_index import CorpusIndex
+from pipelines.search.index.keywords import Matches
+from pipelines.search.index.passage_index import PassageIndex
 from pipelines.search.query import parse_query
 from pipelines.search.ranking import Ranked, reranked, retrieve
 from pipelines.search.reranker import Reranker
-from pipelines.search.scope import Scope, resolve, tally_within
-from pipelines.search.watch import Watch, copy_of
+from pipelines.search.scope import SearchScope, resolve, tally_within
+from pipelines.store.catalogue_view import CatalogueView, copy_of
 from pipelines.store.contents import Contents, OutdatedError
 from pipelines.store.coverage import Coverage, coverage_of
-from pipelines.store.urgency import ask_first
 
 LONGEST_QUESTION = 4000  # Characters.
 MOST_HITS = 1000
@@ -34,14 +34,14 @@ STEERING_HITS = 5
 Result = TypeVar("Result")
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     question: str
     docs: Sequence[str]
     top: int
     filters: Filters
 
 
-class Found(NamedTuple):
+class Retrieval(NamedTuple):
     ranked: list[Ranked]
     coverage: Coverage
 
@@ -49,16 +49,16 @@ class Found(NamedTuple):
 class Finder:
     """Safe to share between threads. Models are loaded when first needed, and run outside every lock."""
 
-    def __init__(self, watch: Watch, settings: SearchSettings, use_gpu: bool) -> None:
-        self._watch, self._settings, self._use_gpu = watch, settings, use_gpu
-        self._merged = MergedIndex(watch)
-        contents = Contents(watch.storage)
+    def __init__(self, catalogue_view: CatalogueView, settings: SearchSettings, use_gpu: bool) -> None:
+        self._catalogue_view, self._settings, self._use_gpu = catalogue_view, settings, use_gpu
+        self._merged = CorpusIndex(catalogue_view)
+        contents = Contents(catalogue_view.storage)
         threads = min(os.cpu_count() or 1, MOST_THREADS)
         self._reranker = lru_cache(maxsize=1)(lambda model: Reranker(model, use_gpu, threads))
         # A document has indexes of its own, so that a word's rarity is its rarity in that document.
         self._own = lru_cache(DOCUMENTS_KEPT)(lambda _doc_id, _embedder: (threading.Lock(), PassageIndex(contents)))
 
-    def find(self, request: Request) -> Found:
+    def find(self, request: SearchRequest) -> Retrieval:
         scope, embedder = self._scope(request)
         query, where = parse_query(request.question), scope.where
         named = self._named_pages(query.pages, where)
@@ -67,7 +67,9 @@ class Finder:
         depth = max(request.top, self._settings.rerank_depth)
 
         def work(index: PassageIndex) -> list[Ranked]:
-            return retrieve(index, query, vector if self._watch.embedder == embedder else None, where, depth, named)
+            return retrieve(
+                index, query, vector if self._catalogue_view.embedder == embedder else None, where, depth, named
+            )
 
         ranked, coverage = self._searched(scope, work, list[Ranked]())
         if ranked:
@@ -75,9 +77,9 @@ class Finder:
         read = [searchable_text(one.passage.chunk) for one in ranked[: self._settings.rerank_depth]]
         if logits := self.logits(request.question, read):
             ranked = reranked(ranked, logits)
-        return Found(ranked[: request.top], coverage)
+        return Retrieval(ranked[: request.top], coverage)
 
-    def every_match(self, request: Request, after: int | None) -> tuple[Matches, Coverage]:
+    def every_match(self, request: SearchRequest, after: int | None) -> tuple[Matches, Coverage]:
         scope, _ = self._scope(request)
         query = parse_query(request.question)
         self._steer(scope)
@@ -86,7 +88,7 @@ class Finder:
             scope, lambda index: index.keywords.every_match(query, scope.where, request.top, after), nothing
         )
 
-    def coverage(self, request: Request) -> Coverage:
+    def coverage(self, request: SearchRequest) -> Coverage:
         return self._scope(request)[0].coverage
 
     def logits(self, question: str, texts: Sequence[str]) -> list[float] | None:
@@ -96,20 +98,20 @@ class Finder:
         return self._reranker(self._settings.reranker).logits(question, texts)
 
     def warm(self) -> None:
-        Embedder(self._watch.embedder, self._use_gpu).question("warm")
+        Embedder(self._catalogue_view.embedder, self._use_gpu).question("warm")
         self.logits("warm", ["up"])
         self._merged.use(lambda _: None)
 
     def close(self) -> None:
         self._merged.close()
 
-    def _scope(self, request: Request) -> tuple[Scope, EmbedderSettings]:
+    def _scope(self, request: SearchRequest) -> tuple[SearchScope, EmbedderSettings]:
         _check(request)
-        with self._watch.now() as catalogue:
-            return resolve(catalogue, request.docs, request.filters), self._watch.embedder
+        with self._catalogue_view.now() as catalogue:
+            return resolve(catalogue, request.docs, request.filters), self._catalogue_view.embedder
 
     def _searched(
-        self, scope: Scope, work: Callable[[PassageIndex], Result], nothing: Result
+        self, scope: SearchScope, work: Callable[[PassageIndex], Result], nothing: Result
     ) -> tuple[Result, Coverage]:
         """The indexes catch up after the scope was counted, so coverage never claims more than was searched."""
         if not scope.coverage.pages_searched:
@@ -119,27 +121,27 @@ class Finder:
         return self._merged.use(work), self._without_lost(scope)
 
     def _in_document(self, doc_id: str, work: Callable[[PassageIndex], Result]) -> Result:
-        lock, index = self._own(doc_id, self._watch.embedder)
+        lock, index = self._own(doc_id, self._catalogue_view.embedder)
         with lock:
             while True:
-                with self._watch.now() as catalogue:
-                    segment, document = self._watch.segment, copy_of(catalogue.documents[doc_id])
+                with self._catalogue_view.now() as catalogue:
+                    segment, document = self._catalogue_view.segment, copy_of(catalogue.documents[doc_id])
                 try:
                     index.update(document)
                 except OutdatedError:
-                    if self._watch.moved_since(segment):
+                    if self._catalogue_view.moved_since(segment):
                         continue
                     raise
                 index.keywords.commit()
                 return work(index)
 
-    def _without_lost(self, scope: Scope) -> Coverage:
+    def _without_lost(self, scope: SearchScope) -> Coverage:
         """The pages of a document whose files are damaged count as failed."""
         where, coverage = scope.where, scope.coverage
         lost = self._merged.lost if where.doc_ids is None else self._merged.lost & where.doc_ids
         if not lost:
             return coverage
-        with self._watch.now() as catalogue:
+        with self._catalogue_view.now() as catalogue:
             gone = coverage_of(tally_within(catalogue, lost, where))
         return replace(
             coverage,
@@ -152,10 +154,10 @@ class Finder:
         """A page's number means something only within one document."""
         if not (pages and (doc_id := _only(where))):
             return []
-        with self._watch.now() as catalogue:
+        with self._catalogue_view.now() as catalogue:
             return [page if page > 0 else len(catalogue.documents[doc_id].pages) for page in pages]
 
-    def _steer(self, scope: Scope, named_pages: Sequence[int] = (), ranked: Sequence[Ranked] = ()) -> None:
+    def _steer(self, scope: SearchScope, named_pages: Sequence[int] = (), ranked: Sequence[Ranked] = ()) -> None:
         if not scope.unread:
             return
         hits: dict[str | None, list[int]] = {}
@@ -164,14 +166,14 @@ class Finder:
         starts = [pages.start for pages in scope.where.pages]
         unread = sorted(scope.unread.items(), key=lambda source: source[1] not in hits)
         pages = {key: [*dict.fromkeys([*named_pages, *hits.get(doc_id, starts)])] for key, doc_id in unread}
-        ask_first(self._watch.storage, pages)
+        ask_first(self._catalogue_view.storage, pages)
 
 
 def _only(where: Where) -> str | None:
     return next(iter(where.doc_ids)) if where.doc_ids and len(where.doc_ids) == 1 else None
 
 
-def _check(request: Request) -> None:
+def _check(request: SearchRequest) -> None:
     question = request.question
     if not isinstance(question, str):
         raise UsageError(f"the question must be text, not {question!r}")

@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 from operator import itemgetter
 
 from pipelines.layout.geometry import union
-from pipelines.page import Block, Box
+from pipelines.model.page import Block, Box
 
 _ASCII_MARKS = dict.fromkeys(code for code in range(128) if not chr(code).isalnum())
 

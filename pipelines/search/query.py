@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from pipelines.search.terms import is_unspaced, words_of
+from pipelines.search.index.terms import is_unspaced, words_of
 
 MOST_NAMED_PAGES = 10
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from pipelines.search.filters import Where
-from pipelines.search.index import PassageIndex
-from pipelines.search.passages import Passage, Place
+from pipelines.search.index.passage_index import PassageIndex
+from pipelines.search.index.passages import Passage, Place
 from pipelines.search.query import Query
-from pipelines.store.vectors import Vectors
+from pipelines.store.tables.faiss_index import Vectors
 
 DEPTH = 50  # Of each first search.
 # The reranker has one vote, like each of the three first searches.

@@ -5,10 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 from cluster.settings import Lane
-from pipelines.page import Box
+from pipelines.job_records.records import JobRecord
+from pipelines.model.page import Box
 from pipelines.store.coverage import Coverage, LaneStatus
 from pipelines.store.failures import Failure
-from pipelines.store.records import JobRecord
 
 
 class Hit(Struct, frozen=True):

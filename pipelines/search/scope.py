@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cluster.errors import UsageError
+from pipelines.model.source import Source
 from pipelines.search.filters import Filters, Where, checked_docs
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.coverage import Coverage, corpus_coverage, coverage_of
-from pipelines.store.events import Source
 from pipelines.store.state import SourceState, Tally
 
 LEAST_ID_DIGITS = 6
@@ -21,33 +21,33 @@ class UnknownDocumentError(UsageError):
     pass
 
 
-class Scope(NamedTuple):
+class SearchScope(NamedTuple):
     where: Where
     coverage: Coverage
     # The sources that the question singles out and that are not fully read, each with its document if it is open.
     unread: dict[str, str | None]
 
 
-def resolve(catalogue: Catalogue, docs: Sequence[str], filters: Filters) -> Scope:
+def resolve(catalogue: Catalogue, docs: Sequence[str], filters: Filters) -> SearchScope:
     docs, where = checked_docs(docs), Where.checked(filters)
     singled_out = bool(docs or filters.folder is not None or filters.fields)
     if not singled_out and not where.pages:
-        return Scope(where, corpus_coverage(catalogue), {})
+        return SearchScope(where, corpus_coverage(catalogue), {})
     doc_ids, unopened = _chosen(catalogue, docs, filters)
     documents = [catalogue.documents[doc_id] for doc_id in doc_ids]
     waiting = [state.source.key for state in unopened if not state.error]
     failed = len(unopened) - len(waiting) + sum(one.inspection.error is not None for one in documents)
     coverage = coverage_of(tally_within(catalogue, doc_ids, where), len(waiting), failed)
     if not singled_out:
-        return Scope(where, coverage, {})
+        return SearchScope(where, coverage, {})
     unfinished = (one for one in documents if any(not page.settled or page.unembedded for page in one.pages))
     unread: dict[str, str | None] = {next(iter(one.sources)): one.doc_id for one in unfinished if one.sources}
-    return Scope(where._replace(doc_ids=frozenset(doc_ids)), coverage, unread | dict.fromkeys(waiting))
+    return SearchScope(where._replace(doc_ids=frozenset(doc_ids)), coverage, unread | dict.fromkeys(waiting))
 
 
 def tally_within(catalogue: Catalogue, doc_ids: Iterable[str], where: Where) -> Tally:
     pages = (pair for doc_id in doc_ids for pair in enumerate(catalogue.documents[doc_id].pages, 1))
-    return Counter(page.standing for number, page in pages if where.has_page(number))
+    return Counter(page.kind for number, page in pages if where.has_page(number))
 
 
 def find_source(catalogue: Catalogue, name: str) -> SourceState | None:

@@ -12,18 +12,18 @@ from msgspec.structs import replace
 from natsort import natsorted, ns
 
 from cluster.errors import UsageError
-from pipelines.documents.kinds import Kind
-from pipelines.sources.files import File, Found, as_text, found_at, parent, relative, spellings
+from pipelines.model.file_kinds import Kind
+from pipelines.model.source import Source
+from pipelines.sources.files import DiscoveredSource, File, as_text, found_at, parent, relative, spellings
 from pipelines.sources.manifest import ManifestRow
 from pipelines.sources.places import Places
 from pipelines.sources.roots import Roots
-from pipelines.store.events import Source
-from pipelines.store.s3 import SCHEME
+from pipelines.storage.s3 import SCHEME
 
 
 @dataclass
 class Discovery:
-    found: list[Found] = field(default_factory=list)
+    found: list[DiscoveredSource] = field(default_factory=list)
     skipped: int = 0  # Files that are neither PDFs nor page images.
 
 
@@ -31,8 +31,8 @@ def discover(
     arguments: Sequence[str], manifest: Sequence[ManifestRow] = (), volumes: bool = False, roots: Roots | None = None
 ) -> Discovery:
     """With `volumes`, the page images of each folder make one document. What lies outside `roots` is passed over."""
-    finder = _Finder(Places(roots), volumes)
-    by_key: dict[str, Found] = {}
+    finder = _SourceWalker(Places(roots), volumes)
+    by_key: dict[str, DiscoveredSource] = {}
     for found in chain(*map(finder.expand, arguments), finder.named_volumes()):
         by_key.setdefault(found.source.key, found)
     for row in manifest:
@@ -46,9 +46,9 @@ def discover(
     return Discovery(_with_distinct_names(list(by_key.values())), len(finder.skipped))
 
 
-def found_as(source: Source) -> Found | None:
+def found_as(source: Source) -> DiscoveredSource | None:
     """What lies in a known source's place now."""
-    finder = _Finder(Places(), volumes=True)
+    finder = _SourceWalker(Places(), volumes=True)
     address = next(filter(finder.places.exists, spellings(source.key)), None)
     found = next((one for one in finder.at(address) if one.source.key == source.key), None) if address else None
     if found is None:
@@ -56,19 +56,19 @@ def found_as(source: Source) -> Found | None:
     return replace(found, files=tuple(file.under(min(source.root, file.root, key=len)) for file in found.files))
 
 
-def sample(found: Sequence[Found], size: int, seed: int) -> list[Found]:
+def sample(found: Sequence[DiscoveredSource], size: int, seed: int) -> list[DiscoveredSource]:
     """A larger sample with the same seed contains the smaller, so a pilot can grow without wasted work."""
     chosen = sorted(found, key=lambda one: random.Random(f"{seed}:{one.source.name}").random())[:size]
     return natsorted(chosen, key=lambda one: one.source.name)
 
 
-class _Finder:
+class _SourceWalker:
     def __init__(self, places: Places, volumes: bool) -> None:
         self.places, self.volumes = places, volumes
         self.skipped: set[File] = set()
         self._named_images: dict[str, set[File]] = {}
 
-    def expand(self, argument: str) -> Iterator[Found]:
+    def expand(self, argument: str) -> Iterator[DiscoveredSource]:
         address = self.places.address(argument)
         place = self.places[address]
         file = place.file(address)
@@ -88,12 +88,12 @@ class _Finder:
             raise UsageError(f"{as_text(address)} is not a regular file")
         raise UsageError(f"no such file or folder: {as_text(argument)}")
 
-    def named_volumes(self) -> Iterator[Found]:
+    def named_volumes(self) -> Iterator[DiscoveredSource]:
         """Of the images that were named one by one, as a shell does with a glob."""
         for folder, images in self._named_images.items():
             yield from self._among(folder, images)
 
-    def at(self, address: str) -> Iterator[Found]:
+    def at(self, address: str) -> Iterator[DiscoveredSource]:
         """A file that was named outright is taken whatever it holds, so that the user hears why it fails."""
         place = self.places[address]
         if file := place.file(address):
@@ -102,7 +102,7 @@ class _Finder:
             return self._among(address, place.below(address))
         raise UsageError(f"no such file or folder: {as_text(address)}")
 
-    def _among(self, root: str, files: Iterable[File]) -> Iterator[Found]:
+    def _among(self, root: str, files: Iterable[File]) -> Iterator[DiscoveredSource]:
         ordered = natsorted(files, key=lambda file: (parent(file.address), file.name), alg=ns.IGNORECASE)
         for folder, siblings in groupby(ordered, key=lambda file: parent(file.address)):
             images = []
@@ -123,7 +123,7 @@ class _Finder:
         return None if file.name.startswith(".") else self.places[file.address].kind(file)
 
 
-def _with_distinct_names(found: list[Found]) -> list[Found]:
+def _with_distinct_names(found: list[DiscoveredSource]) -> list[DiscoveredSource]:
     """Equal names from different roots become paths from the folder that those roots share."""
     counts = Counter(one.source.name for one in found)
     roots = [_as_path(one.source.root) for one in found if counts[one.source.name] > 1]

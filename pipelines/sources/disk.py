@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cluster.errors import UsageError
-from pipelines.documents.kinds import HEAD_BYTES, Kind, kind_by_name, sniff
+from pipelines.model.file_kinds import HEAD_BYTES, Kind, kind_by_name, sniff
 from pipelines.sources.errors import AWAY_ERRNOS, CHANGED, SourcesAwayError, SourceUnavailableError
 from pipelines.sources.files import File, as_text
-from pipelines.store.header import KEY as CORPUS_HEADER
-from pipelines.store.header import OWN_NAMES
+from pipelines.storage.header import KEY as CORPUS_HEADER
+from pipelines.storage.header import OWN_NAMES
 
 
 class Folders:

@@ -18,9 +18,9 @@ from cluster.errors import UsageError
 from pipelines.sources.errors import CHANGED, SourcesAwayError, SourcesRefusedError, SourceUnavailableError
 from pipelines.sources.files import File
 from pipelines.sources.objects import locate
-from pipelines.store import s3
-from pipelines.store.errors import OutageError, StoreError
-from pipelines.store.prefix import machine_cache
+from pipelines.storage import s3
+from pipelines.storage.errors import OutageError, StoreError
+from pipelines.storage.s3_prefix import machine_cache
 
 LIMIT_VARIABLE, USUAL_LIMIT_MB = "PECIA_DOWNLOADS_MB", "10000"
 TRIM_AFTER_SHARE = 1 / 50  # Of the limit. Trimming looks at every file, so it does not follow every download.

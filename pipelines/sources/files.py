@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pipelines.store.events import Source
-from pipelines.store.s3 import SCHEME, is_s3
+from pipelines.model.source import Source
+from pipelines.storage.s3 import SCHEME, is_s3
 
 
 class File(Struct, frozen=True, array_like=True, gc=False):
@@ -45,19 +45,19 @@ class File(Struct, frozen=True, array_like=True, gc=False):
         return replace(self, depth=relative(self.address, root).count("/") + 1)
 
 
-class Found(Struct, frozen=True):
+class DiscoveredSource(Struct, frozen=True):
     source: Source
     files: tuple[File, ...]  # One, or the page images of a volume in order.
     volume: bool = False
     described: bool = False  # By a manifest, whose fields then replace those in the corpus.
 
 
-def found_at(root: str, address: str, files: Sequence[File]) -> Found:
+def found_at(root: str, address: str, files: Sequence[File]) -> DiscoveredSource:
     stamps = [(file.name, file.size, file.version) for file in files]
     name = as_text(relative(address, root))
     stamp = hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
     source = Source(as_text(root), name, name, sum(file.size for file in files), stamp)
-    return Found(source, tuple(files), address != files[0].address)
+    return DiscoveredSource(source, tuple(files), address != files[0].address)
 
 
 def relative(address: str, root: str) -> str:

@@ -12,7 +12,7 @@ from cluster.errors import UsageError
 from pipelines.sources.files import parent
 from pipelines.sources.places import Places
 from pipelines.sources.roots import Roots
-from pipelines.store.s3 import is_s3
+from pipelines.storage.s3 import is_s3
 
 PATH_COLUMNS = ("path", "file", "filename", "source")
 IDENTIFIER_COLUMNS = ("identifier", "id")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from pipelines.documents.kinds import Kind, kind_by_name, sniff
+from pipelines.model.file_kinds import Kind, kind_by_name, sniff
 from pipelines.sources.files import File, parent, relative
-from pipelines.store import s3
-from pipelines.store.errors import StoreError
-from pipelines.store.header import KEY as CORPUS_HEADER
-from pipelines.store.header import OWN_NAMES
+from pipelines.storage import s3
+from pipelines.storage.errors import StoreError
+from pipelines.storage.header import KEY as CORPUS_HEADER
+from pipelines.storage.header import OWN_NAMES
 
 PATIENCE_S = 5.0  # Beyond this it is for the job to wait.
 LOOKUPS_BEFORE_LISTING = 8  # In one folder, as when a manifest names each of its objects.

@@ -3,12 +3,12 @@
 import os
 
 from cluster.errors import UsageError
+from pipelines.model.source import Source
 from pipelines.sources.disk import Folders, anywhere
 from pipelines.sources.files import spellings
 from pipelines.sources.objects import Objects
 from pipelines.sources.roots import Roots
-from pipelines.store import s3
-from pipelines.store.events import Source
+from pipelines.storage import s3
 
 
 class Places:

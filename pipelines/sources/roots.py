@@ -6,15 +6,15 @@ from pathlib import Path
 
 from cluster.errors import ForbiddenError, UsageError
 from pipelines.sources.files import relative
-from pipelines.store import s3
-from pipelines.store.header import FOLDERS, KEY, has_header
-from pipelines.store.storage import Storage
+from pipelines.storage import s3, uploads
+from pipelines.storage.header import FOLDERS, KEY, has_header
+from pipelines.storage.storage import Storage
 
 
 class Roots:
     def __init__(self, named: Sequence[str], corpus: str | None = None) -> None:
         """The uploads of `corpus` are allowed too."""
-        self._named, allowed = named, [*named, f"{corpus}/uploads"] if corpus else named
+        self._named, allowed = named, [*named, f"{corpus}/{uploads.FOLDER}"] if corpus else named
         folders = [os.path.abspath(os.path.expanduser(root)) for root in allowed if not s3.is_s3(root)]
         self._real = [*map(os.path.realpath, folders), *(s3.normal(root) for root in allowed if s3.is_s3(root))]
         self._spelt = [*folders, *self._real]

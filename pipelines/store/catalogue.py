@@ -9,7 +9,8 @@ from sys import intern
 from msgspec.structs import replace
 
 from cluster.settings import VISION_LANES
-from pipelines.page import Route
+from pipelines.model.page import Route
+from pipelines.model.source import Inspection, Source
 from pipelines.store import events
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState, Tally
 
@@ -18,7 +19,7 @@ MOST_NAMESAKES = 16  # The latest. Thousands of uploads may be called scan.pdf.
 
 
 @dataclass
-class Scope:
+class PageCounter:
     """Some documents whose pages are counted as they change, such as those of one job."""
 
     doc_ids: set[str] = field(default_factory=set)
@@ -32,8 +33,8 @@ class Catalogue:
         self.unopened = {key for key, state in self.sources.items() if state.doc_id is None}
         self.failed = {doc_id for doc_id, document in self.documents.items() if document.inspection.error}
         self.changed = dict.fromkeys(self.documents)  # An ordered set. Whoever follows the changes empties it.
-        self.whole = Scope()
-        self.scopes = {"": self.whole}
+        self.whole = PageCounter()
+        self.counters = {"": self.whole}
         self._named: dict[str, tuple[str, ...]] = {}
         for key, state in self.sources.items():
             self._name(key, state.source.name)
@@ -41,7 +42,7 @@ class Catalogue:
             self._share(document)
             self._recount(document)
 
-    def namesakes(self, source: events.Source) -> list[SourceState]:
+    def namesakes(self, source: Source) -> list[SourceState]:
         """Other sources that go by its name."""
         states = (self.sources.get(key) for key in self._named.get(source.name, ()) if key != source.key)
         return [state for state in states if state and state.source.name == source.name]
@@ -50,10 +51,10 @@ class Catalogue:
         """Those of the journal that hold something that is not sealed yet."""
         return {segment for one in self.documents.values() if not one.sealed for segment in one.segments()}
 
-    def include(self, scope: Scope, document: DocumentState) -> None:
-        if document.doc_id not in scope.doc_ids and not document.removed:
-            scope.doc_ids.add(document.doc_id)
-            scope.tally.update(document.tally())
+    def include(self, counter: PageCounter, document: DocumentState) -> None:
+        if document.doc_id not in counter.doc_ids and not document.removed:
+            counter.doc_ids.add(document.doc_id)
+            counter.tally.update(document.tally())
 
     def apply(self, event: events.Event, segment: int) -> bool:
         """False if the event changes nothing, because it is a repeat or was overtaken."""
@@ -91,14 +92,14 @@ class Catalogue:
             if lost[0] != SEALED:
                 document.superseded.append(lost)
         document.pages[event.page - 1] = new
-        for scope in self.scopes.values():
-            if document.doc_id in scope.doc_ids:
-                scope.tally[old.standing] -= 1
-                scope.tally[new.standing] += 1
+        for counter in self.counters.values():
+            if document.doc_id in counter.doc_ids:
+                counter.tally[old.kind] -= 1
+                counter.tally[new.kind] += 1
         self._touch(document)
         return True
 
-    def _list(self, source: events.Source) -> bool:
+    def _list(self, source: Source) -> bool:
         state = self.sources.get(source.key)
         if state and state.source == source:
             return False
@@ -184,11 +185,11 @@ class Catalogue:
         return True
 
     def _set_pages(self, document: DocumentState, pages: list[PageState]) -> None:
-        scopes = [scope for scope in self.scopes.values() if document.doc_id in scope.doc_ids]
+        counters = [counter for counter in self.counters.values() if document.doc_id in counter.doc_ids]
         self._uncount(document)
         document.pages = pages
-        for scope in scopes:
-            self.include(scope, document)
+        for counter in counters:
+            self.include(counter, document)
         self._touch(document)
 
     def _remove(self, document: DocumentState) -> bool:
@@ -223,19 +224,19 @@ class Catalogue:
             self._uncount(document)
 
     def _uncount(self, document: DocumentState) -> None:
-        for scope in self.scopes.values():
-            if document.doc_id in scope.doc_ids:
-                scope.doc_ids.remove(document.doc_id)
-                scope.tally.subtract(document.tally())
+        for counter in self.counters.values():
+            if document.doc_id in counter.doc_ids:
+                counter.doc_ids.remove(document.doc_id)
+                counter.tally.subtract(document.tally())
 
 
-def _lean(source: events.Source) -> events.Source:
+def _lean(source: Source) -> Source:
     """Sharing equal strings, here and below, saves a third of the catalogue's memory."""
     name = source.path if source.name == source.path else source.name
     return replace(source, root=intern(source.root), name=name, fields=_lean_pairs(source.fields))
 
 
-def _lean_inspection(found: events.Inspection) -> events.Inspection:
+def _lean_inspection(found: Inspection) -> Inspection:
     return replace(found, metadata=_lean_pairs(found.metadata))
 
 
@@ -243,7 +244,7 @@ def _lean_pairs(pairs: dict[str, str]) -> dict[str, str]:
     return {intern(name): intern(value) for name, value in pairs.items()} or _NO_PAIRS
 
 
-def _is_news(document: DocumentState, found: events.Inspection) -> bool:
+def _is_news(document: DocumentState, found: Inspection) -> bool:
     """A file that would not open may do so later, given its password. Recovery may have left its pages uncounted."""
     known = document.inspection
     if document.removed or known == found:

@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from pipelines.reading import Chunk, Passages, Reading
+from pipelines.model.reading import Chunk, Passages, Reading
+from pipelines.storage.storage import Storage, StoreError
 from pipelines.store.events import Embedded, Read
 from pipelines.store.journal import Journal
-from pipelines.store.rows import reading_id, reading_of
 from pipelines.store.state import SEALED, DocumentState, PageState
-from pipelines.store.storage import Storage, StoreError
-from pipelines.store.tables import PAGES_PER_GROUP, open_parquet, table_key, unless_unreadable
+from pipelines.store.tables.rows import reading_id, reading_of
+from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet, table_key, unless_unreadable
 
 
 class OutdatedError(StoreError):

@@ -1,9 +1,9 @@
 """Keeps up with a corpus that someone else may be writing. It takes no lock, and two requests find nothing new."""
 
-from pipelines.store.header import corpus_embedder
+from pipelines.storage.header import corpus_embedder
+from pipelines.storage.storage import Storage
 from pipelines.store.journal import FOLDER, Journal
-from pipelines.store.storage import Storage
-from pipelines.store.tables import sealed_ids
+from pipelines.store.tables.schemas import sealed_ids
 
 
 class Follower:

@@ -9,11 +9,11 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipelines.storage.storage import DamagedError, Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Embedded, Entry, Event, Read, Tried
 from pipelines.store.state import DocumentState, SourceState
-from pipelines.store.storage import DamagedError, Storage
-from pipelines.store.tables import open_parquet, unless_unreadable
+from pipelines.store.tables.schemas import open_parquet, unless_unreadable
 
 FOLDER = "journal"
 SNAPSHOT = f"{FOLDER}/snapshot.msgpack"

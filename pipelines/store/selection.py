@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cluster.settings import Lane
-from pipelines.reading import Reading
+from pipelines.model.reading import Reading
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.contents import Contents
-from pipelines.store.rows import reading_of
 from pipelines.store.state import DocumentState
-from pipelines.store.tables import PAGES_PER_GROUP, table_key
+from pipelines.store.tables.rows import reading_of
+from pipelines.store.tables.schemas import PAGES_PER_GROUP, table_key
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cluster.settings import VISION_LANES, Lane
-from pipelines.page import Route
-from pipelines.reading import Status
-from pipelines.store.events import Inspection, Source
+from pipelines.model.page import Route
+from pipelines.model.reading import Status
+from pipelines.model.source import Inspection, Source
 
 SEALED = 0  # In place of a journal segment: the body lies in the document's sealed files.
 
 
-class Standing(NamedTuple):
+class PageKind(NamedTuple):
     """All that counting needs to know about a page."""
 
     status: Status | None
@@ -25,7 +25,7 @@ class Standing(NamedTuple):
     read_by_ocr: bool
 
 
-Tally = Counter[Standing]
+Tally = Counter[PageKind]
 
 
 class PageState(Struct, frozen=True, array_like=True, gc=False):
@@ -46,9 +46,9 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
     earlier_ocr: tuple[int, int] | None = None  # Segment and id of OCR's reading, once a model's has replaced it.
 
     @property
-    def standing(self) -> Standing:
+    def kind(self) -> PageKind:
         read_by_ocr = self.ocr_reading is not None
-        return Standing(self.status, self.lane, self.due, self.low, self.embedded, self.bound_for_model, read_by_ocr)
+        return PageKind(self.status, self.lane, self.due, self.low, self.embedded, self.bound_for_model, read_by_ocr)
 
     @property
     def bound_for_model(self) -> bool:
@@ -124,7 +124,7 @@ class DocumentState(Struct, array_like=True):
         return whole and not self.sealed and all(page.settled and not page.unembedded for page in self.pages)
 
     def tally(self) -> Tally:
-        return Counter(page.standing for page in self.pages)
+        return Counter(page.kind for page in self.pages)
 
     def segments(self) -> set[int]:
         """The journal segments that hold something of this document that is not sealed yet."""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
+from pipelines.storage.header import SEARCH_CACHE, WRITERS_FOLDERS
+from pipelines.storage.storage import DamagedError, Storage, StoreError
 from pipelines.store.events import Entry, Removed
-from pipelines.store.header import SEARCH_CACHE, WRITERS_FOLDERS
-from pipelines.store.recovery import Mended, checked_follower, recover
-from pipelines.store.storage import DamagedError, Storage, StoreError
-from pipelines.store.tables import write_empty_tables
+from pipelines.store.repair.recovery import Mended, checked_follower, recover
+from pipelines.store.tables.schemas import write_empty_tables
 
 # A snapshot costs as much as the corpus is large, so it waits for as many events as that has parts, or this many.
 LEAST_EVENTS_PER_SNAPSHOT = 2000

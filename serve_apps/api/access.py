@@ -8,12 +8,12 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from cluster.errors import ForbiddenError, NotFoundError
-from pipelines.store.storage import Storage
-from serve_apps.api.admission import Rate, Turns
-from serve_apps.api.audit import Visit
+from pipelines.storage.storage import Storage
 from serve_apps.api.backend import Backend
 from serve_apps.api.keys import LOCAL, Key, Keys
-from serve_apps.api.refusals import NoKeyError
+from serve_apps.api.middleware.admission import ConcurrencyLimiter, Rate
+from serve_apps.api.middleware.audit import Visit
+from serve_apps.api.middleware.errors import NoKeyError
 
 COOKIE = "pecia_session"
 MOST_QUESTIONS_BY_DEFAULT = 8
@@ -22,7 +22,7 @@ MOST_LISTENERS = 128
 MOST_UPLOADS = 32
 
 
-class Service:
+class ApiState:
     """What the requests to one replica share."""
 
     def __init__(self, backend: Backend, keys: Keys) -> None:
@@ -30,17 +30,17 @@ class Service:
         at_once = serve.questions_at_once or min(os.cpu_count() or 1, MOST_QUESTIONS_BY_DEFAULT)
         self.backend, self.keys = backend, keys
         self.rate = Rate(serve.requests_per_minute)
-        self.questions = Turns("questions", at_once, serve.questions_queued)
-        self.followed = Turns("followed questions", MOST_FOLLOWED)
-        self.listeners = Turns("listeners to jobs", MOST_LISTENERS)
-        self.uploads = Turns("uploads", MOST_UPLOADS)
-        self.parses = Turns("files to parse", serve.parses_at_once)
-        self.checks = Turns("corpora to verify", 1, 3)
-        self.probes = Turns("readiness checks", 2, 1000)
+        self.questions = ConcurrencyLimiter("questions", at_once, serve.questions_queued)
+        self.followed = ConcurrencyLimiter("followed questions", MOST_FOLLOWED)
+        self.listeners = ConcurrencyLimiter("listeners to jobs", MOST_LISTENERS)
+        self.uploads = ConcurrencyLimiter("uploads", MOST_UPLOADS)
+        self.parses = ConcurrencyLimiter("files to parse", serve.parses_at_once)
+        self.checks = ConcurrencyLimiter("corpora to verify", 1, 3)
+        self.probes = ConcurrencyLimiter("readiness checks", 2, 1000)
 
 
 @dataclass(frozen=True)
-class Grant:
+class CorpusAccess:
     """Leave to use one corpus."""
 
     backend: Backend
@@ -57,29 +57,29 @@ class Grant:
 
 @dataclass(frozen=True)
 class Caller:
-    service: Service
+    service: ApiState
     key: Key
     visit: Visit
 
     def corpora(self) -> dict[str, Storage]:
         return {name: storage for name, storage in self.service.backend.corpora().items() if self.key.may_read(name)}
 
-    def grant(self, name: str, *, write: bool = False) -> Grant:
+    def access(self, name: str, *, write: bool = False) -> CorpusAccess:
         self.visit.corpus, storage = name, self.corpora().get(name)
         if storage is None:  # The same words whether it is absent or another's.
             raise NotFoundError(f"no corpus named {name!r} is open here; the name is that of its folder")
         if write and not self.key.may_write(name):
             raise ForbiddenError(f"this key may read {name!r}, but not write to it")
         self.visit.writes = write
-        return Grant(self.service.backend, name, storage, self.key.name, self.key.may_write(name), self.visit)
+        return CorpusAccess(self.service.backend, name, storage, self.key.name, self.key.may_write(name), self.visit)
 
 
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
+async def _service(request: Request) -> ApiState:
+    service: ApiState = request.app.state.service
     return service
 
 
-Served = Annotated[Service, Depends(_service)]
+Served = Annotated[ApiState, Depends(_service)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False, scheme_name="key"))]
 
 
@@ -104,13 +104,13 @@ async def _caller(request: Request, service: Served, bearer: _Bearer) -> Caller:
 Known = Annotated[Caller, Depends(_caller)]
 
 
-async def _may_read(name: str, caller: Known) -> Grant:
-    return caller.grant(name)
+async def _may_read(name: str, caller: Known) -> CorpusAccess:
+    return caller.access(name)
 
 
-async def _may_write(name: str, caller: Known) -> Grant:
-    return caller.grant(name, write=True)
+async def _may_write(name: str, caller: Known) -> CorpusAccess:
+    return caller.access(name, write=True)
 
 
-MayRead = Annotated[Grant, Depends(_may_read)]
-MayWrite = Annotated[Grant, Depends(_may_write)]
+MayRead = Annotated[CorpusAccess, Depends(_may_read)]
+MayWrite = Annotated[CorpusAccess, Depends(_may_write)]

@@ -6,18 +6,18 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Response
 from starlette.concurrency import run_in_threadpool
 
-from serve_apps.api import documents, exports, jobs, parse, questions, review, service, upkeep, uploads
-from serve_apps.api.access import Service
-from serve_apps.api.audit import Audit
+from serve_apps.api.access import ApiState
 from serve_apps.api.backend import Backend
-from serve_apps.api.guard import Guard
 from serve_apps.api.keys import Keys
+from serve_apps.api.middleware.audit import Audit
+from serve_apps.api.middleware.errors import handle_errors
+from serve_apps.api.middleware.guard import Guard
 from serve_apps.api.openapi import describe
-from serve_apps.api.refusals import handle_errors
 from serve_apps.api.replies import json_reply
+from serve_apps.api.routes import documents, exports, jobs, maintenance, parse, questions, review, service, uploads
 from serve_apps.web import routes as web
 
-ROUTES = (service, questions, jobs, uploads, parse, upkeep, documents, review, exports, web)
+ROUTES = (service, questions, jobs, uploads, parse, maintenance, documents, review, exports, web)
 
 
 def make_api(backend: Backend, keys: Keys) -> FastAPI:
@@ -31,7 +31,7 @@ def make_api(backend: Backend, keys: Keys) -> FastAPI:
 
     # With no `openapi_url` there are none of FastAPI's documentation pages, which load scripts from other hosts.
     api = FastAPI(title="Pecia", version=service.VERSION, openapi_url=None, lifespan=lifespan)
-    api.state.service = Service(backend, keys)
+    api.state.service = ApiState(backend, keys)
     api.add_middleware(Guard, audit, bool(keys))
     handle_errors(api)
 

@@ -4,14 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ParamSpec, Protocol, TypeVar
 
 from cluster.settings import Lane, Settings
-from pipelines.reading import Reading
-from pipelines.store.events import Entry, Inspection
-from pipelines.store.orders import Order
-from pipelines.store.records import Action, JobRecord
-from pipelines.store.storage import Storage
+from pipelines.job_records.orders import Order
+from pipelines.job_records.records import Action, JobRecord
+from pipelines.model.reading import Reading
+from pipelines.model.source import Inspection
+from pipelines.storage.storage import Storage
+from pipelines.store.events import Entry
 
 if TYPE_CHECKING:
-    from pipelines.search.corpus import Corpus
+    from pipelines.corpus import Corpus
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from serve_apps.api.replies import json_content
-from serve_apps.api.shapes import Refusal
+from serve_apps.api.schemas import Refusal
 
 
 def describe(api: FastAPI) -> dict[str, Any]:

@@ -1,37 +1,36 @@
 """Removing documents. The service and `pecia remove` differ only in how they commit."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cluster.errors import ConflictError, UsageError
 from pipelines.search.scope import find_id, find_source
+from pipelines.storage import uploads
+from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Removed
-from pipelines.store.storage import Storage
-from serve_apps.api.shapes import Removal, RemovedDocument
+from serve_apps.api.schemas import Removal, RemovedDocument
 
 
-class Chosen(NamedTuple):
+class RemovalTarget(NamedTuple):
     document: RemovedDocument
     sources: tuple[str, ...]
 
 
-def choose(catalogue: Catalogue, names: Sequence[str]) -> list[Chosen]:
+def choose(catalogue: Catalogue, names: Sequence[str]) -> list[RemovalTarget]:
     """Refuses unless each name is of exactly one document."""
     if not names:
         raise UsageError("name at least one document to remove")
     documents = [catalogue.documents[doc_id] for doc_id in dict.fromkeys(_id_of(catalogue, name) for name in names)]
-    return [Chosen(RemovedDocument(one.title, one.doc_id), tuple(one.sources)) for one in documents]
+    return [RemovalTarget(RemovedDocument(one.title, one.doc_id), tuple(one.sources)) for one in documents]
 
 
-def remove(chosen: Sequence[Chosen], storage: Storage, commit: Callable[[list[Entry]], object]) -> Removal:
+def remove(chosen: Sequence[RemovalTarget], storage: Storage, commit: Callable[[list[Entry]], object]) -> Removal:
     """Uploads are the corpus's own copies, and go too. No other source is touched."""
     commit([Entry(Removed(one.document.doc_id)) for one in chosen])
-    upload = re.compile(re.escape(storage.location) + r"/(uploads/[0-9a-f]{32}/[^/]+)")
-    for match in (upload.fullmatch(source) for one in chosen for source in one.sources):
-        if match:
-            storage.delete(match[1])
+    for source in (source for one in chosen for source in one.sources):
+        if key := uploads.file_key(storage.location, source):
+            storage.delete(key)
     return Removal([one.document for one in chosen])
 
 

@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from cluster.errors import PeciaError
 from pipelines.answers.events import event_bytes
-from serve_apps.api.shapes import Refusal
+from serve_apps.api.schemas import Refusal
 
 Event = tuple[str, object]  # A name, and what is sent as its JSON.
 Responses = dict[int | str, dict[str, Any]]

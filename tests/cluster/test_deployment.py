@@ -5,10 +5,10 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from cluster.hardware import Hardware, Node
+from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
-from jobs.models import plan_for
-from pipelines.store.s3 import INSTANCE_CREDENTIALS
+from jobs.running.models import plan_for
+from pipelines.storage.s3 import INSTANCE_CREDENTIALS
 from tests.monitoring import DEPLOY, dashboard_queries
 
 ROOT = DEPLOY.parents[1]

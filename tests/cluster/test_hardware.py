@@ -6,11 +6,11 @@ import sysconfig
 
 import pytest
 
-from cluster import gpu_support
-from cluster.gpu_support import compiler_fault
-from cluster.hardware import Node, holds_gpu, local_cards, local_hardware
+from cluster.placement import gpu_support
+from cluster.placement.gpu_support import compiler_fault
+from cluster.placement.hardware import Node, holds_gpu, local_cards, local_hardware
 from cluster.settings import load_settings
-from jobs.models import plan_for
+from jobs.running.models import plan_for
 from tests.fake_gpus import A100, T4, V100, fake_machine, write_program
 
 SETTINGS = load_settings(overrides={"cluster": {"cpus": 64}})

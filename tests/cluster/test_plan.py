@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cluster.cards import HELPERS_GB, OCR_GB, RUNTIME_GB, WORKING_GB, Demand, NoRoomError, allot, cache_gb
 from cluster.errors import UsageError
-from cluster.hardware import Hardware, Node
+from cluster.placement.cards import HELPERS_GB, OCR_GB, RUNTIME_GB, WORKING_GB, Demand, NoRoomError, allot, cache_gb
+from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
-from jobs.models import plan_for
+from jobs.running.models import plan_for
 
 
 def machines(gpus, gb=80, nodes=1):

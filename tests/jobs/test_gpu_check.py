@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 from typer.main import get_command
 
-from jobs.cli import app
+from jobs.cli.main import app
 from jobs.gpu_check.__main__ import steps
 from jobs.gpu_check.report import redacted
 from jobs.gpu_check.scans import FACT, make_page, write_scans
 from jobs.gpu_check.small_job import PAGES, answer_faults, page_faults
-from jobs.gpu_check.steps import Step, judge_tests, run_step
+from jobs.gpu_check.steps import CheckStep, judge_tests, run_step
 from pipelines.search.results import Answer, Citation
 from tests.fake_gpus import A100, V100, fake_machine, write_program
 from tests.running import pecia_json, wait_for
@@ -91,7 +91,7 @@ def test_pecia_takes_each_command_of_the_check(tmp_path):
 
 
 def test_a_step_that_hangs_is_stopped_with_what_it_started():
-    outcome = run_step(Step("Hang", ["sh", "-c", "sleep 600 & echo $!; wait"], timeout_s=2))
+    outcome = run_step(CheckStep("Hang", ["sh", "-c", "sleep 600 & echo $!; wait"], timeout_s=2))
     assert outcome.fault == "it was stopped after 2 s"
 
     def ended():
@@ -104,7 +104,7 @@ def test_a_step_that_hangs_is_stopped_with_what_it_started():
 
 
 def test_a_program_that_is_missing_fails_its_step(tmp_path):
-    assert "cannot run" in run_step(Step("Doctor", [tmp_path / "pecia"])).fault
+    assert "cannot run" in run_step(CheckStep("Doctor", [tmp_path / "pecia"])).fault
 
 
 @pytest.mark.parametrize(

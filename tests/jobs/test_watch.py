@@ -9,19 +9,19 @@ import pytest
 from rich.console import Console
 
 from cluster.errors import ForbiddenError
-from jobs.arrivals import Arrivals
-from jobs.client import Client
-from jobs.intake import Intake
+from jobs.client.client import Client
+from jobs.watch.arrivals import Arrivals
+from jobs.watch.submitter import Submitter
+from pipelines.job_records.orders import Order
 from pipelines.sources.discover import discover
-from pipelines.store.orders import Order
 from tests.backends import ScriptedBackend, serving
 
 
 @pytest.fixture
 def inbox(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    monkeypatch.setattr("jobs.intake.AWAY_S", 0)
-    monkeypatch.setattr("jobs.intake.REVIEW_S", 0)
+    monkeypatch.setattr("jobs.watch.submitter.AWAY_S", 0)
+    monkeypatch.setattr("jobs.watch.submitter.REVIEW_S", 0)
     (tmp_path / "in").mkdir()
     return tmp_path / "in"
 
@@ -47,7 +47,9 @@ def watch(url, folder, *steps, upload=False):
             yield from (arrivals.look((), 0) for _ in range(2))
 
     with Client(url, retry_s=0) as client:
-        Intake(client, None, Order((str(folder),)), (), upload, SimpleNamespace(out=console, err=console)).run(ticks())
+        Submitter(client, None, Order((str(folder),)), (), upload, SimpleNamespace(out=console, err=console)).run(
+            ticks()
+        )
     return console.file.getvalue()
 
 

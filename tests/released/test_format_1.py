@@ -3,13 +3,13 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from pipelines.search.corpus import Corpus
+from pipelines.corpus import Corpus
+from pipelines.job_records.records import load_job
+from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
 from pipelines.store.events import Event
-from pipelines.store.records import load_job
+from pipelines.store.repair.verify import check_corpus
 from pipelines.store.state import DocumentState, PageState, SourceState
-from pipelines.store.storage import Storage
-from pipelines.store.verify import check_corpus
 from pipelines.store.writer import Writer
 from tests.released import PAUSED_JOB, copy_of_format_1
 from tests.running import committed, pages_of

@@ -4,7 +4,7 @@ import re
 import httpx
 import pytest
 
-from pipelines.store.orders import Order
+from pipelines.job_records.orders import Order
 from tests.backends import ScriptedBackend, serving, until
 
 SECRETS = {name: f"{name}-0123456789abcdef" for name in ("ann", "bob", "cat")}

@@ -8,7 +8,7 @@ from PIL import Image
 from pydantic import SecretStr
 
 from examples.archive import BYLAWS, REPORT, typeset
-from pipelines.page import Block, Content
+from pipelines.model.page import Block, Content
 from serve_apps.api.app import make_api
 from tests.backends import keys_from
 from tests.corpora import add_document, content_of, open_writer, seal_without_model

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import httpx
 import pytest
 
-from serve_apps.api import exports
+from serve_apps.api.routes import exports
 from tests.backends import ScriptedBackend, serving
 from tests.exports import BOX, Archive, row
 from tests.pdfs import Pdf

@@ -112,7 +112,7 @@ def test_a_wrong_parse_names_its_cause(http, sent, status, message):
 
 
 def test_a_caller_who_stops_sending_loses_their_place(http, monkeypatch):
-    monkeypatch.setattr("serve_apps.api.bodies.STALL_S", 0.01)
+    monkeypatch.setattr("serve_apps.api.middleware.body_limits.STALL_S", 0.01)
     with begun(http, "POST /v1/parse", 10) as connection:
         assert connection.recv(12) == b"HTTP/1.1 400"
 

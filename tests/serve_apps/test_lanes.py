@@ -3,10 +3,10 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from cluster.plan import PoolPlan
+from cluster.placement.plan import PoolPlan
 from cluster.settings import load_settings
 from pipelines.readers.ocr import reader
-from serve_apps import lanes
+from serve_apps.deployments import lanes
 from tests import scans
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import httpx
 import pytest
 
-from pipelines.store.errors import OutageError
+from pipelines.storage.errors import OutageError
 from tests.backends import ScriptedBackend, serving, until
 from tests.corpora import add_document, open_writer
 from tests.questions import record_job

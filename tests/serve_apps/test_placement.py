@@ -1,10 +1,10 @@
 import pytest
 
-from cluster.plan import PoolPlan
+from cluster.placement.plan import PoolPlan
 from cluster.settings import load_settings
-from pipelines.flow.replicas import Health
-from serve_apps.lanes import lane_app
-from serve_apps.placement import engine_arguments
+from pipelines.flow.replicas import AppHealth
+from serve_apps.deployments.lanes import lane_app
+from serve_apps.deployments.placement import engine_arguments
 
 GB = 2**30
 HALF_A_CARD = PoolPlan(1, 96, gpus=0.45, memory_share=0.5, card_gb=40)
@@ -39,12 +39,12 @@ def test_without_a_card_of_known_size_vllm_sizes_the_cache_itself(model):
 def test_a_start_that_serve_will_try_again_is_no_fault():
     error = "Error:\nTraceback (most recent call last):\n  ...\ncluster.errors.PeciaError: vLLM did not start: no room"
     assert (
-        Health("RUNNING", 0, f"A replica failed to start with exception. Retrying 2 more time(s). {error}").fault
+        AppHealth("RUNNING", 0, f"A replica failed to start with exception. Retrying 2 more time(s). {error}").fault
         is None
     )
     given_up = f"The deployment failed to start 3 times in a row. {error}"
-    assert Health("UNHEALTHY", 0, given_up).fault == "vLLM did not start: no room"
-    assert Health("UNHEALTHY", 1, given_up).fault is None
+    assert AppHealth("UNHEALTHY", 0, given_up).fault == "vLLM did not start: no room"
+    assert AppHealth("UNHEALTHY", 1, given_up).fault is None
 
 
 def test_jobs_whose_languages_need_the_same_ocr_models_share_one_application():

@@ -14,7 +14,7 @@ from pipelines.documents.pdf.extract import extract_layer
 from pipelines.documents.pdf.images import POINTS_PER_INCH, find_scan
 from pipelines.documents.pdf.opening import FAULTS, open_pdf
 from pipelines.documents.pdf.overdraw import check_drawable
-from pipelines.page import PageFacts
+from pipelines.model.page import PageFacts
 
 METADATA_KEYS = ("title", "author", "subject", "keywords", "creator", "producer", "creationDate", "modDate", "format")
 

@@ -14,7 +14,7 @@ from pipelines.documents.pdf.stext import TEXT_BLOCK, structured_text
 from pipelines.documents.pdf.thumbnail import measure_print
 from pipelines.layout.geometry import area, clusters, holds, intersection
 from pipelines.layout.sheet import Rect, Sheet
-from pipelines.page import SourceImage
+from pipelines.model.page import SourceImage
 
 POINTS_PER_INCH = 72
 SCAN_SHARE = 0.5  # Of the page.

@@ -10,7 +10,7 @@ from pymupdf import mupdf
 from pipelines.documents.pdf.glyphless import ADVANCE, DESCENT, EM, Glyphless
 from pipelines.documents.pdf.objects import add_stream, numbers, set_contents
 from pipelines.layout.writing import RIGHT_TO_LEFT
-from pipelines.page import Box
+from pipelines.model.page import Box
 
 LEAST_PT = 0.5  # Readers drop text that has no size.
 SPACE_EM = 0.1  # Narrow enough never to reach the next word.

@@ -5,13 +5,13 @@ from itertools import pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import SOFTWARE, VERSION, Desk, Output, Outputs
-from pipelines.exports.inert import writable
-from pipelines.exports.page import Page
+from pipelines.exports.context import SOFTWARE, VERSION, ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.escaping import writable
+from pipelines.exports.page import ExportPage
 from pipelines.exports.words import placed, scaled, spaced
 from pipelines.layout.writing import HYPHENS, join_lines
-from pipelines.page import Block, Box, Line
+from pipelines.model.page import Block, Box, Line
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 ROOT = {
@@ -34,16 +34,16 @@ class _Scale(NamedTuple):
         return {"HPOS": left, "VPOS": top, "WIDTH": right - left, "HEIGHT": bottom - top}
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
     for page in document.pages(document.changed):
         root = _alto(document, page)
         indent(root)
         text = writable(tostring(root, encoding="unicode"))
-        path = desk.text_file(['<?xml version="1.0" encoding="UTF-8"?>\n', text, "\n"])
+        path = context.text_file(['<?xml version="1.0" encoding="UTF-8"?>\n', text, "\n"])
         yield Output(f"{document.page_stem(page)}.xml", path)
 
 
-def _alto(document: Chosen, page: Page) -> Element:
+def _alto(document: ExportDocument, page: ExportPage) -> Element:
     root, scale = Element("alto", ROOT), _scale(page)
     steps = _describe(_add(root, "Description"), document, page, scale)
     tags = _add(root, "Tags")
@@ -72,7 +72,7 @@ def _alto(document: Chosen, page: Page) -> Element:
     return root
 
 
-def _scale(page: Page) -> _Scale:
+def _scale(page: ExportPage) -> _Scale:
     """Pixels where there is an image file to count them in."""
     if page.facts is None:
         return _Scale("pixel", 0, 0)
@@ -81,7 +81,7 @@ def _scale(page: Page) -> _Scale:
     return _Scale("inch1200", *(round(side * UNITS_PER_POINT) for side in (page.facts.width_pt, page.facts.height_pt)))
 
 
-def _describe(description: Element, document: Chosen, page: Page, scale: _Scale) -> list[str]:
+def _describe(description: Element, document: ExportDocument, page: ExportPage, scale: _Scale) -> list[str]:
     """Returns the ids of the processing steps."""
     _add(description, "MeasurementUnit", scale.unit)
     source, name = _add(description, "sourceImageInformation"), document.image_name(page)
@@ -110,7 +110,7 @@ def _describe(description: Element, document: Chosen, page: Page, scale: _Scale)
     return list(steps)
 
 
-def _block(space: Element, block: Block, id_: str, page: Page, scale: _Scale) -> bool:
+def _block(space: Element, block: Block, id_: str, page: ExportPage, scale: _Scale) -> bool:
     """Returns whether its words' boxes are estimated."""
     lines, estimated = placed(block, page)
     place = scale.place(block.box)

@@ -5,20 +5,20 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs
-from pipelines.exports.inert import csv_cell, writable
+from pipelines.exports.context import ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.escaping import csv_cell, writable
 from pipelines.exports.names import page_name
-from pipelines.exports.tables import Part, Tables
+from pipelines.exports.tables import TableCollector, TablePart
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    tables = Tables(document.pages())
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    tables = TableCollector(document.pages())
     for table, parts in groupby(tables, lambda part: part.table):
         name = f"{document.stem}/{page_name(table.page)}-table-{table.number}.csv"
-        yield Output(name, desk.text_file(csv_lines(chain.from_iterable(map(_grid, parts)))))
+        yield Output(name, context.text_file(csv_lines(chain.from_iterable(map(_grid, parts)))))
     if tables.notes:
-        yield Output(f"{document.stem}/page-notes.txt", desk.text_file(f"{writable(one)}\n" for one in tables.notes))
+        yield Output(f"{document.stem}/page-notes.txt", context.text_file(f"{writable(one)}\n" for one in tables.notes))
 
 
 def csv_lines(rows: Iterable[Sequence[str]]) -> Iterator[str]:
@@ -29,7 +29,7 @@ def csv_lines(rows: Iterable[Sequence[str]]) -> Iterator[str]:
         yield line.getvalue()
 
 
-def _grid(part: Part) -> Iterator[list[str]]:
+def _grid(part: TablePart) -> Iterator[list[str]]:
     width = max((cell.column + cell.colspan for row in part.rows for cell in row), default=0)
     for row in part.rows:
         texts = {cell.column: cell.text for cell in row}

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import SOFTWARE, VERSION, Desk, Output, Outputs
-from pipelines.exports.inert import POLICY, escaped
-from pipelines.exports.page import Page
+from pipelines.exports.context import SOFTWARE, VERSION, ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.escaping import POLICY, escaped
+from pipelines.exports.page import ExportPage
 from pipelines.exports.words import placed, scaled, spaced
 from pipelines.layout.writing import is_right_to_left
-from pipelines.page import Block, BlockType, Box, Line
+from pipelines.model.page import Block, BlockType, Box, Line
 
 DPI = 300  # Of a page that is no scan.
 CLASSES: dict[BlockType, str] = {
@@ -27,11 +27,11 @@ _DELIMITERS = re.compile('[;"]')  # Readers split a title at these, and know no 
 Size = tuple[int, int]
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    yield Output(f"{document.stem}.hocr", desk.text_file(_parts(document)))
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    yield Output(f"{document.stem}.hocr", context.text_file(_parts(document)))
 
 
-def _parts(document: Chosen) -> Iterator[str]:
+def _parts(document: ExportDocument) -> Iterator[str]:
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE html>\n<html xmlns="http://www.w3.org/1999/xhtml">\n<head>\n'
         f'<meta http-equiv="Content-Type" content="text/html; charset=utf-8" />\n{POLICY}\n'
@@ -45,7 +45,7 @@ def _parts(document: Chosen) -> Iterator[str]:
     yield "</body>\n</html>\n"
 
 
-def _page(page: Page, image: str | None) -> Iterator[str]:
+def _page(page: ExportPage, image: str | None) -> Iterator[str]:
     size, dpi = _size(page)
     content, reading = page.content, page.reading
     strings = {
@@ -67,7 +67,7 @@ def _page(page: Page, image: str | None) -> Iterator[str]:
     yield "</div>\n"
 
 
-def _size(page: Page) -> tuple[Size, int | None]:
+def _size(page: ExportPage) -> tuple[Size, int | None]:
     if page.facts is None:
         return (0, 0), None
     image = page.facts.image
@@ -77,7 +77,7 @@ def _size(page: Page) -> tuple[Size, int | None]:
     return (round(page.facts.width_pt * dpi / 72), round(page.facts.height_pt * dpi / 72)), dpi
 
 
-def _block(block: Block, id_: str, page: Page, size: Size) -> Iterator[str]:
+def _block(block: Block, id_: str, page: ExportPage, size: Size) -> Iterator[str]:
     lines, estimated = placed(block, page)
     box, kind = _bbox(block.box, size), CLASSES.get(block.type, "ocr_carea")
     yield f'<div class="{kind}" id="block_{id_}" title="{box}; x_type {block.type}{"; x_estimated 1" * estimated}">\n'

@@ -4,15 +4,15 @@ import base64
 from collections.abc import Iterator
 
 from pipelines.exports.cells import table_html
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import SOFTWARE, VERSION, Desk, Output, Outputs
+from pipelines.exports.context import SOFTWARE, VERSION, ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.escaping import POLICY, escaped
 from pipelines.exports.figures import DPI, Figure, Illustrated
-from pipelines.exports.inert import POLICY, escaped
 from pipelines.exports.mathml import mathml, text_html
-from pipelines.exports.page import Page
+from pipelines.exports.page import ExportPage
 from pipelines.layout.markdown import DEEPEST_HEADING, DESCRIPTION_LABEL
 from pipelines.layout.writing import is_right_to_left
-from pipelines.page import Block
+from pipelines.model.page import Block
 
 CSS_DPI = 120  # Figures grow as the text does, from about 10 points on paper.
 STYLE = """
@@ -34,9 +34,9 @@ img { max-width: 100% }
 """
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    pages = Illustrated(document, desk)
-    yield Output(f"{document.stem}.html", desk.text_file(_parts(document.title, pages)))
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    pages = Illustrated(document, context)
+    yield Output(f"{document.stem}.html", context.text_file(_parts(document.title, pages)))
     yield from pages.problems
 
 
@@ -59,7 +59,7 @@ def _parts(title: str, pages: Illustrated) -> Iterator[str]:
     yield "</body>\n</html>\n"
 
 
-def _block(block: Block, page: Page, figure: Figure | None) -> str:
+def _block(block: Block, page: ExportPage, figure: Figure | None) -> str:
     match block.type:
         case "heading":
             level = min(max(block.level or 1, 1), DEEPEST_HEADING)
@@ -84,7 +84,7 @@ def _block(block: Block, page: Page, figure: Figure | None) -> str:
             return f'<p class="{block.type}" dir="auto">{text_html(block.text)}</p>'
 
 
-def _image(figure: Figure, page: Page) -> str:
+def _image(figure: Figure, page: ExportPage) -> str:
     data = base64.b64encode(figure.path.read_bytes()).decode()
     figure.path.unlink()
     width = round(figure.width_px * CSS_DPI / DPI)

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import msgspec
 
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import SOFTWARE, VERSION, Desk, Output, Outputs
+from pipelines.exports.context import SOFTWARE, VERSION, ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
 from pipelines.exports.rows import exported_document, exported_page
 
 # These occur only inside strings. Escaped, the file can be put in a web page as it is.
 _MARKUP = {"<": r"\u003c", ">": r"\u003e", "&": r"\u0026"}
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    yield Output(f"{document.stem}.json", desk.text_file(_parts(document)))
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    yield Output(f"{document.stem}.json", context.text_file(_parts(document)))
 
 
-def _parts(document: Chosen) -> Iterator[str]:
+def _parts(document: ExportDocument) -> Iterator[str]:
     row = exported_document(document.state)
     row |= {"metadata": dict(row["metadata"]), "fields": dict(row["fields"])}
     del row["sealed_at"]

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from cluster.errors import PeciaError
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs, Problem
+from pipelines.exports.context import ExportContext, Output, Outputs, Problem
+from pipelines.exports.document import ExportDocument
 from pipelines.exports.formats.csv import csv_lines
 from pipelines.exports.rows import exported_document
-from pipelines.store.events import Source
-from pipelines.store.rows import Row
+from pipelines.model.source import Source
 from pipelines.store.state import PageState, SourceState
+from pipelines.store.tables.rows import Row
 
 NAME = "pecia-manifest.csv"  # Not manifest.csv, which may be the list that the job was given.
 COLUMNS = (
@@ -20,7 +20,7 @@ COLUMNS = (
 )
 
 
-def write(documents: Iterable[Chosen], unopened: Sequence[SourceState], desk: Desk) -> Outputs:
+def write(documents: Iterable[ExportDocument], unopened: Sequence[SourceState], context: ExportContext) -> Outputs:
     problems = []
 
     def opened() -> Iterator[Row]:
@@ -31,11 +31,11 @@ def write(documents: Iterable[Chosen], unopened: Sequence[SourceState], desk: De
                 problems.append(Problem(document.title, f"its images are not all listed: {error}"))
 
     rows = ([str(row.get(name, "")) for name in COLUMNS] for row in chain(opened(), map(_unopened, unopened)))
-    yield Output(NAME, desk.text_file(csv_lines(chain([COLUMNS], rows))))
+    yield Output(NAME, context.text_file(csv_lines(chain([COLUMNS], rows))))
     yield from problems
 
 
-def _rows(document: Chosen) -> Iterator[Row]:
+def _rows(document: ExportDocument) -> Iterator[Row]:
     state, row = document.state, exported_document(document.state)
     outcome = {"outcome": row["status"], "error_code": row["error_code"] or "", "error": row["error"] or ""}
     volume = len(state.inspection.file_pages) > 1
@@ -47,7 +47,7 @@ def _rows(document: Chosen) -> Iterator[Row]:
             yield from _images(document, source)
 
 
-def _images(document: Chosen, volume: Source) -> Iterator[Row]:
+def _images(document: ExportDocument, volume: Source) -> Iterator[Row]:
     pages = document.pages()
     for count in document.state.inspection.file_pages:
         row: Row = {"kind": "image", "doc_id": document.doc_id}

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from pipelines.exports.cells import table_html
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs
+from pipelines.exports.context import ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.escaping import escaped, writable
 from pipelines.exports.figures import Illustrated
-from pipelines.exports.inert import escaped, writable
 from pipelines.exports.names import page_name
 from pipelines.layout.markdown import to_markdown
-from pipelines.page import Block
+from pipelines.model.page import Block
 
 _BARE_ADDRESS = re.compile(r"(?<=[a-z])(?=://)|(?<=www)(?=\.)", re.IGNORECASE)  # Many renderers link these.
 # Commands with which MathJax and KaTeX make links and styles. An even run of backslashes starts no command.
@@ -19,8 +19,8 @@ _ACTIVE_LATEX = re.compile(r"(?<!\\)((?:\\\\)*)\\(?=href|url|includegraphics|htm
 _IN_CELL = re.compile(r"[\[`*$\\]|:(?=//)")  # Pandoc reads Markdown inside HTML too.
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    pages, path = Illustrated(document, desk), desk.new_path()
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    pages, path = Illustrated(document, context), context.new_path()
     folder = document.stem.rpartition("/")[2]
     with path.open("w", encoding="utf-8", newline="") as file:
         for page, figures in pages:

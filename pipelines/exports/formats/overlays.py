@@ -6,11 +6,11 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from cluster.errors import PeciaError
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs, Problem, StepContext
+from pipelines.exports.context import ExportContext, Output, Outputs, Problem, StepContext
+from pipelines.exports.document import ExportDocument
 from pipelines.exports.words import scaled
-from pipelines.page import BlockType, Box
-from pipelines.shards import Shard, opened
+from pipelines.model.page import BlockType, Box
+from pipelines.pages.shards import Shard, opened
 
 PIXELS = 2_100_000  # A letter page at 150 dpi. Sizes on paper cannot be trusted.
 FINEST_DPI = 600
@@ -42,15 +42,15 @@ class _Overlay(NamedTuple):
     path: Path
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
     for group in document.groups(document.changed):
         tasks = [
             _Overlay(
-                document.shard(page.number), [(one.type, one.box) for one in page.blocks], page.note, desk.new_path()
+                document.shard(page.number), [(one.type, one.box) for one in page.blocks], page.note, context.new_path()
             )
             for page in group
         ]
-        for page, outcome in zip(group, desk.each(_draw, tasks), strict=True):
+        for page, outcome in zip(group, context.each(_draw, tasks), strict=True):
             if isinstance(outcome, PeciaError):
                 yield Problem(document.title, f"page {page.number} has no overlay: {outcome}")
             else:

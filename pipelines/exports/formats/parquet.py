@@ -8,24 +8,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cluster.errors import PeciaError
-from pipelines.exports.chosen import Chosen, row_groups
-from pipelines.exports.desk import Desk, Output, Outputs, Problem
+from pipelines.exports.context import ExportContext, Output, Outputs, Problem
+from pipelines.exports.document import ExportDocument, row_groups
 from pipelines.exports.rows import exported_document, exported_page
-from pipelines.reading import Passages
+from pipelines.model.reading import Passages
 from pipelines.store.contents import Contents
-from pipelines.store.rows import Row, chunk_row
 from pipelines.store.state import DocumentState
-from pipelines.store.tables import CHUNKS, DOCUMENTS, PAGES
+from pipelines.store.tables.rows import Row, chunk_row
+from pipelines.store.tables.schemas import CHUNKS, DOCUMENTS, PAGES
 
 GROUP_BYTES = 32 << 20  # In memory. Readers are slow on a file of many small row groups,
 GROUP_PARTS = 1000  # and every part that waits for one costs more memory than its rows.
 
 
-def write(documents: Iterable[Chosen], desk: Desk) -> Outputs:
+def write(documents: Iterable[ExportDocument], context: ExportContext) -> Outputs:
     with (
-        closing(_File("documents", DOCUMENTS, desk)) as catalogue,
-        closing(_File("pages", PAGES.append(pa.field("note", pa.string())), desk)) as pages,
-        closing(_File("chunks", CHUNKS, desk)) as chunks,
+        closing(_TableFile("documents", DOCUMENTS, context)) as catalogue,
+        closing(_TableFile("pages", PAGES.append(pa.field("note", pa.string())), context)) as pages,
+        closing(_TableFile("chunks", CHUNKS, context)) as chunks,
     ):
         for document in documents:
             catalogue.add([exported_document(document.state)])
@@ -39,7 +39,7 @@ def write(documents: Iterable[Chosen], desk: Desk) -> Outputs:
     yield from (file.output for file in (catalogue, pages, chunks))
 
 
-def _chunks(document: Chosen) -> Iterator[list[Row]]:
+def _chunks(document: ExportDocument) -> Iterator[list[Row]]:
     """Numbered over the whole document, as in its index."""
     wanted, types, number = set(document.changed), document.where.types, 0
     for group in row_groups(range(1, max(wanted, default=0) + 1)):
@@ -58,9 +58,9 @@ def _passages(contents: Contents, state: DocumentState, pages: Sequence[int]) ->
     return list(zip(readings, contents.passages(state, embedded), strict=True))
 
 
-class _File:
-    def __init__(self, name: str, schema: pa.Schema, desk: Desk) -> None:
-        self.output = Output(f"{name}.parquet", desk.new_path())
+class _TableFile:
+    def __init__(self, name: str, schema: pa.Schema, context: ExportContext) -> None:
+        self.output = Output(f"{name}.parquet", context.new_path())
         self._schema = schema
         self._stream = self.output.path.open("wb")
         self._writer = pq.ParquetWriter(self._stream, schema, compression="zstd")

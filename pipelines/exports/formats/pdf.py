@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from pipelines.documents.base import DocumentError
 from pipelines.documents.encoded import EncodedImage, encoded_image
-from pipelines.documents.kinds import HEAD_BYTES, sniff
 from pipelines.documents.opening import open_document
 from pipelines.documents.pdf import searchable
 from pipelines.documents.pdf.image_pages import add_image_pages
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs, Problem, StepContext
-from pipelines.exports.page import Page
+from pipelines.exports.context import ExportContext, Output, Outputs, Problem, StepContext
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.page import ExportPage
 from pipelines.exports.underlay import needs_underlay, underlay
-from pipelines.shards import Shard, local_paths
+from pipelines.model.file_kinds import HEAD_BYTES, sniff
+from pipelines.pages.shards import Shard
 from pipelines.sources.files import File
+from pipelines.sources.local_files import local_paths
 
 BYTES_A_TIMEOUT = 100 << 20  # Fetching and copying this much may take as long as a page.
 UNREAD_PROPERTY = "PeciaPagesNotRead"
@@ -28,25 +29,25 @@ class _Copy(NamedTuple):
     target: Path
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    target, found = desk.new_path(), document.found
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    target, found = context.new_path(), document.found
     copy = _Copy(found.files[0], document.numbers, target)
-    copied = not found.volume and desk.run(_copy, copy, patience=1 + found.source.size // BYTES_A_TIMEOUT)
+    copied = not found.volume and context.run(_copy, copy, patience=1 + found.source.size // BYTES_A_TIMEOUT)
     excerpt = len(document.numbers) < len(document.state.pages)
     labels: list[str] = []
     missing: list[int] = []
     for group in document.groups():
         if not copied:
-            lost = desk.run(_add_images, (target, [document.shard(page.number) for page in group]))
+            lost = context.run(_add_images, (target, [document.shard(page.number) for page in group]))
             unmarked = (lost[page.number] for page in group if page.number in lost and page.status != "failed")
             yield from (Problem(document.title, cause) for cause in unmarked)
         if pages := [pair for pair in enumerate(group, len(labels)) if needs_underlay(pair[1])]:
-            desk.run(_add_text, (target, pages))
+            context.run(_add_text, (target, pages))
         labels += [(page.facts and page.facts.label) or str(page.number) for page in group]
         missing += [page.number for page in group if page.missing]
     if missing or excerpt:
         facts = {UNREAD_PROPERTY: ", ".join(map(str, missing))} if missing else {}
-        desk.run(_describe, (target, facts, labels if excerpt else []))
+        context.run(_describe, (target, facts, labels if excerpt else []))
     yield Output(f"{document.stem}.pdf", target)
 
 
@@ -79,7 +80,7 @@ def _add_images(task: tuple[Path, list[Shard]], context: StepContext) -> dict[in
     return lost
 
 
-def _add_text(task: tuple[Path, list[tuple[int, Page]]], context: StepContext) -> None:
+def _add_text(task: tuple[Path, list[tuple[int, ExportPage]]], context: StepContext) -> None:
     target, pages = task
     with closing(open_document([target], context.passwords)) as copy:
 

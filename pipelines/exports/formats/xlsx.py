@@ -7,10 +7,10 @@ from typing import Any
 import xlsxwriter
 
 from pipelines.exports.cells import Cell
-from pipelines.exports.chosen import Chosen
-from pipelines.exports.desk import Desk, Output, Outputs
-from pipelines.exports.inert import writable
-from pipelines.exports.tables import Part, Table, Tables
+from pipelines.exports.context import ExportContext, Output, Outputs
+from pipelines.exports.document import ExportDocument
+from pipelines.exports.escaping import writable
+from pipelines.exports.tables import ExportTable, TableCollector, TablePart
 
 # A workbook is held in memory until it is closed, so a document with more than this goes on in another.
 MOST_CELLS = 500_000
@@ -26,33 +26,33 @@ _NUMBER = re.compile(r"[-−]?(?:0|[1-9][0-9]*)(?:\.(?![0-9]{3}$)([0-9]+))?")
 _ENGLISH_NUMBER = re.compile(r"[-−]?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]+))?")
 
 
-def write(document: Chosen, desk: Desk) -> Outputs:
-    tables, count = Tables(document.pages()), 1
-    book = _Book(f"{document.stem}.xlsx", document.title, desk)
+def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    tables, count = TableCollector(document.pages()), 1
+    book = _Book(f"{document.stem}.xlsx", document.title, context)
     for part in tables:
         if book.full:
             count += 1
             yield book.close([f"The tables go on in tables-{count}.xlsx."])
-            book = _Book(f"{document.stem}/tables-{count}.xlsx", document.title, desk)
+            book = _Book(f"{document.stem}/tables-{count}.xlsx", document.title, context)
         book.add(part)
     if book.last_pages or tables.notes:
         yield book.close(tables.notes)
 
 
 class _Book:
-    def __init__(self, name: str, title: str, desk: Desk) -> None:
-        self._output, self._title = Output(name, desk.new_path()), title
+    def __init__(self, name: str, title: str, context: ExportContext) -> None:
+        self._output, self._title = Output(name, context.new_path()), title
         self._book = xlsxwriter.Workbook(self._output.path, {"in_memory": True})
         self._contents = self._sheet = self._book.add_worksheet("Contents")
         self._formats: dict[tuple[bool, str], Any] = {}
         self._cells = self._row = 0
-        self.last_pages: dict[Table, int] = {}
+        self.last_pages: dict[ExportTable, int] = {}
 
     @property
     def full(self) -> bool:
         return self._cells >= MOST_CELLS or len(self.last_pages) >= MOST_SHEETS
 
-    def add(self, part: Part) -> None:
+    def add(self, part: TablePart) -> None:
         if part.table not in self.last_pages:
             self._sheet, self._row = self._book.add_worksheet(_sheet_name(part.table)), 0
         self.last_pages[part.table] = part.page.number
@@ -100,7 +100,7 @@ class _Book:
         return self._formats[bold, shown]
 
 
-def _sheet_name(table: Table) -> str:
+def _sheet_name(table: ExportTable) -> str:
     """Made of numbers only, so it is unique and within Excel's 31 characters."""
     return f"Page {table.page} table {table.number}"
 

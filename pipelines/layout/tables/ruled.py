@@ -30,7 +30,7 @@ SCATTERED = 0.7  # Of its places.
 
 
 @dataclass
-class _Frame:
+class _RuleGroup:
     """Rules that touch each other, or several such groups in a stack."""
 
     rect: Rect
@@ -58,12 +58,12 @@ def find_ruled(pieces: Sequence[Piece], rules: Rules, pictures: Sequence[Rect], 
     return tables
 
 
-def _is_captioned(frame: _Frame, pieces: Sequence[Piece], em: float) -> bool:
+def _is_captioned(frame: _RuleGroup, pieces: Sequence[Piece], em: float) -> bool:
     near = grown(frame.rect, CAPTION_REACH_EM * em)
     return any(touches(near, p.rect) and (label := CAPTION.match(p.text)) and label["table"] for p in pieces)
 
 
-def _frames(rules: Rules, em: float) -> list[_Frame]:
+def _frames(rules: Rules, em: float) -> list[_RuleGroup]:
     if not rules.across or max(len(rules.across), len(rules.down)) > MOST_RULES:
         return []
     slack = TOUCH_EM * em
@@ -86,12 +86,12 @@ def _frames(rules: Rules, em: float) -> list[_Frame]:
         rect = union([*((r.low, r.at, r.high, r.at) for r in levels), *((r.at, r.low, r.at, r.high) for r in posts)])
         if rect[2] - rect[0] >= NARROWEST_EM * em:
             divided = any(rect[0] + em < post.at < rect[2] - em for post in posts)
-            frames.append(_Frame(rect, len(levels), divided, closed=bool(posts)))
+            frames.append(_RuleGroup(rect, len(levels), divided, closed=bool(posts)))
     return frames
 
 
-def _stack(frames: list[_Frame], pieces: Sequence[Piece], em: float) -> list[_Frame]:
-    stacks: list[_Frame] = []
+def _stack(frames: list[_RuleGroup], pieces: Sequence[Piece], em: float) -> list[_RuleGroup]:
+    stacks: list[_RuleGroup] = []
     for frame in sorted(frames, key=lambda frame: frame.rect[1]):
         left, top, right, _ = frame.rect
         alike = (s for s in reversed(stacks) if max(abs(s.rect[0] - left), abs(s.rect[2] - right)) < SAME_WIDTH_EM * em)
@@ -105,7 +105,7 @@ def _stack(frames: list[_Frame], pieces: Sequence[Piece], em: float) -> list[_Fr
     return stacks
 
 
-def _continues(above: _Frame, frame: _Frame, gap: Rect, pieces: Sequence[Piece], em: float) -> bool:
+def _continues(above: _RuleGroup, frame: _RuleGroup, gap: Rect, pieces: Sequence[Piece], em: float) -> bool:
     """Whether what lies between two frames could be rows of one table."""
     between = [p for p in pieces if gap[1] < p.middle < gap[3] and overlap((p.left, p.right), gap[::2]) > 0]
     if not between:

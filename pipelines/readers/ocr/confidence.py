@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from pipelines.imaging.ink import Ink, find_marks
 from pipelines.layout.sheet import Rect, Sheet
 from pipelines.readers.ocr.lines import is_long
 from pipelines.readers.ocr.recognise import WIDE, Transcript
-from pipelines.routing.ink import Ink, find_marks
 
 UNCERTAIN = "many words are uncertain"
 UNREAD = "some ink that looks like text was not read"

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.imaging.ink import Pixels, resized
 from pipelines.readers.ocr.network import Detect
-from pipelines.routing.ink import Pixels, resized
 
 _GLYPH_PX = 5.5  # Lines are found reliably with letters this large, and the cost grows with the area.
 _MIN_PIXELS = 450_000  # A page of large type may still have a small footnote.

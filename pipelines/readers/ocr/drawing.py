@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
+from pipelines.imaging.ink import Ink, Pixels, cell_means, find_marks
+from pipelines.imaging.ruled_lines import find_rules
 from pipelines.layout.sheet import Rect
 from pipelines.readers.ocr.detect import Strip
-from pipelines.routing.ink import Ink, Pixels, cell_means, find_marks
-from pipelines.routing.rules import find_rules
 
 _CELL_PX = 8
 _CORE = 0.6  # Of a strip's height: the band that holds the bodies of its letters.

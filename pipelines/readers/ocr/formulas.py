@@ -9,10 +9,10 @@ import numpy as np
 import regex
 from msgspec.structs import replace
 
-from pipelines.page import Block
+from pipelines.imaging.ink import Marks, Pixels, find_marks
+from pipelines.model.page import Block
 from pipelines.readers.ocr.recognise import Character, Transcript
 from pipelines.readers.ocr.words import is_text, own_ink
-from pipelines.routing.ink import Marks, Pixels, find_marks
 
 _ON_THE_AXIS = "=≡≈≠≤≥<>+×()[]"  # Their middles are level, a quarter of an em above the baseline.
 _SCRIPT_SIGNS = "+-−*∞"

@@ -8,6 +8,7 @@ import regex
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
+from pipelines.imaging.ink import Pixels
 from pipelines.layout.geometry import union
 from pipelines.layout.sheet import Rect, Run, Sheet, Token
 from pipelines.readers.ocr.confidence import is_legible
@@ -15,7 +16,6 @@ from pipelines.readers.ocr.detect import Detector, Strip
 from pipelines.readers.ocr.lines import LineReader
 from pipelines.readers.ocr.recognise import Transcript
 from pipelines.readers.ocr.words import find_runs
-from pipelines.routing.ink import Pixels
 
 _SPREAD_LINES = 4
 _SUSPECT_LINES = 3  # Faults gather in a few lines, as under a stain, where an even sample misses them.

@@ -8,9 +8,9 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.recognise import Recogniser, Transcript
-from pipelines.routing.ink import Pixels
 
 _LONG = 4  # A strip this many times as long as it is high holds several words.
 _UPRIGHT = 1.5  # One this many times as high as it is long may be a line that runs up or down.

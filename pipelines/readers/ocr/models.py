@@ -37,7 +37,7 @@ _LANGUAGES = {
 _RECOGNISERS = {code: name for name, codes in _LANGUAGES.items() for code in codes.split()}
 
 
-class Download(NamedTuple):
+class ModelFile(NamedTuple):
     url: str
     sha256: str
 
@@ -75,18 +75,18 @@ def model_path(name: str) -> Path:
     return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("pecia") / "ocr") / f"{name}.onnx"
 
 
-def published(name: str) -> Download:
+def published(name: str) -> ModelFile:
     """Where RapidOCR's own list of models says a recogniser is."""
     models = yaml.safe_load(_rapidocr_file("default_models.yaml").read_bytes())
     entry = models["onnxruntime"]["PP-OCRv5"]["rec"][name]
-    return Download(entry["model_dir"], entry["SHA256"])
+    return ModelFile(entry["model_dir"], entry["SHA256"])
 
 
 def _rapidocr_file(name: str) -> Path:
     return Path(str(distribution("rapidocr").locate_file(f"rapidocr/{name}")))
 
 
-def _fetch(download: Download, path: Path) -> None:
+def _fetch(download: ModelFile, path: Path) -> None:
     import httpx  # Slow to import, and the command line imports this module to check its options.
 
     cure = f"download {download.url} by other means and save it as {path}"

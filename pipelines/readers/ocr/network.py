@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluster.errors import PeciaError
-from pipelines.onnx_sessions import open_session
-from pipelines.routing.ink import Pixels
+from pipelines.imaging.ink import Pixels
+from pipelines.runtimes.onnx_sessions import open_session
 
 HEIGHT_PX = 48  # Of the lines that a recogniser takes.
 STEP_PX = 8  # It gives one guess for every so many columns.
@@ -28,7 +28,7 @@ Detect = Callable[[Pixels], Pixels]  # Gives the probability that each pixel is 
 Recognise = Callable[[Sequence[Pixels]], list[Guesses]]  # Takes lines of any whole number of steps.
 
 
-class Network:
+class OnnxNetwork:
     """On ONNX Runtime. Several threads may use it at once."""
 
     def __init__(self, path: Path) -> None:
@@ -64,23 +64,23 @@ class Network:
         return output
 
 
-class Backend(Protocol):
+class NetworkBackend(Protocol):
     """Where and how networks run. Several threads may call the functions that it gives."""
 
     on_gpu: bool
     lines_a_round: int  # How many of a page's lines it is given at once.
 
-    def detector(self, network: Network) -> Detect: ...
+    def detector(self, network: OnnxNetwork) -> Detect: ...
 
-    def recogniser(self, network: Network) -> Recognise: ...
+    def recogniser(self, network: OnnxNetwork) -> Recognise: ...
 
 
 class OnnxBackend:
     on_gpu = False
     lines_a_round = 1
 
-    def detector(self, network: Network) -> Detect:
+    def detector(self, network: OnnxNetwork) -> Detect:
         return network.detect
 
-    def recogniser(self, network: Network) -> Recognise:
+    def recogniser(self, network: OnnxNetwork) -> Recognise:
         return network.recognise

@@ -3,13 +3,14 @@
 from msgspec.structs import replace
 
 from cluster.settings import ReadingSettings
-from pipelines.checks.blank import is_faint
-from pipelines.checks.layer import Verdict, judge_layer
+from pipelines.checks.layer import LayerVerdict, judge_layer
 from pipelines.documents.layer import Layer
+from pipelines.imaging.blank import is_faint
+from pipelines.imaging.ink import Pixels, find_ink
 from pipelines.layout.analyse import analyse
 from pipelines.layout.boxes import map_boxes
 from pipelines.layout.sheet import Sheet
-from pipelines.page import Block, Content
+from pipelines.model.page import Block, Content
 from pipelines.readers.ocr.confidence import assess, is_illegible, is_legible
 from pipelines.readers.ocr.detect import Detector, detection_scale
 from pipelines.readers.ocr.drawing import find_drawing, has_strokes
@@ -17,14 +18,13 @@ from pipelines.readers.ocr.formulas import with_latex
 from pipelines.readers.ocr.layers import layer_agreement, read_pictures
 from pipelines.readers.ocr.lines import LineReader
 from pipelines.readers.ocr.models import DETECTOR, RECOGNISER, extra_models, model_path
-from pipelines.readers.ocr.network import Backend, Network, OnnxBackend
+from pipelines.readers.ocr.network import NetworkBackend, OnnxBackend, OnnxNetwork
 from pipelines.readers.ocr.orient import find_rotation, find_skew, is_mirrored
 from pipelines.readers.ocr.recognise import Recogniser, Transcript, load_recogniser
 from pipelines.readers.ocr.scan import Scan
-from pipelines.readers.ocr.view import View
+from pipelines.readers.ocr.view import UprightScan
 from pipelines.readers.ocr.words import find_runs
 from pipelines.readers.text import read_layer
-from pipelines.routing.ink import Pixels, find_ink
 
 # Of a doubtful layer with OCR, to keep it. Earlier OCR must be about as good as a new reading would be, while a
 # typeset layer is either exact or far off.
@@ -43,11 +43,13 @@ class OcrReader:
     The models of `settings.languages` must have been pulled.
     """
 
-    def __init__(self, settings: ReadingSettings, use_gpu: bool = False, *, backend: Backend | None = None) -> None:
+    def __init__(
+        self, settings: ReadingSettings, use_gpu: bool = False, *, backend: NetworkBackend | None = None
+    ) -> None:
         """`backend` takes the place of the usual one, for benchmarks and tests."""
         self._min_scan_agreement = _MIN_SCAN_AGREEMENT[settings.quality]
         self.fallback: str | None = None  # Why it reads on the CPU, though it was asked to use a GPU.
-        detector = Network(model_path(DETECTOR))
+        detector = OnnxNetwork(model_path(DETECTOR))
         # The scripts that were asked for are the likelier ones, so they are tried first.
         recognisers = [load_recogniser(name) for name in (*extra_models(settings.languages), RECOGNISER)]
         if use_gpu:
@@ -59,7 +61,7 @@ class OcrReader:
                 backend = None
         self._start(backend or OnnxBackend(), detector, recognisers)
 
-    def _start(self, backend: Backend, detector: Network, recognisers: list[Network]) -> None:
+    def _start(self, backend: NetworkBackend, detector: OnnxNetwork, recognisers: list[OnnxNetwork]) -> None:
         self._detector = Detector(backend.detector(detector))
         self._recognisers = [Recogniser(network, backend) for network in recognisers]
         self.on_gpu = backend.on_gpu
@@ -71,7 +73,7 @@ class OcrReader:
     def _read_layer(self, scan: Scan, layer: Layer) -> Content | None:
         """The layer's reading with the text of its pictures, or None if the pixels contradict the layer."""
         verdict, scanned = judge_layer(layer), layer.hidden > _MOSTLY
-        pixels = View(scan.pixels, layer.rotation).pixels
+        pixels = UprightScan(scan.pixels, layer.rotation).pixels
         lines = LineReader(self._recognisers, pixels, crisp=verdict.trust == "sound")
         agreement = 1.0 if verdict.trust == "sound" else layer_agreement(layer.sheet, pixels, lines)
         if agreement is None:
@@ -83,7 +85,7 @@ class OcrReader:
         # Earlier OCR may have skipped any part of the page.
         pictures = [(0, 0, layer.sheet.width, layer.sheet.height)] if scanned else verdict.pictures
         sheet, read = read_pictures(layer.sheet, pictures, pixels, self._detector, lines)
-        content = read_layer(replace(layer, sheet=sheet), Verdict("sound"))
+        content = read_layer(replace(layer, sheet=sheet), LayerVerdict("sound"))
         if sheet != layer.sheet:
             model, revision = self._credit(read)
             content = replace(content, model=f"{content.model}+{model}", revision=f"{content.revision}+{revision}")
@@ -108,15 +110,15 @@ class OcrReader:
             blocks = (Block("figure", "", (0, 0, 1, 1), confidence),)
         return Content(blocks, confidence, doubts, model, revision, rotation=view.rotation)
 
-    def _read_upright(self, scan: Scan) -> tuple[View, list[Transcript]]:
+    def _read_upright(self, scan: Scan) -> tuple[UprightScan, list[Transcript]]:
         scale = detection_scale(scan.pixels, scan.glyph_px)
         pixels, strips = scan.pixels, self._detector.find(scan.pixels, scale)
         lines = LineReader(self._recognisers, pixels)
         if rotation := find_rotation(strips, lines):
-            pixels = View(pixels, rotation).pixels
+            pixels = UprightScan(pixels, rotation).pixels
             strips, lines = self._detector.find(pixels, scale), LineReader(self._recognisers, pixels)
         # Each line is cut out along its own slope, so only the layout needs the page to be level.
-        view = View(scan.pixels, rotation, find_skew(strips))
+        view = UprightScan(scan.pixels, rotation, find_skew(strips))
         read = lines.read_all(strips)
         return view, [Transcript(view.levelled(line.strip), line.characters, line.model) for line in read]
 
@@ -130,7 +132,7 @@ class OcrReader:
         return "+".join(net.name for net in used), "+".join(net.checksum[:_REVISION_DIGITS] for net in used)
 
 
-def _cuda_backend() -> Backend:
+def _cuda_backend() -> NetworkBackend:
     from pipelines.readers.ocr.gpu.backend import cuda_backend  # Torch takes seconds to import, and 200 MB.
 
     return cuda_backend()

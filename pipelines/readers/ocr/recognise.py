@@ -11,10 +11,10 @@ import numpy as np
 import regex
 
 from cluster.errors import PeciaError
+from pipelines.imaging.ink import Pixels, resized
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.models import model_path
-from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, Backend, Guesses, Network
-from pipelines.routing.ink import Pixels, resized
+from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, Guesses, NetworkBackend, OnnxNetwork
 
 WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")  # Characters as wide as they are tall.
 
@@ -74,7 +74,7 @@ class Transcript:
 
 
 class Recogniser:
-    def __init__(self, network: Network, backend: Backend) -> None:
+    def __init__(self, network: OnnxNetwork, backend: NetworkBackend) -> None:
         self.network = network
         self.lines_a_round = backend.lines_a_round
         self._recognise = backend.recogniser(network)
@@ -104,8 +104,8 @@ class Recogniser:
         )
 
 
-def load_recogniser(name: str) -> Network:
-    network = Network(model_path(name))
+def load_recogniser(name: str) -> OnnxNetwork:
+    network = OnnxNetwork(model_path(name))
     if "character" not in network.metadata:
         raise PeciaError(f"{network.path} lists no characters; use RapidOCR's build of the model")
     return network

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from pipelines.documents.layer import Layer
-from pipelines.routing.ink import Pixels
+from pipelines.imaging.ink import Pixels
 
 
 class Scan(Struct, frozen=True, eq=False):

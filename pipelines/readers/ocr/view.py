@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 
+from pipelines.imaging.ink import Pixels
 from pipelines.layout.boxes import turn_back
-from pipelines.page import Box
+from pipelines.model.page import Box
 from pipelines.readers.ocr.detect import Strip
-from pipelines.routing.ink import Pixels
 
 
-class View:
+class UprightScan:
     def __init__(self, shown: Pixels, rotation: int, skew: float = 0.0) -> None:
         """Turns the page clockwise by `rotation`, a multiple of 90, and then levels lines that fall by `skew`."""
         self.rotation = rotation

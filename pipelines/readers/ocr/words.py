@@ -12,10 +12,10 @@ import regex
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from pipelines.imaging.ink import Pixels
 from pipelines.layout.sheet import Rect, Run, Token, TokenKind
 from pipelines.readers.ocr.detect import Strip
 from pipelines.readers.ocr.recognise import WIDE, Character, Transcript, cut_out
-from pipelines.routing.ink import Pixels
 
 _MIN_CONFIDENCE = 0.5  # A line below this is noise.
 _MIN_STRAY_CONFIDENCE = 0.8  # Dirt and ornaments are read as one or two characters, seldom as surely as this.
@@ -41,13 +41,13 @@ class Runs(NamedTuple):
     sideways: tuple[Run, ...]  # Those that run up or down the page.
 
 
-class _Run(NamedTuple):
+class _TokenRun(NamedTuple):
     tokens: tuple[Token, ...]  # In logical order.
     stroke: float  # The width of the pen, in ems.
     sideways: bool
 
 
-class _Word(NamedTuple):
+class _WordSpan(NamedTuple):
     characters: list[Character]
     left: int  # Columns of the strip.
     right: int
@@ -73,7 +73,7 @@ def is_text(line: Transcript) -> bool:
     return line.confidence >= (_MIN_STRAY_CONFIDENCE if len(line.text) <= _STRAY_CHARACTERS else _MIN_CONFIDENCE)
 
 
-def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
+def _find_words(pixels: Pixels, transcript: Transcript) -> _TokenRun:
     strip = transcript.strip
     ink = own_ink(pixels, strip)
     words = _split(transcript.characters, ink)
@@ -91,7 +91,7 @@ def _find_words(pixels: Pixels, transcript: Transcript) -> _Run:
         for word in words
     ]
     edges = int(np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]))
-    return _Run(logical_order(tokens), float(2 * np.count_nonzero(ink) / max(1, edges) / size), strip.is_sideways)
+    return _TokenRun(logical_order(tokens), float(2 * np.count_nonzero(ink) / max(1, edges) / size), strip.is_sideways)
 
 
 def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
@@ -123,7 +123,7 @@ def own_ink(pixels: Pixels, strip: Strip) -> NDArray[np.bool_]:
     return np.asarray(own.take(np.asarray(labels, np.int32)), np.bool_)
 
 
-def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_Word]:
+def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_WordSpan]:
     height, width = ink.shape
     inked = np.flatnonzero(ink.any(axis=0))
     printed = [(index, character) for index, character in enumerate(characters) if not character.text.isspace()]
@@ -147,13 +147,13 @@ def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_W
         middle = round((start + end) / 2)
         gap = max(between, key=lambda gap: gap[1] - gap[0], default=(middle, middle))
         if next_index > index + 1 or gap[1] - gap[0] > _CERTAIN_GAP * height:
-            words.append(_Word(pending, left, max(gap[0], left + 1)))
+            words.append(_WordSpan(pending, left, max(gap[0], left + 1)))
             pending, left = [], gap[1]
         pending.append(after)
-    return [*words, _Word(pending, left, max(right, left + 1))]
+    return [*words, _WordSpan(pending, left, max(right, left + 1))]
 
 
-def _type_size(words: list[_Word], ink: NDArray[np.bool_]) -> tuple[float, float]:
+def _type_size(words: list[_WordSpan], ink: NDArray[np.bool_]) -> tuple[float, float]:
     """The em and the row of the baseline, from how tall each word is and how tall its letters should be."""
     sizes, baselines = [], []
     for word in words:

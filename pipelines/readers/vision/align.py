@@ -7,9 +7,9 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from pipelines.layout.geometry import holds, union
-from pipelines.page import Block, Box, Content, Line, Word
+from pipelines.model.page import Block, Box, Content, Line, Word
 from pipelines.readers.vision.elements import WHOLE_PAGE
-from pipelines.readers.vision.matching import Matching, Printed, Token, part_of
+from pipelines.readers.vision.matching import Matching, ModelWord, PrintedWord, part_of
 
 _MIN_MATCHED = 0.5  # Of a block's letters. With fewer, most of its boxes would be guesses.
 
@@ -26,7 +26,7 @@ def aligned(blocks: Sequence[Block], matching: Matching) -> tuple[Block, ...]:
     return tuple(_with_lines(*pair, matching.printed) for pair in zip(blocks, matching.tokens, strict=True))
 
 
-def _with_lines(block: Block, tokens: Sequence[Token], printed: Sequence[Printed]) -> Block:
+def _with_lines(block: Block, tokens: Sequence[ModelWord], printed: Sequence[PrintedWord]) -> Block:
     matched = sum(len(token.key) for token in tokens if token.matches)
     if not matched or matched < _MIN_MATCHED * sum(len(token.key) for token in tokens):
         return block
@@ -41,12 +41,12 @@ def _with_lines(block: Block, tokens: Sequence[Token], printed: Sequence[Printed
     return replace(block, lines=tuple(lines), box=bounds if misplaced else block.box)
 
 
-def _line_of(block: Block, token: Token, printed_line: int) -> int:
+def _line_of(block: Block, token: ModelWord, printed_line: int) -> int:
     """A table's lines are its rows."""
     return block.text.count("\n", 0, token.start) if block.type == "table" else printed_line
 
 
-def _places(text: str, tokens: Sequence[Token], printed: Sequence[Printed]) -> Iterator[tuple[int, Box]]:
+def _places(text: str, tokens: Sequence[ModelWord], printed: Sequence[PrintedWord]) -> Iterator[tuple[int, Box]]:
     """The printed line and the box of each token."""
     found = _found(tokens, printed)
     for is_found, group in groupby(range(len(tokens)), found.__contains__):
@@ -69,7 +69,7 @@ def _places(text: str, tokens: Sequence[Token], printed: Sequence[Printed]) -> I
             yield neighbour
 
 
-def _found(tokens: Sequence[Token], printed: Sequence[Printed]) -> dict[int, tuple[int, Box]]:
+def _found(tokens: Sequence[ModelWord], printed: Sequence[PrintedWord]) -> dict[int, tuple[int, Box]]:
     """A word that is broken over two lines stands on the first. Tokens that share a printed word divide its box."""
     shared, used = Counter[int](), Counter[int]()
     for token in tokens:

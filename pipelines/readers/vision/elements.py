@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pipelines.layout.geometry import overlap, union
-from pipelines.page import Block, Box
+from pipelines.model.page import Block, Box
 
 WHOLE_PAGE: Box = (0.0, 0.0, 1.0, 1.0)  # The box of a block for which the model gave none.
 

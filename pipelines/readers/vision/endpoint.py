@@ -12,9 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from cluster.settings import VisionSettings
-from pipelines.endpoint_key import endpoint_key
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.engine import Delta, EngineDeadError, EngineError, EngineOutOfMemoryError
+from pipelines.runtimes.endpoint_key import endpoint_key
 
 _TIMEOUT = httpx.Timeout(None, connect=10)  # A page may queue at the server for long; the lane limits its time.
 _RECONNECT_WAITS_S = (0.5, 2.0, 8.0)
@@ -27,12 +27,12 @@ _CURES = {
 _MESSAGE_CHARACTERS = 300
 
 
-class _Token(Struct):
+class _TokenLogprob(Struct):
     logprob: float
 
 
 class _Logprobs(Struct):
-    content: list[_Token] | None = None
+    content: list[_TokenLogprob] | None = None
 
 
 class _Message(Struct):

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from pipelines.page import Box
-from pipelines.routing.ink import Ink, Marks, Pixels, find_ink, find_marks, resized, scaled
+from pipelines.imaging.ink import Ink, Marks, Pixels, find_ink, find_marks, resized, scaled
+from pipelines.model.page import Box
 
 CELLS = 64  # Along each side of the page.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pipelines.page import Block, Content
+from pipelines.model.page import Block, Content
 from pipelines.readers.vision.align import aligned
 from pipelines.readers.vision.elements import Parser, assemble
 from pipelines.readers.vision.letters import count_letters

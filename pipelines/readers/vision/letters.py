@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from pipelines.page import Block
+from pipelines.model.page import Block
 
 _LATEX_COMMAND = re.compile(r"\\(?:begin|end)\{\w+\*?\}|\\[a-zA-Z]+")
 _NOT_LETTER = re.compile(r"[\W_]+")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from pipelines.layout.geometry import area, intersection
-from pipelines.page import Block
+from pipelines.model.page import Block
 from pipelines.readers.vision.elements import WHOLE_PAGE, Element, Parser
 from pipelines.readers.vision.letters import count_letters, folded
 from pipelines.readers.vision.run_on import whole_reading

@@ -11,7 +11,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from pipelines.layout.writing import UNSPACED
-from pipelines.page import Block, Box, Word
+from pipelines.model.page import Block, Box, Word
 from pipelines.readers.vision.formats import latex
 from pipelines.readers.vision.letters import folded
 
@@ -26,7 +26,7 @@ _SURE = 0.9  # OCR's confidence in a word, from which that word can contradict a
 
 
 @dataclass(eq=False, slots=True)
-class Printed:
+class PrintedWord:
     """A word of the layer or of OCR. In a script without spaces, a character."""
 
     text: str
@@ -43,7 +43,7 @@ class Printed:
 
 
 @dataclass(eq=False, slots=True)
-class Token:
+class ModelWord:
     """A word of the model's, and where it stands in its block's text."""
 
     key: str  # Empty for punctuation and mathematics, which are not matched.
@@ -85,7 +85,7 @@ class Matching:
         """Those of a block's words that both readings have, letter for letter."""
         return sum(len(token.key) for token in self.tokens[block] if token.likeness == 1)
 
-    def _pair_runs(self, tokens: Sequence[Token], allowed: set[int] | None, shortest: int) -> None:
+    def _pair_runs(self, tokens: Sequence[ModelWord], allowed: set[int] | None, shortest: int) -> None:
         last = -1
         for position, token in enumerate(tokens):
             opening = tuple(other.key for other in tokens[position : position + shortest])
@@ -108,7 +108,7 @@ class Matching:
                 self._indexes[words][keys[place : place + words]].append(place)
         return self._indexes[words]
 
-    def _run(self, tokens: Sequence[Token], position: int, place: int) -> int:
+    def _run(self, tokens: Sequence[ModelWord], position: int, place: int) -> int:
         longest = min(len(tokens) - position, len(self.printed) - place)
         for step in range(longest):
             token, word = tokens[position + step], self.printed[place + step]
@@ -116,7 +116,7 @@ class Matching:
                 return step
         return longest
 
-    def _pair_gaps(self, tokens: Sequence[Token], near: Sequence[int]) -> None:
+    def _pair_gaps(self, tokens: Sequence[ModelWord], near: Sequence[int]) -> None:
         """Words that are misread, split or joined on either side."""
         for is_matched, group in groupby(range(len(tokens)), lambda n: bool(tokens[n].matches)):
             if is_matched:
@@ -138,7 +138,7 @@ class Matching:
         between = near[bisect_left(near, low) : bisect_left(near, high)]
         return [place for place in between if not self.printed[place].taken]
 
-    def _pair_letters(self, gap: Sequence[Token], places: Sequence[int]) -> bool:
+    def _pair_letters(self, gap: Sequence[ModelWord], places: Sequence[int]) -> bool:
         said, seen = "".join(token.key for token in gap), "".join(self.printed[place].key for place in places)
         if not Indel.normalized_similarity(said, seen, score_cutoff=_MIN_LIKENESS):
             return False
@@ -156,33 +156,33 @@ class Matching:
             start += len(token.key)
         return True
 
-    def _pair_numbers(self, gap: Sequence[Token], places: Sequence[int]) -> None:
+    def _pair_numbers(self, gap: Sequence[ModelWord], places: Sequence[int]) -> None:
         """A number between two matched words stands for the one printed there, however unlike it is."""
         if len(gap) == len(places) <= _MAX_NUMBER_GAP:
             for token, place in zip(gap, places, strict=True):
                 if token.key.isdecimal() and self.printed[place].key.isdecimal():
                     self._pair(token, [place], Indel.normalized_similarity(token.key, self.printed[place].key))
 
-    def _pair(self, token: Token, places: Sequence[int], likeness: float) -> None:
+    def _pair(self, token: ModelWord, places: Sequence[int], likeness: float) -> None:
         token.matches, token.likeness = places, likeness
         for place in places:
             self.printed[place].taken = True
 
 
-def _tokens(block: Block) -> Iterator[Token]:
+def _tokens(block: Block) -> Iterator[ModelWord]:
     for match in _TOKEN.finditer(block.text) if block.type != "formula" else ():
         is_math = bool(match["math"])
-        yield Token("" if is_math else folded(match[0]), match.start(), match.end(), is_math)
+        yield ModelWord("" if is_math else folded(match[0]), match.start(), match.end(), is_math)
 
 
-def _printed(source: Sequence[Block]) -> Iterator[Printed]:
+def _printed(source: Sequence[Block]) -> Iterator[PrintedWord]:
     lines = ((block, line) for block in source for line in block.lines)
     for number, (block, line) in enumerate(lines):
         for word in line.words or (Word(line.text, line.box),):
             for match in _TOKEN.finditer(word.text):
                 if key := folded(match[0]):
                     box = part_of(word.box, match.start() / len(word.text), match.end() / len(word.text))
-                    yield Printed(match[0], key, box, block, number, word.confidence)
+                    yield PrintedWord(match[0], key, box, block, number, word.confidence)
 
 
 def part_of(box: Box, start: float, end: float) -> Box:

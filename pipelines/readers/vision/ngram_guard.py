@@ -10,7 +10,7 @@ import torch
 from vllm.v1.worker.gpu.sample.logits_processor import LogitsProcessor
 
 
-class _Rule(NamedTuple):
+class _GuardSettings(NamedTuple):
     ngram_size: int
     window_size: int
     whitelist: tuple[int, ...]
@@ -23,8 +23,8 @@ class NGramGuard(LogitsProcessor):  # type: ignore[misc]
         if vllm_config.speculative_config:
             raise ValueError("the n-gram guard cannot see draft tokens, so it rules out speculative decoding")
         self._states = req_states
-        self._rules: list[_Rule | None] = [None] * req_states.max_num_reqs
-        self._followers: dict[_Rule, tuple[Any, Any]] = {}
+        self._rules: list[_GuardSettings | None] = [None] * req_states.max_num_reqs
+        self._followers: dict[_GuardSettings, tuple[Any, Any]] = {}
 
     @classmethod
     def validate_params(cls, sampling_params: Any) -> None:
@@ -60,7 +60,7 @@ class NGramGuard(LogitsProcessor):  # type: ignore[misc]
         return torch.tensor(values).to(self._states.device, non_blocking=True)
 
 
-def _rule(sampling_params: Any) -> _Rule | None:
+def _rule(sampling_params: Any) -> _GuardSettings | None:
     options = sampling_params.extra_args or {}
     size, window, spared = options.get("ngram_size"), options.get("window_size"), options.get("whitelist_token_ids", [])
     if size is None:
@@ -69,4 +69,4 @@ def _rule(sampling_params: Any) -> _Rule | None:
         raise ValueError("ngram_size should be a whole number from 2, and window_size one that is no smaller")
     if not (isinstance(spared, list | tuple) and all(isinstance(token, int) for token in spared)):
         raise ValueError("whitelist_token_ids should be a list of token ids")
-    return _Rule(size, window, tuple(spared))
+    return _GuardSettings(size, window, tuple(spared))

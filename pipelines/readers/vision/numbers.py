@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pipelines.page import Block
-from pipelines.readers.vision.matching import Matching, Printed, Token
+from pipelines.model.page import Block
+from pipelines.readers.vision.matching import Matching, ModelWord, PrintedWord
 
 # Letters that either reader may give for a digit, as on a typewriter that had no 1.
 _LOOKALIKE = re.compile(r"(?<![^\W\d])[OolI]+(?=\d)|(?<=\d)[OolI]+(?![^\W\d])")
@@ -66,7 +66,7 @@ def _differ(said: _Number, around_said: str, seen: _Number, around_seen: str) ->
     return not (said.digits in around_seen and seen.digits in around_said)
 
 
-def _counterpart(block: Block, tokens: Sequence[Token], position: int, matching: Matching) -> int | None:
+def _counterpart(block: Block, tokens: Sequence[ModelWord], position: int, matching: Matching) -> int | None:
     """The printed number in a token's place, however unlike the two are."""
     if matches := tokens[position].matches:
         return next((place for place in matches if _has_digits(matching.printed[place])), None)
@@ -80,5 +80,5 @@ def _counterpart(block: Block, tokens: Sequence[Token], position: int, matching:
     return next((place for place in free if _has_digits(matching.printed[place])), None)
 
 
-def _has_digits(word: Printed) -> bool:
+def _has_digits(word: PrintedWord) -> bool:
     return any(map(str.isdecimal, word.key))

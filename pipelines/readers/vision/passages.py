@@ -8,10 +8,10 @@ import numpy as np
 
 from pipelines.layout.geometry import holds
 from pipelines.layout.writing import UNSPACED
-from pipelines.page import Block, Box
+from pipelines.model.page import Block, Box
 from pipelines.readers.vision.ink import CELLS, InkMap, cells, covered
 from pipelines.readers.vision.letters import count_letters
-from pipelines.readers.vision.matching import Matching, Printed
+from pipelines.readers.vision.matching import Matching, PrintedWord
 from pipelines.readers.vision.numbers import changed_numbers
 from pipelines.readers.vision.view import View
 
@@ -32,14 +32,14 @@ _MIN_UNREAD_SHARE = 0.03
 _MARGINS = 3, 5  # Cells at the sides, for the facing page, and at the ends, for running heads that models skip.
 
 
-class Finding(NamedTuple):
+class Discrepancy(NamedTuple):
     doubt: str
     share: float  # Of the page's text.
     blocks: tuple[int, ...] = ()  # Those at fault.
 
 
 class Findings(NamedTuple):
-    found: list[Finding]
+    found: list[Discrepancy]
     disputed: bool  # OCR contradicts the model, and the ink shows nothing invented and not much left out.
 
 
@@ -55,11 +55,11 @@ def check_passages(blocks: Sequence[Block], view: View, matching: Matching | Non
     return Findings([finding for finding in (added or invented, left_out or dropped, changed) if finding], disputed)
 
 
-def _beyond(noise: float, finding: Finding | None) -> Finding | None:
+def _beyond(noise: float, finding: Discrepancy | None) -> Discrepancy | None:
     return finding if finding and finding.share > noise else None
 
 
-def _not_in_layer(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
+def _not_in_layer(blocks: Sequence[Block], matching: Matching, view: View) -> Discrepancy | None:
     faulty: dict[int, str] = {}
     letters = 0
     for n, (block, tokens) in enumerate(zip(blocks, matching.tokens, strict=True)):
@@ -72,7 +72,7 @@ def _not_in_layer(blocks: Sequence[Block], matching: Matching, view: View) -> Fi
         return None
     total = sum(len(token.key) for tokens in matching.tokens for token in tokens)
     quoted = _quoted(next(iter(faulty.values())))
-    return Finding(f"the model wrote words that {view.witness} lacks: {quoted}", letters / total, tuple(faulty))
+    return Discrepancy(f"the model wrote words that {view.witness} lacks: {quoted}", letters / total, tuple(faulty))
 
 
 def _layer_speaks_for(box: Box, matching: Matching, view: View) -> bool:
@@ -85,13 +85,13 @@ def _layer_speaks_for(box: Box, matching: Matching, view: View) -> bool:
     return bool(letters) and covers and sure >= SURE_SHARE * letters
 
 
-def _not_in_reading(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
+def _not_in_reading(blocks: Sequence[Block], matching: Matching, view: View) -> Discrepancy | None:
     figures = [block.box for block in blocks if block.type == "figure"]
     formulas = [block.box for block in blocks if block.type == "formula"]
     # The layer has the symbols of inline mathematics as short words, where the model has LaTeX.
     mathematical = [b.box for b, tokens in zip(blocks, matching.tokens, strict=True) if any(t.is_math for t in tokens)]
 
-    def is_due(word: Printed) -> bool:
+    def is_due(word: PrintedWord) -> bool:
         is_prose = word.block.type == "paragraph" and len(word.block.text) >= PROSE_LETTERS
         is_symbol = len(word.key) <= 3 or not word.key.isalpha()
         excused = [*formulas, *(() if is_prose else figures), *(mathematical if is_symbol else ())]
@@ -104,7 +104,7 @@ def _not_in_reading(blocks: Sequence[Block], matching: Matching, view: View) -> 
         return None
     share = sum(len(word.key) for word in missed) / sum(len(word.key) for word in due)
     source = "that OCR read" if view.by_ocr else "of the text layer"
-    return Finding(f"the model left out words {source}: {_quoted(' '.join(word.text for word in missed))}", share)
+    return Discrepancy(f"the model left out words {source}: {_quoted(' '.join(word.text for word in missed))}", share)
 
 
 def _passages(words: Sequence[tuple[str, bool]]) -> list[int]:
@@ -122,17 +122,19 @@ def _passages(words: Sequence[tuple[str, bool]]) -> list[int]:
     return sorted(found)
 
 
-def _changed_numbers(blocks: Sequence[Block], matching: Matching, view: View) -> Finding | None:
+def _changed_numbers(blocks: Sequence[Block], matching: Matching, view: View) -> Discrepancy | None:
     changes = list(changed_numbers(blocks, matching))
     if not changes:
         return None
     doubt = f"the model wrote {_quoted(changes[0].said)} where {view.witness} has {_quoted(changes[0].printed)}"
     if others := len(changes) - 1:
         doubt += f", and {others} more {'figure differs' if others == 1 else 'figures differ'}"
-    return Finding(doubt, len(changes) / sum(map(len, matching.tokens)), tuple({change.block for change in changes}))
+    return Discrepancy(
+        doubt, len(changes) / sum(map(len, matching.tokens)), tuple({change.block for change in changes})
+    )
 
 
-def _without_ink(blocks: Sequence[Block], ink: InkMap, matching: Matching | None) -> Finding | None:
+def _without_ink(blocks: Sequence[Block], ink: InkMap, matching: Matching | None) -> Discrepancy | None:
     sharing: defaultdict[Box, list[int]] = defaultdict(list)
     for n, block in enumerate(blocks):
         sharing[block.box].append(n)
@@ -147,10 +149,10 @@ def _without_ink(blocks: Sequence[Block], ink: InkMap, matching: Matching | None
     if not faulty:
         return None
     doubt = f"the model wrote more than the ink in that place can hold: {_quoted(blocks[faulty[0]].text)}"
-    return Finding(doubt, surplus / sum(letters), tuple(faulty))
+    return Discrepancy(doubt, surplus / sum(letters), tuple(faulty))
 
 
-def _unread_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
+def _unread_ink(blocks: Sequence[Block], ink: InkMap) -> Discrepancy | None:
     """Each block accounts for as many marks as it has letters, spread over the writing in its box."""
     side, end = _MARGINS
     writing = ink.least.astype(np.float32)
@@ -169,7 +171,7 @@ def _unread_ink(blocks: Sequence[Block], ink: InkMap) -> Finding | None:
     if missed < max(_MIN_UNREAD_LETTERS, _MIN_UNREAD_SHARE * total):
         return None
     part = ("top", "middle", "bottom")[int(unread.sum(axis=1).argmax()) * 3 // CELLS]
-    return Finding(f"the model left writing unread near the {part} of the page", missed / total)
+    return Discrepancy(f"the model left writing unread near the {part} of the page", missed / total)
 
 
 def _quoted(text: str) -> str:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from cluster.errors import PeciaError
 from pipelines.layout.boxes import turn_back
 from pipelines.layout.markdown import to_text
-from pipelines.page import Content
+from pipelines.model.page import Content
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.elements import Element, Parser
 from pipelines.readers.vision.engine import Engine, EngineDeadError, EngineError

@@ -6,8 +6,8 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from pipelines.layout.geometry import holds
-from pipelines.page import Block
-from pipelines.readers.vision.matching import Matching, Printed
+from pipelines.model.page import Block
+from pipelines.readers.vision.matching import Matching, PrintedWord
 from pipelines.readers.vision.passages import MAX_MATCHED, PROSE_LETTERS, SURE_SHARE
 
 _MIN_LETTERS = 20
@@ -30,7 +30,7 @@ def with_skipped_blocks(blocks: Sequence[Block], matching: Matching) -> tuple[Bl
     return tuple(b if b.caption_of is None else replace(b, caption_of=now_at[b.caption_of]) for _, b in placed)
 
 
-def _was_skipped(words: Sequence[Printed], blocks: Sequence[Block]) -> bool:
+def _was_skipped(words: Sequence[PrintedWord], blocks: Sequence[Block]) -> bool:
     source, letters = words[0].block, sum(len(word.key) for word in words)
     if source.type in _SKIPPED_BY_DESIGN or letters < _MIN_LETTERS:
         return False

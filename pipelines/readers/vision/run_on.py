@@ -6,7 +6,7 @@ Small models do that on pages that are mostly empty. What came before is a whole
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from pipelines.page import Block
+from pipelines.model.page import Block
 from pipelines.readers.vision.elements import WHOLE_PAGE, Element, assemble
 from pipelines.readers.vision.letters import count_letters, folded
 from pipelines.readers.vision.matching import Matching

@@ -10,7 +10,7 @@ from PIL.Image import Image
 from pipelines.checks.layer import judge_layer
 from pipelines.documents.base import Document
 from pipelines.documents.layer import Layer
-from pipelines.page import Block, Content, PageFacts
+from pipelines.model.page import Block, Content, PageFacts
 from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.text import MODEL as LAYER_MODEL
 from pipelines.readers.text import read_layer

@@ -14,7 +14,7 @@ from cluster.settings import VisionSettings
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.admission import Admission
 from pipelines.readers.vision.engine import Delta, EngineDeadError, EngineError, EngineOutOfMemoryError
-from pipelines.vllm_calls import (
+from pipelines.runtimes.vllm_calls import (
     checked_engine_args,
     engine_class,
     load_reporter,
@@ -22,7 +22,7 @@ from pipelines.vllm_calls import (
     start_engine,
     streamed_sampling,
 )
-from pipelines.vllm_errors import EngineOutput
+from pipelines.runtimes.vllm_errors import EngineOutput
 
 _COMMON_ARGUMENTS = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},

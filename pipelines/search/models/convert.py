@@ -28,7 +28,7 @@ _PASSAGES = (
 )
 
 
-class _Graph(torch.nn.Module):  # type: ignore[misc]
+class _ExportedModule(torch.nn.Module):  # type: ignore[misc]
     """From the tokens of one unpadded input to its result, with the model's own pooling."""
 
     def __init__(self, model: Any, role: Role) -> None:
@@ -95,7 +95,7 @@ def _export(model: Any, role: Role, file: Path) -> None:
     names = [name for name in ("input_ids", "token_type_ids") if name in sample]
     with torch.no_grad():
         torch.onnx.export(
-            _Graph(model, role).eval(),
+            _ExportedModule(model, role).eval(),
             tuple(sample[name] for name in names),
             str(file),
             input_names=names,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from pipelines.onnx_sessions import open_session
+from pipelines.runtimes.onnx_sessions import open_session
 from pipelines.search.models.network import Input
 
 GRAPH = "model.onnx"

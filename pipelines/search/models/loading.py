@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from cluster.errors import last_line
 from cluster.hub import fetch_model
 from pipelines.search.models.converted import GRAPH, ConvertedNetwork
 from pipelines.search.models.network import Network, Role
@@ -67,7 +68,7 @@ def _convert(role: Role, source: Path, target: Path) -> None:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if done.returncode:
         shutil.rmtree(partial, ignore_errors=True)
-        raise OSError(done.stderr.strip().rpartition("\n")[2] or f"the converter ended with status {done.returncode}")
+        raise OSError(last_line(done.stderr) or f"the converter ended with status {done.returncode}")
     for file in partial.iterdir():
         file.chmod(0o644)  # onnx writes its data for the owner alone, and an image's cache serves other users.
     partial.rename(target)

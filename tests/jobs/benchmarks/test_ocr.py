@@ -7,7 +7,7 @@ import pytest
 from cluster.errors import UsageError
 from cluster.settings import load_settings
 from jobs.benchmarks import ocr
-from jobs.request import make_request
+from jobs.running.request import make_request
 from tests.scans import LINES, note, paper, saved
 
 HEAVY_IMPORTS = "import sys, jobs.benchmarks.ocr; print(sorted({'ray', 'vllm'} & set(sys.modules)))"

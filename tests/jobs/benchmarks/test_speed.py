@@ -6,9 +6,9 @@ from jobs.benchmarks.archive import sort_out
 from jobs.benchmarks.ceilings import PAGES_PER_UPDATE, for_a_vision_lane, with_content
 from jobs.benchmarks.paper import prose, write_scan, write_typed
 from jobs.benchmarks.readers import readings_in
-from jobs.request import make_request
+from jobs.running.request import make_request
+from pipelines.pages.steps import Steps
 from pipelines.readers.vision.view import view_of
-from pipelines.steps import Steps
 
 SETTINGS = load_settings()
 
@@ -32,6 +32,6 @@ def test_files_are_sorted_by_kind_and_copies_are_distinct_but_read_the_same(tmp_
 
 def test_preparing_pages_for_a_vision_lane_is_timed_with_their_rendering(tmp_path):
     write_typed(tmp_path / "typed.pdf", prose(0, 9))
-    with patch("pipelines.steps.view_of", wraps=view_of) as rendered:
+    with patch("pipelines.pages.steps.view_of", wraps=view_of) as rendered:
         assert for_a_vision_lane(make_request([str(tmp_path)], SETTINGS))["pages_per_s"] > 0
     assert rendered.call_count == 2  # Once to warm up.

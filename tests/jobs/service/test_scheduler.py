@@ -6,12 +6,12 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from cluster.hardware import Hardware, Node
+from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
-from jobs.models import plan_for
+from jobs.running.models import plan_for
 from jobs.service import scheduler as module
-from jobs.service.orders import Brief
-from pipelines.store.orders import Order
+from jobs.service.run_spec import RunSpec
+from pipelines.job_records.orders import Order
 from tests.corpora import open_writer
 
 
@@ -85,5 +85,5 @@ def test_a_hung_mount_holds_up_only_the_job_that_is_on_it(tmp_path, outcomes, mo
         job = await hung
         await until(lambda: job.state == "done")
 
-    monkeypatch.setattr(Brief, "away", away)
+    monkeypatch.setattr(RunSpec, "away", away)
     asyncio.run(scene())

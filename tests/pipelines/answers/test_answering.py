@@ -1,8 +1,8 @@
 import pytest
 
-from pipelines.page import Block, Content
-from pipelines.reading import Reading
-from pipelines.search.corpus import Corpus
+from pipelines.corpus import Corpus
+from pipelines.model.page import Block, Content
+from pipelines.model.reading import Reading
 from pipelines.search.results import Draft
 from pipelines.store.events import read_entry
 from tests.corpora import TEXT_ROUTE, add_document, open_writer

@@ -7,7 +7,7 @@ import pytest
 from cluster.settings import load_settings
 from pipelines.answers.endpoint_writer import EndpointWriter
 from pipelines.answers.writer import WriterError
-from pipelines.search.corpus import Corpus
+from pipelines.corpus import Corpus
 from tests.corpora import open_writer
 from tests.questions import BELL, add_read
 

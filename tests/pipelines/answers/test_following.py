@@ -1,10 +1,10 @@
 import pytest
 
 from pipelines.answers import following
-from pipelines.search.corpus import Corpus
+from pipelines.corpus import Corpus
 from pipelines.search.results import Answer
+from pipelines.storage.storage import Storage
 from pipelines.store.coverage import Coverage
-from pipelines.store.storage import Storage
 from tests.corpora import add_document, open_writer, read_page
 from tests.questions import BELL, NO_RERANKER, ScriptedWriter, finish, record_job
 

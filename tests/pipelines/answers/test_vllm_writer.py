@@ -3,11 +3,11 @@ from importlib.util import find_spec
 
 import pytest
 
-from cluster.hardware import local_cards
+from cluster.placement.hardware import local_cards
 from cluster.settings import load_settings
 from pipelines.answers.vllm_writer import VllmWriter
 from pipelines.answers.writer import WriterError
-from pipelines.search.corpus import Corpus
+from pipelines.corpus import Corpus
 from tests.corpora import open_writer
 from tests.questions import ARCHIVE, NO_RERANKER, add_read
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipelines.checks.language import with_language
-from pipelines.page import Block, Content
+from pipelines.model.page import Block, Content
 
 ENGLISH = "The harbour master kept a ledger of every ship that came to port."
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from pipelines.documents.base import DocumentError
-from pipelines.documents.kinds import sniff
 from pipelines.documents.opening import open_document
+from pipelines.model.file_kinds import sniff
 from tests.scans import encoded, note, scanned_pdf
 
 

@@ -9,13 +9,14 @@ import pytest
 from PIL import Image
 
 from cluster.errors import UsageError
-from pipelines.exports.choice import Choice
-from pipelines.exports.chosen import Chosen
+from pipelines.exports.document import ExportDocument
 from pipelines.exports.names import stems
-from pipelines.page import Block
-from pipelines.search.watch import Watch
-from pipelines.store.events import Entry, Inspection, Listed, Opened, Removed, Source, Unreadable
-from pipelines.store.storage import Storage
+from pipelines.exports.options import ExportOptions
+from pipelines.model.page import Block
+from pipelines.model.source import Inspection, Source
+from pipelines.storage.storage import Storage
+from pipelines.store.catalogue_view import CatalogueView
+from pipelines.store.events import Entry, Listed, Opened, Removed, Unreadable
 from tests import scans
 from tests.corpora import add_document, read_page
 from tests.exports import BOX, files_in, table
@@ -80,7 +81,7 @@ def test_since_gives_changed_documents_whole_and_changed_pages_alone(archive, se
 )
 def test_a_wrong_choice_is_refused(choice):
     with pytest.raises(UsageError):
-        Choice.checked("md", **choice)
+        ExportOptions.checked("md", **choice)
 
 
 def test_pages_that_sealing_moves_during_an_export_are_found_again(archive):
@@ -88,7 +89,9 @@ def test_pages_that_sealing_moves_during_an_export_are_found_again(archive):
     for page in range(1, 35):
         read_page(archive.writer, doc_id, page, f"page {page}")
     archive.seal(doc_id)
-    groups = Chosen(Watch(Storage(archive.corpus)), doc_id, "long", Choice.checked("txt")).groups()
+    groups = ExportDocument(
+        CatalogueView(Storage(archive.corpus)), doc_id, "long", ExportOptions.checked("txt")
+    ).groups()
 
     assert len(next(groups)) == 32
     archive.read(doc_id, 34, paragraph("mended"), corrected_by="ann")

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from pipelines.documents.pdf import image_pages
 from pipelines.layout.boxes import map_boxes, turn_back
 from pipelines.layout.writing import is_right_to_left
-from pipelines.page import Block
+from pipelines.model.page import Block
 from tests import scans
 from tests.exports import row
 from tests.pdfs import Pdf, prose

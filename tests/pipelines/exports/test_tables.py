@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from pipelines.exports.cells import rows_of
+from pipelines.exports.escaping import csv_cell
 from pipelines.exports.formats import xlsx
-from pipelines.exports.inert import csv_cell
 from tests.corpora import add_document
 from tests.exports import files_in, table
 

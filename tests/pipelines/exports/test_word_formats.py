@@ -3,7 +3,7 @@ from importlib.metadata import files
 
 from lxml import etree
 
-from pipelines.page import Block, Line, Word
+from pipelines.model.page import Block, Line, Word
 from tests import scans
 from tests.exports import BOX, files_in, row, table
 from tests.pdfs import Pdf

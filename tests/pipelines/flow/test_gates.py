@@ -1,13 +1,13 @@
 import asyncio
 from collections import Counter
 
-from cluster.hardware import Hardware, Node
+from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
 from jobs.benchmarks.scripted import scripted_lane
-from jobs.models import plan_for
+from jobs.running.models import plan_for
 from pipelines.flow.gate import DivertedError
 from pipelines.flow.gates import STARVING_S, Gates
-from pipelines.flow.ledger import News
+from pipelines.flow.tracker import News
 
 LANES = ("text", "ocr", "standard")
 SETTINGS = load_settings(None, {"lanes": {"use": LANES, "standard": scripted_lane("a") | {"pages_in_flight": 4}}})

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pipelines.layout.markdown import to_markdown, to_text
-from pipelines.page import Block, Line
+from pipelines.model.page import Block, Line
 
 BOX = (0.0, 0.0, 1.0, 1.0)
 

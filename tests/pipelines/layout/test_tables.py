@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipelines.layout.continuation import link_tables
-from pipelines.page import Block
+from pipelines.model.page import Block
 from tests.pdfs import BOLD, Pdf, prose
 
 EDGES = (72, 222, 322, 422)

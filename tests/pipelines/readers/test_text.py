@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.checks.layer import Verdict
+from pipelines.checks.layer import LayerVerdict
 from pipelines.readers.text import read_layer
 from tests.pdfs import Pdf, ink_box, prose, words_of
 
@@ -25,7 +25,7 @@ def test_plain_text_is_sure_and_names_its_reader() -> None:
 
 def test_confidence_falls_with_trust_and_gives_the_reason() -> None:
     layer = Pdf().paragraph(72, 200, 400, prose(50)).layer()
-    unread = read_layer(layer, Verdict("sound", ("pictures that may hold text",), ((0, 0, 99, 99),)))
-    doubtful = read_layer(layer, Verdict("doubtful", ("earlier OCR",)))
-    assert 1 > unread.confidence > doubtful.confidence > read_layer(layer, Verdict("unusable")).confidence
+    unread = read_layer(layer, LayerVerdict("sound", ("pictures that may hold text",), ((0, 0, 99, 99),)))
+    doubtful = read_layer(layer, LayerVerdict("doubtful", ("earlier OCR",)))
+    assert 1 > unread.confidence > doubtful.confidence > read_layer(layer, LayerVerdict("unusable")).confidence
     assert doubtful.doubts == ("earlier OCR",)

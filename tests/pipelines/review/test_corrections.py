@@ -7,7 +7,7 @@ from cluster.errors import UsageError
 from pipelines.layout.boxes import map_boxes, turn_back
 from pipelines.layout.geometry import holds, union
 from pipelines.layout.writing import join_lines
-from pipelines.page import Block, Line, Word
+from pipelines.model.page import Block, Line, Word
 from pipelines.readers.vision.formats.tables import Cell, table_block
 from pipelines.review.corrections import Edit, edited
 from pipelines.search.locate import boxes_of

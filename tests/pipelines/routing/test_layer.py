@@ -3,7 +3,7 @@ from collections.abc import Callable
 import pytest
 
 from cluster.settings import Quality
-from pipelines.page import Route
+from pipelines.model.page import Route
 from tests.pdfs import Pdf, prose
 
 QUALITIES: tuple[Quality, ...] = ("fast", "balanced", "best")

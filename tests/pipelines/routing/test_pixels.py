@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines.routing.ink import find_ink
+from pipelines.imaging.ink import find_ink
 from pipelines.routing.pixels import dense_reasons, measure
 from tests.scans import LINES, paper, pixels, prose, ruled_table, write
 

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipelines.page import Block, Content, PageFacts
-from pipelines.reading import Reading
+from pipelines.model.page import Block, Content, PageFacts
+from pipelines.model.reading import Reading
 from pipelines.search.chunks import CHUNK_TOKENS, LEAD_TOKENS, chunks_of, searchable_text, size_of
 from pipelines.search.filters import BLOCK_TYPES
 from tests.corpora import TEXT_ROUTE, content_of

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipelines.reading import Chunk
+from pipelines.model.reading import Chunk
 from pipelines.search.filters import Where
-from pipelines.search.keywords import KeywordIndex
+from pipelines.search.index.keywords import KeywordIndex
 from pipelines.search.query import MOST_NAMED_PAGES, parse_query
 
 DOC = "ab" * 32

@@ -9,11 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cluster.errors import UsageError
-from pipelines.shards import identify, shards_of
+from pipelines.model.source import Inspection
+from pipelines.pages.shards import shards_of
 from pipelines.sources.discover import discover, sample
-from pipelines.sources.listing import listing_entries, moving_entries
+from pipelines.sources.local_files import identify
 from pipelines.sources.manifest import read_manifest
-from pipelines.store.events import Entry, Inspection, Opened
+from pipelines.store.events import Entry, Opened
+from pipelines.store.source_listing import listing_entries, moving_entries
 from tests.corpora import open_writer
 
 PDF, PNG = b"%PDF-1.7\n", b"\x89PNG\r\n\x1a\n"

@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cluster.errors import PeciaError
-from pipelines.page import Content
-from pipelines.reading import Reading
+from pipelines.job_records.priority_hints import MOST_KEPT, ask_first, take_asked
+from pipelines.model.page import Content
+from pipelines.model.reading import Reading
+from pipelines.storage.storage import Storage, StoreError
 from pipelines.store.contents import Contents
 from pipelines.store.coverage import corpus_coverage
 from pipelines.store.events import read_entry, trial_entry
 from pipelines.store.follower import Follower
 from pipelines.store.journal import Journal
-from pipelines.store.storage import Storage, StoreError
-from pipelines.store.tables import TABLES
-from pipelines.store.urgency import MOST_KEPT, ask_first, take_asked
-from pipelines.store.verify import check_corpus
+from pipelines.store.repair.verify import check_corpus
+from pipelines.store.tables.schemas import TABLES
 from pipelines.store.writer import Writer
 from tests.corpora import TEXT_ROUTE, add_document, content_of, open_writer, read_page, seal_without_model
 

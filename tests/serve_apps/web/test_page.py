@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from examples.archive import BYLAWS, REPORT, typeset
-from pipelines.page import Block, Content, Route
+from pipelines.job_records.orders import Order
+from pipelines.model.page import Block, Content, Route
 from pipelines.readers.vision.formats.tables import Cell, table_block
-from pipelines.store.orders import Order
 from tests.backends import serving
 from tests.browser import chromium, share_of, tab
 from tests.corpora import add_document, content_of, open_writer

@@ -12,13 +12,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.errors import CardFaultError
 from pipelines.readers.ocr.gpu.batching import LineBatcher, batch_shape
 from pipelines.readers.ocr.gpu.graph import UnsupportedGraphError, load_graph
 from pipelines.readers.ocr.gpu.runner import GraphRunner
 from pipelines.readers.ocr.gpu.trial import check_detector, check_recogniser
-from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, Detect, Guesses, Network, Recognise
-from pipelines.routing.ink import Pixels
+from pipelines.readers.ocr.network import HEIGHT_PX, STEP_PX, Detect, Guesses, OnnxNetwork, Recognise
 
 LINES_A_ROUND = 16  # A page takes a few rounds, and its squeeze still follows a change of type.
 
@@ -35,7 +35,7 @@ class TorchBackend:
         # Torch keeps cuDNN's plans and cuBLAS's workspace for each thread, so one thread does all the GPU's work.
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="ocr-networks")
 
-    def detector(self, network: Network) -> Detect:
+    def detector(self, network: OnnxNetwork) -> Detect:
         with _naming(network):
             runner = GraphRunner(load_graph(network.path), self._device, self._dtype)
             self._worker.submit(check_detector, network, partial(_text_map, runner)).result()
@@ -49,7 +49,7 @@ class TorchBackend:
 
         return detect
 
-    def recogniser(self, network: Network) -> Recognise:
+    def recogniser(self, network: OnnxNetwork) -> Recognise:
         with _naming(network):
             graph = load_graph(network.path)
             if graph.nodes.pop().operator != "Softmax":  # `_guesses` needs only its greatest value.
@@ -137,7 +137,7 @@ def _inference() -> Iterator[None]:
 
 
 @contextmanager
-def _naming(network: Network) -> Iterator[None]:
+def _naming(network: OnnxNetwork) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Torch and CUDA raise many kinds.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
+from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.network import STEP_PX, Guesses
-from pipelines.routing.ink import Pixels
 
 # The largest tensor holds 18,710 scores for each step, which is 150 MB for so many columns in half precision.
 MAX_BATCH_COLUMNS = 32_768

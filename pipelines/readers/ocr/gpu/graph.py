@@ -20,7 +20,7 @@ class UnsupportedGraphError(Exception):
 
 
 @dataclass
-class Node:
+class GraphNode:
     operator: str
     inputs: list[str]  # An optional input that is left out has the name "".
     output: str
@@ -30,7 +30,7 @@ class Node:
 @dataclass
 class Graph:
     input: str
-    nodes: list[Node]  # In the order of running. The last gives the output.
+    nodes: list[GraphNode]  # In the order of running. The last gives the output.
     constants: dict[str, NDArray[Any]]
 
     def add_constant(self, name: str, value: NDArray[Any]) -> str:
@@ -63,12 +63,12 @@ def _parse(model: Any) -> Graph:
         else:
             if source.op_type == "Softmax":
                 attributes.setdefault("axis", -1 if opset >= _SOFTMAX_OPSET else 1)
-            nodes.append(Node(source.op_type, inputs, output, attributes))
+            nodes.append(GraphNode(source.op_type, inputs, output, attributes))
     return Graph(model.graph.input[0].name, nodes, constants)
 
 
 # Given a chain of nodes with the right operators, the one node that does the same, or None if they do something else.
-Fusion = Callable[[Graph, Sequence[Node]], Node | None]
+Fusion = Callable[[Graph, Sequence[GraphNode]], GraphNode | None]
 
 
 def _fuse_chains(graph: Graph, operators: Sequence[str], fuse: Fusion) -> None:
@@ -81,7 +81,7 @@ def _fuse_chains(graph: Graph, operators: Sequence[str], fuse: Fusion) -> None:
             graph.nodes[start : start + len(chain)] = [fused]
 
 
-def _is_closed(chain: Sequence[Node], uses: Counter[str]) -> bool:
+def _is_closed(chain: Sequence[GraphNode], uses: Counter[str]) -> bool:
     """Whether each node feeds the next, and only the last is needed outside the chain."""
     inside = Counter(name for node in chain for name in node.inputs)
     return all(
@@ -90,83 +90,85 @@ def _is_closed(chain: Sequence[Node], uses: Counter[str]) -> bool:
     )
 
 
-def _operand(graph: Graph, node: Node) -> NDArray[Any] | None:
+def _operand(graph: Graph, node: GraphNode) -> NDArray[Any] | None:
     """The constant that a node adds, multiplies by or the like."""
     return next((graph.constants[name] for name in node.inputs if name in graph.constants), None)
 
 
-def _has_scalar(graph: Graph, node: Node, expected: float) -> bool:
+def _has_scalar(graph: Graph, node: GraphNode, expected: float) -> bool:
     operand = _operand(graph, node)
     return operand is not None and operand.size == 1 and math.isclose(operand.item(), expected, rel_tol=1e-5)
 
 
-def _rescaled_conv(graph: Graph, conv: Node, output: str, scale: NDArray[Any], shift: NDArray[Any]) -> Node:
+def _rescaled_conv(graph: Graph, conv: GraphNode, output: str, scale: NDArray[Any], shift: NDArray[Any]) -> GraphNode:
     """A convolution whose result is multiplied by `scale` and moved by `shift`, channel by channel."""
     weight = graph.constants[conv.inputs[1]]
     bias = graph.constants[conv.inputs[2]] if len(conv.inputs) > 2 else np.zeros(len(weight), weight.dtype)
     weight_name = graph.add_constant(f"{output}/weight", weight * scale.reshape(-1, 1, 1, 1))
     bias_name = graph.add_constant(f"{output}/bias", bias * scale.ravel() + shift.ravel())
-    return Node("Conv", [conv.inputs[0], weight_name, bias_name], output, conv.attributes)
+    return GraphNode("Conv", [conv.inputs[0], weight_name, bias_name], output, conv.attributes)
 
 
-def _by_channel(graph: Graph, node: Node) -> NDArray[Any] | None:
+def _by_channel(graph: Graph, node: GraphNode) -> NDArray[Any] | None:
     operand = _operand(graph, node)
     if operand is not None and (operand.size == 1 or operand.shape == (1, operand.size, 1, 1)):
         return operand
     return None
 
 
-def _conv_add(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _conv_add(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     conv, add = chain
     shift = _by_channel(graph, add)
     return None if shift is None else _rescaled_conv(graph, conv, add.output, np.ones(1, np.float32), shift)
 
 
-def _conv_mul(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _conv_mul(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     conv, mul = chain
     scale = _by_channel(graph, mul)
     return None if scale is None else _rescaled_conv(graph, conv, mul.output, scale, np.zeros(1, np.float32))
 
 
-def _conv_batch_norm(graph: Graph, chain: Sequence[Node]) -> Node:
+def _conv_batch_norm(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode:
     conv, norm = chain
     gain, bias, mean, variance = (graph.constants[name] for name in norm.inputs[1:])
     scale = gain / np.sqrt(variance + norm.attributes.get("epsilon", 1e-5))
     return _rescaled_conv(graph, conv, norm.output, scale, bias - mean * scale)
 
 
-def _linear(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _linear(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     product, add = chain
     weight, bias = graph.constants.get(product.inputs[1]), _operand(graph, add)
     if weight is None or bias is None or bias.shape != weight.shape[1:]:
         return None
     weight_name = graph.add_constant(f"{add.output}/weight", weight.T)
-    return Node("Linear", [product.inputs[0], weight_name, graph.add_constant(f"{add.output}/bias", bias)], add.output)
+    return GraphNode(
+        "Linear", [product.inputs[0], weight_name, graph.add_constant(f"{add.output}/bias", bias)], add.output
+    )
 
 
-def _gelu(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _gelu(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     divide, _, add, gate, halve = chain
     source = divide.inputs[0]
     scalars = ((divide, math.sqrt(2)), (add, 1), (halve, 0.5))
     if source in gate.inputs and all(_has_scalar(graph, node, value) for node, value in scalars):
-        return Node("Gelu", [source], halve.output)
+        return GraphNode("Gelu", [source], halve.output)
     return None
 
 
-def _silu(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _silu(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     sigmoid, gate = chain
-    return Node("Silu", sigmoid.inputs, gate.output) if sigmoid.inputs[0] in gate.inputs else None
+    return GraphNode("Silu", sigmoid.inputs, gate.output) if sigmoid.inputs[0] in gate.inputs else None
 
 
-def _hard_swish(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _hard_swish(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     add, clip, gate, divide = chain
     limits = [graph.constants[name].item() for name in clip.inputs[1:] if name in graph.constants]
     if add.inputs[0] in gate.inputs and limits == [0, 6] and _has_scalar(graph, add, 3):
-        return Node("HardSwish", add.inputs[:1], divide.output) if _has_scalar(graph, divide, 6) else None
+        return GraphNode("HardSwish", add.inputs[:1], divide.output) if _has_scalar(graph, divide, 6) else None
     return None
 
 
-def _layer_norm(graph: Graph, chain: Sequence[Node]) -> Node | None:
+def _layer_norm(graph: Graph, chain: Sequence[GraphNode]) -> GraphNode | None:
     mean, centre, square, variance, add, _, divide, scale, shift = chain
     source = mean.inputs[0]
     epsilon, gain, bias = (_operand(graph, node) for node in (add, scale, shift))
@@ -177,7 +179,7 @@ def _layer_norm(graph: Graph, chain: Sequence[Node]) -> Node | None:
         return None
     gain_name = graph.add_constant(f"{shift.output}/gain", gain.ravel())
     bias_name = graph.add_constant(f"{shift.output}/bias", bias.ravel())
-    return Node("LayerNormalization", [source, gain_name, bias_name], shift.output, {"epsilon": epsilon.item()})
+    return GraphNode("LayerNormalization", [source, gain_name, bias_name], shift.output, {"epsilon": epsilon.item()})
 
 
 _FUSIONS: tuple[tuple[tuple[str, ...], Fusion], ...] = (

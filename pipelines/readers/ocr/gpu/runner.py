@@ -13,7 +13,7 @@ from pipelines.readers.ocr.gpu.operators import FRACTIONAL_PARAMETERS, OPERATORS
 from pipelines.readers.ocr.gpu.padding import Padding
 
 
-class _Step(NamedTuple):
+class _Operation(NamedTuple):
     function: Callable[..., Tensor]
     inputs: list[str | Tensor | None]  # The name of an earlier result, a constant, or nothing.
     output: str
@@ -36,7 +36,7 @@ class GraphRunner:
             ]
             spent = {name for name in inputs if isinstance(name, str) and last_use[name] is node}
             function = partial(OPERATORS[node.operator], **node.attributes)
-            self._steps.append(_Step(function, inputs, node.output, node.operator in SEE_PADDING, spent))
+            self._steps.append(_Operation(function, inputs, node.output, node.operator in SEE_PADDING, spent))
 
     def __call__(self, pixels: NDArray[Any], widths_px: list[int] | None = None) -> Tensor:
         """Takes a stack of grey images as bytes, each padded on the right from its width in `widths_px`."""

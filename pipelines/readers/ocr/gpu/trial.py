@@ -6,15 +6,15 @@ This finds a card that torch has no kernels for, and a model that the runner or 
 import cv2
 import numpy as np
 
-from pipelines.readers.ocr.network import HEIGHT_PX, Detect, Network, Recognise
-from pipelines.routing.ink import Pixels
+from pipelines.imaging.ink import Pixels
+from pipelines.readers.ocr.network import HEIGHT_PX, Detect, OnnxNetwork, Recognise
 
 _FIGURES = "1869 2047 35"  # Every script's recogniser reads these.
 _MAX_DIFFERENCE = 0.05  # In mean probability. Half precision moves it by about a thousandth.
 _SURE = 0.9
 
 
-def check_detector(network: Network, detect: Detect) -> None:
+def check_detector(network: OnnxNetwork, detect: Detect) -> None:
     tile = _printed(96, 320)
     expected, found = network.detect(tile), detect(tile)
     marked = np.maximum(expected, found) > 0
@@ -22,7 +22,7 @@ def check_detector(network: Network, detect: Detect) -> None:
         raise RuntimeError("it finds other lines than on the CPU")
 
 
-def check_recogniser(network: Network, recognise: Recognise) -> None:
+def check_recogniser(network: OnnxNetwork, recognise: Recognise) -> None:
     lines = [_printed(HEIGHT_PX, 320), _printed(HEIGHT_PX, 104)]  # The second is mostly padding in their batch.
     for expected, found in zip(network.recognise(lines), recognise(lines), strict=True):
         misread = (expected.codes != found.codes) & (expected.probabilities > _SURE)

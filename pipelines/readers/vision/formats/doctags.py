@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from pipelines.page import Block, BlockType
+from pipelines.model.page import Block, BlockType
 from pipelines.readers.vision.elements import Element, grid_box, marked
 from pipelines.readers.vision.formats import latex
 from pipelines.readers.vision.formats.tables import Cell, table_block

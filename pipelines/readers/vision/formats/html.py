@@ -9,7 +9,7 @@ from collections.abc import Callable
 from html import unescape
 from itertools import count
 
-from pipelines.page import Block, Box
+from pipelines.model.page import Block, Box
 from pipelines.readers.vision.elements import marked
 from pipelines.readers.vision.formats import latex
 from pipelines.readers.vision.formats.tables import Cell, table_block

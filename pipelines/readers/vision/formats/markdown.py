@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pipelines.page import Block, BlockType, Box
+from pipelines.model.page import Block, BlockType, Box
 from pipelines.readers.vision.elements import WHOLE_PAGE, Element
 from pipelines.readers.vision.formats import html, latex
 from pipelines.readers.vision.formats.tables import Cell, table_block

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-from pipelines.page import Block, Box
+from pipelines.model.page import Block, Box
 
 _WIDEST_SPAN = 100
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from cluster.errors import UsageError
-from pipelines.page import Block, BlockType, Box
+from pipelines.model.page import Block, BlockType, Box
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.elements import Element, grid_box, marked
 from pipelines.readers.vision.formats import html

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from pipelines.page import BlockType
+from pipelines.model.page import BlockType
 from pipelines.readers.vision.adapter import Adapter
 from pipelines.readers.vision.elements import WHOLE_PAGE, Element, grid_box, marked
 from pipelines.readers.vision.formats.markdown import markdown_elements

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from pipelines.layout.sheet import Token
 from pipelines.readers.ocr.detect import Detector, Strip
 from pipelines.readers.ocr.models import DETECTOR, model_path
-from pipelines.readers.ocr.network import Network
+from pipelines.readers.ocr.network import OnnxNetwork
 from pipelines.readers.ocr.orient import find_skew
-from pipelines.readers.ocr.view import View
+from pipelines.readers.ocr.view import UprightScan
 from pipelines.readers.ocr.words import logical_order
 from tests.scans import LINES, ink_box, paper, pixels, write
 
@@ -18,7 +18,7 @@ from tests.scans import LINES, ink_box, paper, pixels, write
 def test_point_in_the_levelled_view_maps_back_to_the_page(rotation: int, skew: float, x: int, y: int) -> None:
     shown = np.full((200, 300), 255, np.uint8)
     shown[y : y + 6, x : x + 6] = 0
-    view = View(shown, rotation, skew)
+    view = UprightScan(shown, rotation, skew)
     down, across = (np.argwhere(view.pixels < 128).mean(axis=0) + 0.5) / view.pixels.shape
     left, top, _, _ = view.as_shown((across, down, across, down))
     assert (left * 300, top * 200) == pytest.approx((x + 3, y + 3), abs=1)
@@ -34,7 +34,7 @@ def test_skew_follows_the_long_lines_and_ignores_the_slightest() -> None:
 def test_line_across_the_seam_of_two_tiles_is_found_once() -> None:
     page = write(paper((1600, 96)), LINES[:1], (600, 30), 28)
     left, top, right, bottom = ink_box(page)
-    (strip,) = Detector(Network(model_path(DETECTOR)).detect).find(pixels(page), 1)
+    (strip,) = Detector(OnnxNetwork(model_path(DETECTOR)).detect).find(pixels(page), 1)
     assert (strip.x, strip.y) == pytest.approx(((left + right) / 2 * 1600, (top + bottom) / 2 * 96), abs=4)
 
 

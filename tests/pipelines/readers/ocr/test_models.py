@@ -10,7 +10,7 @@ import pytest
 
 from cluster.errors import PeciaError, UsageError
 from pipelines.readers.ocr import models
-from pipelines.readers.ocr.models import Download, extra_models, model_path, published, pull_models
+from pipelines.readers.ocr.models import ModelFile, extra_models, model_path, published, pull_models
 from pipelines.readers.ocr.reader import OcrReader
 from tests.scans import LINES, note, scan_of, settings, text_of
 
@@ -29,7 +29,7 @@ def hub_file(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
     """The file that a local hub serves for every model."""
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        download = Download(f"http://127.0.0.1:{server.server_port}/served", hashlib.sha256(WEIGHTS).hexdigest())
+        download = ModelFile(f"http://127.0.0.1:{server.server_port}/served", hashlib.sha256(WEIGHTS).hexdigest())
         monkeypatch.setattr(models, "published", lambda name: download)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield tmp_path / "served"

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 from pipelines.checks.language import with_language
-from pipelines.page import Box, Content
+from pipelines.model.page import Box, Content
 from pipelines.readers.ocr.confidence import FOREIGN, TRUNCATED, UNCERTAIN
 from pipelines.readers.ocr.scan import Scan
 from tests.scans import (

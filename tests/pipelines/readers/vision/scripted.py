@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from cluster.settings import VisionSettings, load_settings
 from pipelines.checks.language import with_language
 from pipelines.documents.opening import open_document
-from pipelines.page import Block, Box, Content, Route
-from pipelines.prepare import prepare_page
+from pipelines.model.page import Block, Box, Content, Route
+from pipelines.pages.prepare import prepare_page
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.elements import assemble
 from pipelines.readers.vision.engine import Delta

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from pipelines.layout.geometry import holds
-from pipelines.page import Block, Content, Line, Word
+from pipelines.model.page import Block, Content, Line, Word
 from pipelines.readers.vision.align import align
 from pipelines.readers.vision.elements import WHOLE_PAGE
 from tests import scans

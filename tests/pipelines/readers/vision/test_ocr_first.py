@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from pipelines.page import Block, Content
+from pipelines.model.page import Block, Content
 from pipelines.readers.vision.matching import Matching
 from pipelines.readers.vision.numbers import changed_numbers
 from pipelines.readers.vision.view import _upright

@@ -210,7 +210,7 @@ def test_a_b200_is_given_attention_that_fetches_no_kernels(tmp_path, monkeypatch
         arguments = engine_args(load_adapter(ADAPTER), lane_settings(engine=own), {"model": str(tmp_path)})
         return arguments.attention_backend
 
-    monkeypatch.setattr("pipelines.vllm_calls.find_spec", lambda _: None)
+    monkeypatch.setattr("pipelines.runtimes.vllm_calls.find_spec", lambda _: None)
     monkeypatch.setattr(type(current_platform), "is_device_capability_family", lambda _, family: family == 90)
     assert backend() is None
     monkeypatch.setattr(type(current_platform), "is_device_capability_family", lambda _, family: family == 100)

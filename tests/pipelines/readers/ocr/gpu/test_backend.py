@@ -10,12 +10,12 @@ import torch
 from PIL import Image
 
 from jobs.benchmarks.ocr import equal_share
-from pipelines.page import Content
+from pipelines.model.page import Content
 from pipelines.readers.ocr import models
 from pipelines.readers.ocr.gpu import operators
 from pipelines.readers.ocr.gpu.backend import TorchBackend
 from pipelines.readers.ocr.gpu.runner import GraphRunner
-from pipelines.readers.ocr.network import Network
+from pipelines.readers.ocr.network import OnnxNetwork
 from pipelines.readers.ocr.reader import OcrReader
 from tests.scans import LINES, note, ocr_reader, paper, prose, scan_of, settings, text_of, write
 
@@ -115,5 +115,5 @@ def test_gpu_reads_as_the_cpu_does(request: pytest.FixtureRequest, monkeypatch: 
     expected = [text_of(ocr_reader().read(scan_of(page))) for page in pages]
     reader = OcrReader(settings(), use_gpu=True)
     assert (reader.on_gpu, reader.fallback) == (True, None)
-    monkeypatch.delattr(Network, "_run")  # Nothing may go to the CPU for lack of memory or of precision.
+    monkeypatch.delattr(OnnxNetwork, "_run")  # Nothing may go to the CPU for lack of memory or of precision.
     assert equal_share(list(map(text_of, read_at_once(reader, pages))), expected) >= 0.995

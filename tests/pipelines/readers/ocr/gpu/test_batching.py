@@ -5,9 +5,9 @@ from threading import Semaphore
 import numpy as np
 import pytest
 
+from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.gpu.batching import MAX_BATCH_COLUMNS, LineBatcher, batch_shape
 from pipelines.readers.ocr.network import HEIGHT_PX, Guesses
-from pipelines.routing.ink import Pixels
 
 BAD = 255
 

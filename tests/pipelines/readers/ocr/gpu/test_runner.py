@@ -5,10 +5,10 @@ import onnx
 import pytest
 import torch
 
-from pipelines.onnx_sessions import open_session
 from pipelines.readers.ocr.gpu.graph import load_graph
 from pipelines.readers.ocr.gpu.runner import GraphRunner
 from pipelines.readers.ocr.models import DETECTOR, RECOGNISER, model_path
+from pipelines.runtimes.onnx_sessions import open_session
 
 CPU = torch.device("cpu")
 

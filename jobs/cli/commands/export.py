@@ -1,0 +1,43 @@
+"""`pecia export`: a corpus's readings as files in other formats."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from cluster.errors import UsageError
+from jobs.cli.commands import options
+from jobs.cli.commands.options import passwords_from, settings_from, terminal
+from pipelines.exports.formats import Format
+
+
+def _folder(text: str) -> Path:
+    if "://" in text or not text:
+        raise UsageError(f"--to takes a folder on a local or shared disk, not {text!r}")
+    return Path(text).expanduser()
+
+
+def export(
+    corpus: options.CorpusFolder,
+    format: Annotated[Format, Option(help="What to write.")],
+    to: Annotated[Path, Option(parser=_folder, metavar="FOLDER", help="Files of the same names in it are replaced.")],
+    docs: options.Docs = None,
+    pages: options.Pages = None,
+    types: Annotated[
+        list[str] | None, Option("--type", metavar="TYPE", help="Only such blocks, as in table. May be repeated.")
+    ] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="Only what was read or corrected since, in UTC.")] = None,
+    running_heads: Annotated[bool, Option(help="Keep the headers and footers of pages.")] = True,
+    passwords: options.Passwords = None,
+    password_file: options.PasswordFile = None,
+    config: options.Config = None,
+) -> None:
+    """Write documents as Markdown, searchable PDF, ALTO, spreadsheets and more, during a job or after it."""
+    from jobs.maintenance.export import export_to
+    from pipelines.exports.options import ExportOptions
+    from pipelines.storage.storage import Storage
+
+    choice = ExportOptions.checked(format, docs or (), pages, types or (), since, running_heads)
+    secrets = passwords_from(passwords, password_file)
+    raise typer.Exit(export_to(to, Storage(corpus), choice, settings_from(config), secrets, terminal()))

@@ -1,0 +1,60 @@
+"""`pecia remove`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from jobs.cli.commands import options, service_options
+from jobs.cli.commands.options import print_json, terminal
+
+if TYPE_CHECKING:
+    from pipelines.storage.storage import Storage
+    from serve_apps.api.schemas import Removal
+
+
+def remove(
+    docs: Annotated[list[str], Argument(metavar="DOC...", help="Documents, by name, path, identifier or id.")],
+    corpus: service_options.FolderOrName = None,
+    url: service_options.OtherUrl = None,
+    as_json: options.Json = False,
+) -> None:
+    """Delete documents from a corpus's results and indexes, for good: no later job brings them back.
+
+    If one is unknown, none is removed. An upload is deleted with its document; any other source is left alone.
+    """
+    from jobs.cli.output.terminal import printable
+    from jobs.client.discovery import Served, place_of, serving
+
+    docs = [options.document_name(doc) for doc in docs]
+    place = place_of(url, corpus)
+    place = place if isinstance(place, Served) else serving(place) or place
+    removal = place.client.remove(place.name, docs) if isinstance(place, Served) else _remove_here(place, docs)
+    if as_json:
+        print_json(removal)
+        return
+    for one in removal.removed:
+        terminal().out.print(f"Removed {printable(one.document)} ({one.doc_id[:12]}).")
+
+
+def _remove_here(storage: "Storage", docs: list[str]) -> "Removal":
+    from jobs.client.discovery import SERVICE_FILE
+    from pipelines.storage.errors import StoreError
+    from pipelines.storage.header import corpus_embedder
+    from pipelines.store.contents import Contents
+    from pipelines.store.sealing import seal
+    from pipelines.store.writer import Writer
+    from serve_apps.api import removal
+
+    corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
+    try:
+        writer = Writer(storage)
+    except StoreError as error:
+        if not storage.exists(SERVICE_FILE):
+            raise
+        raise StoreError(f"{error}. To go through its service, set PECIA_URL and PECIA_KEY") from error
+    with writer:  # Closing it deletes the journal's copies too.
+        done = removal.remove(removal.choose(writer.catalogue, docs), storage, writer.commit)
+        # With those of an earlier call that was killed at this point.
+        unsealed = [one for one in writer.catalogue.documents.values() if one.removed and not one.sealed]
+        writer.commit([seal(Contents(storage), document, dimension=0) for document in unsealed])
+    return done

@@ -1,0 +1,68 @@
+"""The `pecia` command."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from cluster.errors import PeciaError
+from jobs.cli.commands import bench, export, jobs, maintenance, models, questions, reading, remove, serve, submitting
+from jobs.cli.commands.options import terminal
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+model_files = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Manage the models that Pecia uses.")
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": reading.run,
+    "plan": reading.plan,
+    "serve": serve.serve,
+    "submit": submitting.submit,
+    "watch": submitting.watch,
+    "status": questions.status,
+    "search": questions.search,
+    "ask": questions.ask,
+    "remove": remove.remove,
+    "export": export.export,
+    "verify": maintenance.verify,
+    "reindex": maintenance.reindex,
+    "doctor": maintenance.doctor,
+    "eval": models.evaluate,
+    "compare": models.compare,
+    "reread": models.reread,
+    "revert": models.revert,
+    "align": models.align,
+    "bench": bench.bench,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+model_files.command()(maintenance.pull)
+app.add_typer(jobs.app, name="jobs")
+app.add_typer(model_files, name="models")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"pecia {version('pecia')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show it.")] = False,
+) -> None:
+    """Digitise archives of PDFs and scans on Ray, and ask questions while the job runs."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="pecia")
+    except PeciaError as error:
+        terminal().err.print(f"pecia: {error}")
+        sys.exit(error.exit_status)
+    except ModuleNotFoundError as error:
+        if error.name != "faiss":
+            raise
+        sys.exit("pecia: FAISS is not installed; install Pecia with its `cpu` or its `gpu` extra")

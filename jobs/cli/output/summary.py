@@ -1,0 +1,87 @@
+"""Results in words, for people. With --json, programs get the same facts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from rich.console import Console
+
+from jobs.cli.output.answers import extent
+from jobs.cli.output.terminal import counted, duration, printable
+from pipelines.search.results import Status
+from pipelines.sources.files import DiscoveredSource
+from pipelines.store.contents import Contents
+from pipelines.store.coverage import LaneStatus, coverage_of, lane_statuses
+from pipelines.store.failures import Failure, failures
+from pipelines.store.follower import Follower
+from pipelines.store.state import Tally
+
+FINISHED_WITH_FAILURES = 3
+FAILURES_LISTED = 50
+
+
+def print_summary(console: Console, follower: Follower, found: Sequence[DiscoveredSource], elapsed_s: float) -> int:
+    """Returns the job's exit status."""
+    catalogue = follower.catalogue
+    keys = [one.source.key for one in found if one.source.key in catalogue.sources]  # Another job may find one gone.
+    doc_ids = {doc_id for key in keys if (doc_id := catalogue.sources[key].doc_id)}
+    removed = {doc_id for doc_id in doc_ids if catalogue.documents[doc_id].removed}
+    doc_ids -= removed
+    tally: Tally = Counter(page.kind for doc_id in doc_ids for page in catalogue.documents[doc_id].pages)
+    coverage = coverage_of(tally)
+    read = Counter({page: n for page, n in tally.items() if page.status == "read"})
+    parts = [f"{lane.done:,} {name}" for name, lane in lane_statuses(read, {}).items() if lane.done]
+    blank = coverage.pages_searched - read.total()
+    parts += [f"{n:,} {word}" for n, word in ((blank, "blank"), (coverage.pages_failed, "failed")) if n]
+    pages = counted(coverage.pages_total, "page") + (f" ({', '.join(parts)})" if parts else "")
+    console.print(f"Done in {duration(elapsed_s)}: {counted(len(doc_ids), 'document')}, {pages}.")
+    if removed:
+        console.print(f"Left out: {counted(len(removed), 'document')} that `pecia remove` took from the corpus.")
+    if kept := sum(page.lane_failed for doc_id in doc_ids for page in catalogue.documents[doc_id].pages):
+        console.print(
+            f"The vision model failed on {counted(kept, 'page')}, where the earlier reading stands. "
+            "The `error` column of history/ says why. Add --upgrade to try again."
+        )
+    if coverage.pages_low_confidence:
+        low = counted(coverage.pages_low_confidence, "page")
+        console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")
+    failed = _print_failures(console, failures(catalogue, Contents(follower.storage), keys))
+    return FINISHED_WITH_FAILURES if failed else 0
+
+
+def print_status(console: Console, status: Status) -> None:
+    coverage = status.coverage
+    console.print(f"{counted(status.documents, 'document')}, {status.documents_sealed:,} sealed.")
+    console.print(f"Searchable: {extent(coverage)}; {coverage.pages_embedded:,} embedded.")
+    if coverage.pages_low_confidence:
+        console.print(f"Low confidence: {counted(coverage.pages_low_confidence, 'page')}.")
+    for name, lane in status.lanes.items():
+        print_lane(console, name, lane)
+    if job := status.job:
+        detail = job.error or (job.api_url if job.state == "running" else None)
+        console.print(f"Latest job: {job.id}, {job.state.replace('_', ' ')}" + (f" ({detail})" if detail else ""))
+        for notice in job.progress.notices if job.progress else ():
+            console.print(printable(notice))
+    _print_failures(console, status.failures)
+
+
+def print_lane(console: Console, name: str, lane: LaneStatus) -> None:
+    parts = [f"{lane.done:,} done", f"{lane.waiting:,} waiting"]
+    if lane.passed_on:
+        parts.insert(1, f"{lane.passed_on:,} passed on")
+    if lane.replicas:
+        parts.append(counted(lane.replicas, "replica"))
+    if lane.read or lane.waiting:
+        console.print(f"  {name:<9}{', '.join(parts)}")
+
+
+def _print_failures(console: Console, found: Iterable[Failure]) -> bool:
+    shown = list(islice(found, FAILURES_LISTED + 1))
+    if shown:
+        console.print("Failed:")
+    for failure in shown[:FAILURES_LISTED]:
+        page = f", page {failure.page}" if failure.page else ""
+        console.print(f"  {printable(failure.document)}{page}: {printable(failure.error)}")
+    if len(shown) > FAILURES_LISTED:
+        console.print("  ... and more. The `error` columns of documents/ and pages/ have them all.")
+    return bool(shown)

@@ -1,0 +1,1 @@
+"""Calling a service over HTTP, from Python and from the command line."""

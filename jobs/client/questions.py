@@ -1,0 +1,92 @@
+"""Takes the command line's questions to a service or running job if there is one, and else answers them here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from cluster.errors import PeciaError, UsageError
+from cluster.settings import load_settings
+from jobs.client.client import Docs
+from jobs.client.discovery import Served, serving
+from pipelines.search.filters import Filters
+from pipelines.search.results import Answer, AnswerEvent, Hits
+from pipelines.storage.header import corpus_embedder
+from pipelines.storage.storage import Storage
+
+if TYPE_CHECKING:
+    from pipelines.corpus import Corpus
+
+MATCHES_AT_A_TIME = 1000
+
+
+class Asker:
+    """A service answers with its own settings, so none is looked for when there is a `config`."""
+
+    def __init__(self, place: Served | Storage, config: Path | None, filters: Filters) -> None:
+        self._place, self._settings, self._filters = place, load_settings(config), filters
+        if isinstance(place, Storage):
+            corpus_embedder(place)  # Says so if this is no corpus.
+            self._served = None if config else serving(place)
+        elif config:
+            raise UsageError("a service answers with its own settings, so --config goes with a corpus's folder only")
+        else:
+            self._served = place
+
+    def search(self, question: str, doc: Docs, top: int) -> Hits:
+        if served := self._served:
+            with self._or_here():
+                return served.client.search(served.name, question, doc, top, self._filters)
+        return self._corpus.search(question, doc, top, self._filters)
+
+    def search_all(self, question: str, doc: Docs, top: int | None, after: str | None) -> Hits:
+        """With no `top`, every match."""
+
+        def wanted(found: int) -> int:
+            return MATCHES_AT_A_TIME if top is None else min(top - found, MATCHES_AT_A_TIME)
+
+        result = self._matches(question, doc, wanted(0), after)
+        hits = list(result.hits)
+        while result.next and wanted(len(hits)):
+            result = self._matches(question, doc, wanted(len(hits)), result.next)
+            hits += result.hits
+        return replace(result, hits=hits)
+
+    def stream(self, question: str, doc: Docs, top: int, follow: bool) -> Iterator[AnswerEvent]:
+        if served := self._served:
+            event = None
+            with self._or_here():
+                for event in served.client.stream(served.name, question, doc, top, self._filters, follow=follow):
+                    yield event
+                return
+            # A job stops serving as soon as it has finished, which may be just after its last answer.
+            if isinstance(event, Answer) and (event.coverage.complete or not follow):
+                return
+        yield from self._corpus.stream(question, doc, top, self._filters, follow=follow)
+
+    def _matches(self, question: str, doc: Docs, top: int, after: str | None) -> Hits:
+        if served := self._served:
+            with self._or_here():
+                return served.client.search_all(served.name, question, doc, top, self._filters, after)
+        return self._corpus.search_all(question, doc, top, self._filters, after)
+
+    @contextmanager
+    def _or_here(self) -> Iterator[None]:
+        """Lets a service's failure pass where the corpus is at hand. A wrong question would be as wrong here."""
+        try:
+            yield
+        except PeciaError as error:
+            if isinstance(self._place, Served) or type(error) is UsageError:
+                raise
+            if not isinstance(error, UsageError):  # The rest of a batch need not wait for it again.
+                self._served = None
+
+    @cached_property
+    def _corpus(self) -> "Corpus":
+        from pipelines.corpus import Corpus  # Slow to import, and not needed while a service answers.
+
+        assert isinstance(self._place, Storage)
+        return Corpus(self._place.location, self._settings)

@@ -1,0 +1,1 @@
+"""`pecia eval` and `pecia compare`: how well a configuration reads."""

@@ -1,0 +1,1 @@
+"""Work on a corpus or an installation that needs no Ray."""

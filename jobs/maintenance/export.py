@@ -1,0 +1,64 @@
+"""An export to a folder, on every core."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+
+from cluster.errors import PeciaError
+from cluster.placement.hardware import usable_cpus
+from cluster.settings import Settings
+from jobs.cli.output.summary import FINISHED_WITH_FAILURES
+from jobs.cli.output.terminal import Terminal, counted, printable
+from pipelines.exports.context import ExportContext, Output, Outputs
+from pipelines.exports.export import Export
+from pipelines.exports.folder import Folder
+from pipelines.exports.options import ExportOptions
+from pipelines.runtimes.process_pool import ProcessPool
+from pipelines.storage.storage import Storage
+from pipelines.store.catalogue_view import CatalogueView
+
+DOCUMENTS_QUEUED = 1000
+
+
+def export_to(
+    to: Path, storage: Storage, choice: ExportOptions, settings: Settings, passwords: Sequence[str], terminal: Terminal
+) -> int:
+    """Returns the exit status."""
+    catalogue_view = CatalogueView(storage)
+    export = Export(catalogue_view, choice)
+    with catalogue_view.now() as catalogue:
+        folder = Folder(to, storage.location, list(catalogue.sources))
+    files = problems = 0
+
+    def deliver(outputs: Outputs) -> tuple[int, int]:
+        written = failed = 0
+        for one in outputs:
+            if problem := folder.take(one) if isinstance(one, Output) else one:
+                terminal.err.print(printable(f"{problem.document}: {problem.cause}"))
+                failed += 1
+            else:
+                written += 1
+        return written, failed
+
+    with (
+        folder.scratch() as scratch,
+        ThreadPoolExecutor(usable_cpus()) as threads,
+        ProcessPool(usable_cpus()) as workers,
+        terminal.err.status("Exporting") as progress,
+    ):
+        parts = export.parts(ExportContext(scratch, workers.map, settings.limits.page_timeout_s, passwords))
+        try:
+            while batch := list(islice(parts, DOCUMENTS_QUEUED)):
+                for written, failed in threads.map(deliver, batch):
+                    files, problems = files + written, problems + failed
+                    progress.update(f"Exporting: {counted(files, 'file')}")
+        except OSError as error:
+            raise PeciaError(f"cannot write to {folder.path}: {error.strerror or error}") from error
+
+    for status, words in (("unread", "not read yet"), ("failed", "failed")):
+        if export.pages[status]:
+            terminal.err.print(f"{counted(export.pages[status], 'page')} {words}, and marked so.")
+    outcome = f"Wrote {counted(files, 'file')} to {printable(str(folder.path))}."
+    terminal.out.print(outcome if files or problems else "Nothing to export: no page or table matches.")
+    return FINISHED_WITH_FAILURES if problems else 0

@@ -1,0 +1,1 @@
+"""Running one job, for `pecia run` and `pecia serve` alike."""

@@ -1,0 +1,72 @@
+"""The models of a job: checking them, fitting them to the hardware, and fetching them before anything is claimed."""
+
+from collections.abc import Callable, Collection
+
+from cluster.errors import UsageError
+from cluster.hub import LocalModel, cached_model, fetch_model
+from cluster.placement.hardware import Hardware, local_cards
+from cluster.placement.plan import ModelSize, Plan, make_plan
+from cluster.settings import VISION_POOLS, EmbedderSettings, Pool, Settings
+from pipelines.readers.ocr.models import pull_models
+from pipelines.readers.vision.adapter import load_adapter
+
+
+def check_models(settings: Settings) -> None:
+    for pool in VISION_POOLS:
+        model = settings.lanes.vision(pool)
+        legal = load_adapter(model.adapter).tensor_parallel_sizes
+        # A model of the user's may have other attention heads than the adapter's own.
+        if model.tensor_parallel_size not in legal and not (model.model or model.endpoint):
+            raise UsageError(
+                f"lanes.{pool}.engine.tensor_parallel_size cannot be {model.tensor_parallel_size}: it must divide "
+                f"the attention heads of {model.adapter}, which allows {', '.join(map(str, legal))}"
+            )
+
+
+def plan_for(settings: Settings, hardware: Hardware) -> Plan:
+    check_models(settings)
+    adapters = {pool: load_adapter(settings.lanes.vision(pool).adapter) for pool in VISION_POOLS}
+    sizes = {pool: ModelSize(adapter.weights_gb, adapter.page_cache_mb) for pool, adapter in adapters.items()}
+    return make_plan(settings, hardware, sizes)
+
+
+def licence_notices(settings: Settings, pools: Collection[Pool]) -> list[str]:
+    adapters = [load_adapter(settings.lanes.vision(pool).adapter) for pool in VISION_POOLS if pool in pools]
+    for adapter in adapters:
+        adapter.prompt()  # Says now if a package is missing.
+    return list(dict.fromkeys(adapter.notice for adapter in adapters if adapter.notice))
+
+
+def needed_models(
+    settings: Settings, embedder: EmbedderSettings, pools: Collection[Pool], answers: bool
+) -> list[tuple[str, str | None]]:
+    """Hub ids or folders with their revisions, the embedder first. The default OCR model comes with RapidOCR."""
+    wanted = [(embedder.model, embedder.revision)]
+    if settings.search.reranker:
+        wanted.append((settings.search.reranker, None))
+    for model in (settings.lanes.vision(pool) for pool in VISION_POOLS if pool in pools):
+        if not (model.endpoint or model.engine_factory):
+            wanted.append(load_adapter(model.adapter).source(model))
+    if answers:
+        wanted.append((settings.answers.model, settings.answers.revision))
+    return list(dict.fromkeys(wanted))
+
+
+def pull(
+    settings: Settings, embedder: EmbedderSettings, pools: Collection[Pool], answers: bool, say: Callable[[str], None]
+) -> dict[str, LocalModel]:
+    if "ocr" in pools:
+        pull_models(settings.reading.languages)
+    models = {}
+    for model, revision in needed_models(settings, embedder, pools, answers):
+        if not (cached := cached_model(model, revision)):
+            say(f"Downloading {model} ...")
+        models[model] = cached or fetch_model(model, revision)
+    if not local_cards():
+        from pipelines.search.models.loading import converted_folder
+
+        # Now, rather than in the first indexer and the first question while they compete with the job.
+        converted_folder("embedder", models[embedder.model].folder)
+        if settings.search.reranker:
+            converted_folder("reranker", models[settings.search.reranker].folder)
+    return models

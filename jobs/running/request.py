@@ -1,0 +1,79 @@
+"""A job as it was asked for, checked as far as can be before anything heavy starts."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import SecretStr
+
+from cluster.errors import UsageError
+from cluster.settings import Settings
+from pipelines.readers.ocr.models import check_languages, extra_models
+from pipelines.sources.discover import discover, sample
+from pipelines.sources.files import DiscoveredSource
+from pipelines.sources.manifest import read_manifest
+from pipelines.sources.roots import Roots
+
+if TYPE_CHECKING:
+    from pipelines.pages.steps import Steps
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    arguments: tuple[str, ...]
+    found: tuple[DiscoveredSource, ...]
+    skipped: int
+    settings: Settings
+    passwords: tuple[SecretStr, ...]
+    steps: type["Steps"] | None = None  # In place of the usual ones, for benchmarks and tests.
+
+
+def make_request(
+    arguments: Sequence[str],
+    settings: Settings,
+    *,
+    manifest: str | Path | None = None,
+    volumes: bool = False,
+    sample_size: int | None = None,
+    seed: int = 0,
+    passwords: Sequence[str] = (),
+    password_file: Path | None = None,
+    roots: Roots | None = None,
+) -> JobRequest:
+    if not arguments and manifest is None:
+        raise UsageError("name at least one file, folder or glob to read, or a --manifest")
+    check_languages(settings.reading.languages)
+    secrets = read_passwords(passwords, password_file)
+    discovery = discover(arguments, read_manifest(manifest, roots) if manifest else (), volumes, roots)
+    found = sample(discovery.found, sample_size, seed) if sample_size else discovery.found
+    settings = _with_languages(settings, {one.source.language for one in found})
+    asked = (*arguments, str(manifest)) if manifest else tuple(arguments)
+    return JobRequest(asked, tuple(found), discovery.skipped, settings, secrets)
+
+
+def _with_languages(settings: Settings, listed: Collection[str | None]) -> Settings:
+    """A manifest's languages count as --language, where they are codes that OCR has a model for."""
+    languages = list(settings.reading.languages)
+    for code in sorted(filter(None, listed)):
+        with suppress(UsageError):
+            languages += [code] * bool(extra_models([code]))
+    return settings.model_copy(update={"reading": settings.reading.model_copy(update={"languages": tuple(languages)})})
+
+
+def read_passwords(passwords: Sequence[str], file: Path | None) -> tuple[SecretStr, ...]:
+    return tuple(map(SecretStr, (*passwords, *_password_lines(file))))
+
+
+def _password_lines(file: Path | None) -> list[str]:
+    """One a line. Spaces round one may be part of it or a slip, so both are tried."""
+    if file is None:
+        return []
+    try:
+        lines = file.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise UsageError(f"cannot read the password file {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8 text; save it as UTF-8") from None
+    return list(dict.fromkeys(password for line in lines for password in (line, line.strip()) if password))

@@ -1,0 +1,1 @@
+"""`pecia watch`: hands a folder's new files to a service."""

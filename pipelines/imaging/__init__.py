@@ -1,0 +1,1 @@
+"""What the pixels of a scan show before any model reads them."""

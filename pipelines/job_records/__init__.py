@@ -1,0 +1,1 @@
+"""What a corpus stores about its jobs."""

@@ -1,0 +1,36 @@
+"""A source of a document, and what opening it showed. Both are stored, so fields may be added but not changed."""
+
+from msgspec import Struct
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """A file, or a folder of page images, as it was when a job listed it."""
+
+    root: str
+    path: str  # Relative to the root, which can move.
+    name: str
+    size: int
+    stamp: str  # Changes when the file does, so that an unchanged one need not be hashed again. "" if lost.
+    identifier: str | None = None
+    language: str | None = None
+    fields: dict[str, str] = {}
+
+    @property
+    def key(self) -> str:
+        return f"{self.root.removesuffix('/')}/{self.path}"
+
+
+class Inspection(Struct, frozen=True, omit_defaults=True):
+    """What hashing and opening a source showed."""
+
+    doc_id: str
+    size: int
+    file_pages: tuple[int, ...] = ()  # Pages in each of its files. Empty if it could not be opened.
+    metadata: dict[str, str] = {}
+    error: str | None = None
+    error_code: str | None = None
+
+    @property
+    def known(self) -> bool:
+        """False where recovery saved some readings of a document, but not how many pages it has."""
+        return bool(self.file_pages or self.error)

@@ -1,0 +1,1 @@
+"""The steps that a page goes through, and which lane comes next. It needs no Ray."""

@@ -1,0 +1,57 @@
+"""What a job still has to do. Starting, resuming and upgrading are all this one question."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from cluster.settings import Lane, Pool
+from pipelines.pages.transitions import due_lane
+from pipelines.sources.files import DiscoveredSource
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.events import Entry, Listed, Routed
+from pipelines.store.source_listing import listing_entries
+from pipelines.store.state import DocumentState, PageState
+
+
+@dataclass(frozen=True)
+class PendingWork:
+    lanes: tuple[Lane, ...]
+    upgrade: bool = False
+    has_passwords: bool = False
+    ocr_first: bool = False
+
+    def needs_opening(self, catalogue: Catalogue, key: str) -> bool:
+        doc_id = catalogue.sources[key].doc_id
+        if doc_id is None:
+            return True
+        document = catalogue.documents[doc_id]
+        locked = document.inspection.error_code == "password" or not document.inspection.known
+        return self.has_passwords and locked and not document.removed
+
+    def needs_work(self, catalogue: Catalogue, key: str) -> bool:
+        if self.needs_opening(catalogue, key):
+            return True
+        document = catalogue.documents[catalogue.sources[key].doc_id or ""]
+        return any(page.due or self._due(page) for page in document.pages)
+
+    def rerouting(self, document: DocumentState, spared: Collection[Pool] = ()) -> list[Entry]:
+        """Sends pages to this job's lanes, where an earlier job left them otherwise.
+
+        Those that wait for a `spared` lane stay there, since a job that is still running will read them.
+        """
+        return [
+            Entry(Routed(document.doc_id, number, page.route, due, after=page.reading))
+            for number, page in enumerate(document.pages, 1)
+            if page.route and page.due not in spared and (due := self._due(page)) != page.due
+        ]
+
+    def is_done(self, catalogue: Catalogue, found: Sequence[DiscoveredSource]) -> bool:
+        for event, _ in listing_entries(catalogue, found):
+            known = catalogue.sources.get(event.source.key) if isinstance(event, Listed) else None
+            if not isinstance(event, Listed) or known is None or known.source != event.source:
+                return False
+        unsealed = any(document.ready_to_seal for document in catalogue.documents.values())
+        unembedded = any(page.status == "read" and not page.embedded for page in +catalogue.whole.tally)
+        return not (unsealed or unembedded or any(self.needs_work(catalogue, one.source.key) for one in found))
+
+    def _due(self, page: PageState) -> Lane | None:
+        return due_lane(page, self.lanes, self.upgrade, self.ocr_first)

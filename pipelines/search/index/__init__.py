@@ -1,0 +1,1 @@
+"""The keyword and vector indexes that questions search. They can always be rebuilt from the store."""

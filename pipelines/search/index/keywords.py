@@ -1,0 +1,195 @@
+"""BM25 with tantivy, over chunks and over whole pages: a question's words are often spread down a page."""
+
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import tantivy
+
+from pipelines.model.reading import Chunk
+from pipelines.search.chunks import searchable_text
+from pipelines.search.filters import Where
+from pipelines.search.index.keyword_queries import (
+    SCHEMA,
+    Matcher,
+    all_of,
+    any_of,
+    between,
+    one_of,
+    with_phrases,
+    within,
+)
+from pipelines.search.index.passages import Page, Passage, Place
+from pipelines.search.index.terms import DEFAULT_LANGUAGE, plain, stem, words_of
+from pipelines.search.query import Query
+
+FOLDERS = ("chunks", "pages")
+WRITER_BYTES = 50_000_000
+CHUNKS_PER_NAMED_PAGE = 3
+
+
+class KeywordScores(NamedTuple):
+    """Each is best first."""
+
+    chunks: dict[Place, float]
+    pages: dict[Page, float]
+    required: frozenset[Page] | None  # If phrases narrow the search: the pages that hold them.
+
+
+class Matches(NamedTuple):
+    passages: list[Passage]
+    total: int
+    last: int | None  # Where to go on from, if there are more.
+
+
+class _TantivyIndex:
+    def __init__(self, folder: Path | None) -> None:
+        if folder:
+            folder.mkdir(exist_ok=True)
+        self._index = tantivy.Index(SCHEMA, str(folder) if folder else None)
+        self._index.config_reader("manual")
+        self._writer: tantivy.IndexWriter | None = None
+        self._dirty = False
+        self.searcher = self._index.searcher()
+
+    def writer(self) -> tantivy.IndexWriter:
+        self._writer, self._dirty = self._writer or self._index.writer(WRITER_BYTES, num_threads=1), True
+        return self._writer
+
+    def commit(self) -> None:
+        if self._dirty:
+            self.writer().commit()
+            self._index.reload()
+            self.searcher, self._dirty = self._index.searcher(), False
+
+    def close(self) -> None:
+        if writer := self._writer:
+            self._writer = None
+            writer.wait_merging_threads()
+
+    def best(self, query: tantivy.Query, top: int) -> dict[Place, float]:
+        hits = self.searcher.search(query, top, count=False).hits
+        # Ties are broken by place, so that results do not depend on the order in which pages were indexed.
+        return dict(sorted(((self.place(at), score) for score, at in hits), key=lambda hit: (-hit[1], hit[0])))
+
+    def place(self, address: tantivy.DocAddress) -> Place:
+        doc_id, page, position = self.searcher.doc(address)["key"][0].split("/")
+        return Place(doc_id, int(page), int(position))
+
+
+class KeywordIndex:
+    """In memory if it has no folder. Changes are searched from the next `commit` on."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._chunks, self._pages = self._tables = [_TantivyIndex(folder and folder / name) for name in FOLDERS]
+
+    def set_page(self, doc_id: str, page: int, chunks: Sequence[Chunk], confidence: float) -> None:
+        for table in self._tables:
+            table.writer().delete_documents_by_term("page_key", _key((doc_id, page)))
+        bodies = [_terms(chunk.text, chunk.language) for chunk in chunks]
+        for position, (chunk, body) in enumerate(zip(chunks, bodies, strict=True)):
+            titles = _terms(searchable_text(chunk).removesuffix(chunk.text), chunk.language)
+            entry = _entry(Place(doc_id, page, position), [titles, body], chunk, chunk.types, confidence)
+            entry.add_bytes("chunk", msgspec.msgpack.encode(chunk))
+            self._chunks.writer().add_document(entry)
+        if chunks:
+            types = {kind for one in chunks for kind in one.types}
+            self._pages.writer().add_document(_entry(Place(doc_id, page, 0), bodies, chunks[0], types, confidence))
+
+    def drop(self, doc_id: str) -> None:
+        for table in self._tables:
+            table.writer().delete_documents_by_term("doc_id", doc_id)
+
+    def commit(self) -> None:
+        for table in self._tables:
+            table.commit()
+
+    def close(self) -> None:
+        """Waits until tantivy has merged its segments."""
+        for table in self._tables:
+            table.close()
+
+    def search(self, query: Query, where: Where, top: int) -> KeywordScores:
+        by_page, by_chunk = (Matcher(table.searcher).best(query) for table in (self._pages, self._chunks))
+        # In a question, quotes also mark titles and examples. So they bind only if they hold several words, and some
+        # page has those.
+        binding = query._replace(phrases=tuple(one for one in query.phrases if len(one) > 1 or query.only_phrases))
+        pages = self._pages.best(all_of([by_page, within(where, with_phrases(binding))]), top)
+        required = frozenset(place[:2] for place in pages) if pages or query.only_phrases else None
+        if required is None:
+            pages, limits = self._pages.best(all_of([by_page, within(where)]), top), within(where)
+        else:
+            limits = within(where, one_of("page_key", map(_key, required)))
+        chunks = self._chunks.best(all_of([by_chunk, limits]), top)
+        return KeywordScores(chunks, {place[:2]: score for place, score in pages.items()}, required)
+
+    def on_pages(self, query: Query, where: Where, pages: Iterable[int]) -> list[Place]:
+        """The best chunks of the pages with these numbers, in the file or in print, whether or not they match."""
+        anything = any_of([Matcher(self._chunks.searcher).best(query), within(Where())])
+        named = (limit for page in pages for limit in (between("page", page, page), one_of("label", [str(page)])))
+        found = (self._chunks.best(all_of([anything, within(where, one)]), CHUNKS_PER_NAMED_PAGE) for one in named)
+        return [place for places in found for place in places]
+
+    def every_match(self, query: Query, where: Where, top: int, after: int | None) -> Matches:
+        """The pages that hold the whole query, each as its best chunk. Where types are given, the chunks that do."""
+        table = self._chunks if where.types else self._pages
+        wanted = all_of([Matcher(table.searcher).every(query), within(where)])
+        rest = wanted if after is None else all_of([wanted, between("order", after + 1)])
+        hits = table.searcher.search(rest, top + 1, order_by_field="order", order=tantivy.Order.Asc).hits
+        places = [table.place(address) for _, address in hits[:top]]
+        if not where.types:
+            best = Matcher(self._chunks.searcher).best(query)
+            on_page = (all_of([best, one_of("page_key", [_key(place[:2])])]) for place in places)
+            places = [next(iter(self._chunks.best(one, 1)), place) for one, place in zip(on_page, places, strict=True)]
+        counted: Any = table.searcher.search(wanted, 1)
+        return Matches([*self.passages(places).values()], counted.count, hits[top - 1][0] if hits[top:] else None)
+
+    def passages(self, places: Sequence[Place]) -> dict[Place, Passage]:
+        searcher = self._chunks.searcher
+        hits = searcher.search(one_of("key", map(_key, places)), len(places), count=False).hits if places else []
+        stored = {entry["key"][0]: entry["chunk"][0] for entry in (searcher.doc(address) for _, address in hits)}
+        return {
+            place: Passage(place.doc_id, msgspec.msgpack.decode(stored[_key(place)], type=Chunk))
+            for place in places
+            if _key(place) in stored
+        }
+
+
+class _Terms(NamedTuple):
+    words: str
+    stems: str
+
+
+def _terms(text: str, language: str | None) -> _Terms:
+    words = words_of(text)
+    return _Terms(" ".join(map(plain, words)), " ".join(map(stem, words, repeat(language or DEFAULT_LANGUAGE))))
+
+
+def _entry(
+    place: Place, parts: Sequence[_Terms], chunk: Chunk, types: Iterable[str], confidence: float
+) -> tantivy.Document:
+    entry = tantivy.Document(
+        doc_id=place.doc_id,
+        page_key=_key(place[:2]),
+        key=_key(place),
+        language=chunk.language or DEFAULT_LANGUAGE,
+        label=chunk.label or "",
+        types=list(types),
+        words=" ".join(part.words for part in parts),
+        stems=" ".join(part.stems for part in parts),
+    )
+    entry.add_integer("page", place.page)
+    entry.add_integer("order", _order(place))
+    entry.add_float("confidence", confidence)
+    return entry
+
+
+def _key(parts: Page | Place) -> str:
+    return "/".join(map(str, parts))
+
+
+def _order(place: Place) -> int:
+    """By document, page and position. Pages that arrive later do not shift it, so it serves as a cursor."""
+    return (int(place.doc_id[:9], 16) >> 1 << 28) + (place.page << 10) + place.position

@@ -1,0 +1,78 @@
+"""A corpus's state, for several threads. Slow work takes a copy, so that it holds up nobody else."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from pipelines.storage.header import corpus_embedder
+from pipelines.storage.storage import OutageError, Storage
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.follower import Follower
+from pipelines.store.state import DocumentState
+
+
+class CatalogueView:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self._follower = Follower(storage)
+        self._lock = threading.Lock()
+        self.embedder = self._follower.embedder
+        self._named_at = -1  # The segment as of which the embedder is known.
+        self._fresh_at = 0.0  # All that was committed before this has been followed.
+        self._outage: tuple[float, OutageError] | None = None
+
+    @property
+    def segment(self) -> int:
+        """Of the journal, as far as it has been followed."""
+        return self._follower.segment
+
+    @contextmanager
+    def now(self) -> Iterator[Catalogue]:
+        """The catalogue, up to date and still. Inside, `embedder` is the one that made its vectors."""
+        asked_at = time.monotonic()
+        with self._lock:
+            # Callers who queued for the lock share one look at the store, and one wait for a store that is away.
+            if self._outage and self._outage[0] > asked_at:
+                raise OutageError(*self._outage[1].args)
+            if self._fresh_at <= asked_at:
+                try:
+                    self._follow()
+                except OutageError as error:
+                    self._outage = time.monotonic(), error
+                    raise
+            yield self._follower.catalogue
+
+    def _follow(self) -> None:
+        started = time.monotonic()
+        self._follower.refresh()
+        # `reindex` voids the old vectors, then names the new embedder, and then embeds.
+        while self._named_at != self.segment:
+            segment, embedder = self.segment, corpus_embedder(self.storage)
+            if embedder == self.embedder:
+                self._named_at = segment
+            else:
+                self.embedder = embedder
+                self._follower.refresh()
+        self._fresh_at = started
+
+    def title(self, doc_id: str) -> str:
+        with self._lock:
+            return self._follower.catalogue.documents[doc_id].title
+
+    def is_low(self, doc_id: str, page: int) -> bool:
+        """Whether its reading has a low confidence. Like `title`, this takes no new look at the store."""
+        with self._lock:
+            document = self._follower.catalogue.documents[doc_id]
+            return not document.removed and document.pages[page - 1].low
+
+    def moved_since(self, segment: int) -> bool:
+        """Tells a file that sealing has moved, which the journal then says, from one that is lost."""
+        with self.now():
+            return self.segment != segment
+
+
+def copy_of(document: DocumentState) -> DocumentState:
+    return replace(document, pages=list(document.pages), sources=dict(document.sources))

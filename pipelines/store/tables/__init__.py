@@ -1,0 +1,1 @@
+"""A sealed document's files: its Parquet tables and its FAISS index."""

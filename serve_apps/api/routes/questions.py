@@ -1,0 +1,95 @@
+"""Search, answers and status."""
+
+from collections.abc import AsyncGenerator
+from contextlib import nullcontext
+from typing import Any
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict
+
+from cluster.errors import UsageError
+from pipelines.search.filters import Filters
+from pipelines.search.results import EVENT_TYPES, Answer, Hits, Status
+from serve_apps.api.access import ApiState, CorpusAccess, MayRead, Served
+from serve_apps.api.replies import Event, described, event_reply, json_reply
+
+_EVENT_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
+
+router = APIRouter(prefix="/v1/corpora/{name}", tags=["questions"])
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    question: str
+    doc: str | list[str] | None = None
+    top: int | None = None
+    folder: str | None = None
+    fields: dict[str, str] | None = None
+    pages: str | None = None
+    types: list[str] | None = None
+    min_confidence: float | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        filters = Filters(**self.model_dump(include=set(Filters.__struct_fields__), exclude_none=True))
+        return self.model_dump(include={"question", "doc", "top"}, exclude_none=True) | {"filters": filters}
+
+
+class SearchQuestion(Question):
+    all: bool = False
+    after: str | None = None
+
+
+class AskQuestion(Question):
+    stream: bool = False
+    follow: bool = False
+
+
+@router.post("/search", responses=described(Hits))
+async def search(access: MayRead, service: Served, body: SearchQuestion) -> Response:
+    """List the passages that best match, or with `all` every page that holds the words."""
+    if body.after is not None and not body.all:
+        raise UsageError('`after` goes with "all": true')
+
+    def find() -> Hits:
+        corpus = access.backend.corpus(access.name)
+        return (
+            corpus.search_all(**body.arguments(), after=body.after) if body.all else corpus.search(**body.arguments())
+        )
+
+    hits = await service.questions.take(find)
+    access.audit("search")
+    return json_reply(hits)
+
+
+@router.post("/ask", responses=described(Answer, media="text/event-stream"))
+async def ask(access: MayRead, service: Served, body: AskQuestion) -> Response:
+    """Answer a question, with citations and coverage. With `stream` or `follow`, the reply is a stream of events."""
+    if body.stream or body.follow:
+        reply = await event_reply(_answers(access, service, body))
+    else:
+        reply = json_reply(
+            await service.questions.take(lambda: access.backend.corpus(access.name).ask(**body.arguments()))
+        )
+    access.audit("ask")
+    return reply
+
+
+@router.get("/status", responses=described(Status))
+def status(access: MayRead) -> Response:
+    """Say how much is read, and what failed."""
+    return json_reply(access.backend.corpus(access.name).status())
+
+
+async def _answers(access: CorpusAccess, service: ApiState, body: AskQuestion) -> AsyncGenerator[Event, None]:
+    """A followed question gives its turn back with its first answer, and goes on in a thread kept for the purpose."""
+    questions, followed = service.questions, service.followed
+    async with followed.turn() if body.follow else nullcontext():
+        async with questions.turn():
+            corpus = await questions.run(lambda: access.backend.corpus(access.name))
+            events = await questions.run(lambda: corpus.stream(**body.arguments(), follow=body.follow))
+            while not isinstance(event := await questions.run(lambda: next(events)), Answer):
+                yield _EVENT_NAMES[type(event)], event
+        yield _EVENT_NAMES[Answer], event
+        while body.follow and (later := await followed.run(lambda: next(events, None))):
+            yield _EVENT_NAMES[type(later)], later

@@ -1,0 +1,131 @@
+"""The review queue, and what a person can decide about a page."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from msgspec.structs import replace
+from pydantic import BaseModel, ConfigDict, Field
+
+from cluster.errors import ConflictError, PeciaError
+from cluster.settings import Lane
+from pipelines.job_records.orders import MOST_NAME_CHARACTERS, Order
+from pipelines.model.page import BlockType, Box
+from pipelines.readers.vision.formats.tables import Cell
+from pipelines.review.corrections import OVERTAKEN, Edit, correction_entry
+from pipelines.review.document_list import document_in
+from pipelines.review.image import shard_of
+from pipelines.review.queue import Queue, review_queue
+from pipelines.review.rereading import rerouting
+from pipelines.review.view import PageView
+from pipelines.store.events import Entry
+from serve_apps.api.access import CorpusAccess, MayRead, MayWrite
+from serve_apps.api.replies import described, json_reply
+from serve_apps.api.routes.documents import Offset, show_page
+
+MOST_BLOCKS = 2000
+MOST_CHARACTERS = 100_000  # Of a block or a cell.
+CHANGED = "this page has changed since you opened it; look at it as it is now"
+
+Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+
+router = APIRouter(prefix="/v1/corpora/{name}", tags=["review"])
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Decision(_Body):
+    reading: str = Field(pattern="^[0-9a-f]{16}$", description="The id of the reading that the person saw.")
+
+    @property
+    def seen(self) -> int:
+        return int(self.reading, 16)
+
+
+class CellEdit(_Body):
+    text: Text
+    header: bool = False
+    rowspan: int = Field(1, ge=1)
+    colspan: int = Field(1, ge=1)
+
+
+class BlockEdit(_Body):
+    source: int | None = Field(None, description="Its position among that reading's blocks. null for a new block.")
+    type: BlockType | None = None
+    text: Text | None = None
+    rows: list[list[CellEdit]] | None = None
+    box: Box | None = None
+
+    def edit(self) -> Edit:
+        rows = None if self.rows is None else [[Cell(**cell.model_dump()) for cell in row] for row in self.rows]
+        return Edit(self.source, self.type, self.text, rows, self.box)
+
+
+class Correction(Decision):
+    blocks: list[BlockEdit] = Field(max_length=MOST_BLOCKS, description="The whole page, in reading order.")
+
+
+class Rereading(Decision):
+    lane: Lane | None = Field(None, description="null takes the next better lane.")
+
+
+@router.get("/review", responses=described(Queue))
+def queue(
+    access: MayRead,
+    below: Annotated[float | None, Query(ge=0, le=1, description="By default `reading.low_confidence`.")] = None,
+    offset: Offset = 0,
+    limit: Annotated[int, Query(ge=1, le=200)] = 20,
+) -> Response:
+    """List failed pages and those of low confidence, worst first."""
+    below = access.backend.settings.reading.low_confidence if below is None else below
+    return json_reply(review_queue(access.backend.corpus(access.name), below, offset, limit))
+
+
+@router.post("/documents/{doc_id}/pages/{page}/accept", responses=described(PageView))
+def accept(access: MayWrite, doc_id: str, page: int, body: Decision) -> Response:
+    """Vouch for a page's reading as it is."""
+    _commit_correction(access, doc_id, page, body.seen, None)
+    access.audit("accept", doc_id=doc_id, page=page)
+    return show_page(access, doc_id, page)
+
+
+@router.post("/documents/{doc_id}/pages/{page}/correction", responses=described(PageView))
+def correct(access: MayWrite, doc_id: str, page: int, body: Correction) -> Response:
+    """Replace a page's reading with a person's. The machine's is kept."""
+    _commit_correction(access, doc_id, page, body.seen, [block.edit() for block in body.blocks])
+    access.audit("correct", doc_id=doc_id, page=page)
+    return show_page(access, doc_id, page)
+
+
+@router.post("/documents/{doc_id}/pages/{page}/reread", responses=described(PageView))
+def reread(access: MayWrite, doc_id: str, page: int, body: Rereading) -> Response:
+    """Send a page to a better lane, as a job of its own."""
+    backend = access.backend
+    if not backend.takes_jobs():
+        raise ConflictError("`pecia run` takes no further jobs; pages can be sent to a lane under `pecia serve`")
+    with backend.corpus(access.name).catalogue_view.now() as catalogue:
+        document = document_in(catalogue, doc_id, page)
+    before = document.pages[page - 1]
+    if before.reading != body.seen:
+        raise ConflictError(CHANGED)
+    routed = rerouting(document, page, body.lane, backend.lanes)
+    shard_of(access.storage, document, page)  # So that a source that has moved changes nothing.
+    marked = (before.route, before.due) == (routed.route, routed.due)  # For a job that was then stopped.
+    if not marked and not all(backend.commit(access.name, [Entry(routed)])):
+        raise ConflictError(CHANGED)
+    name = f"Page {page} of {document.title}"[:MOST_NAME_CHARACTERS]
+    try:
+        job = backend.submit(access.name, Order(documents=(doc_id,), name=name), access.by)
+    except PeciaError:  # The page would otherwise wait for a job that never comes.
+        backend.commit(access.name, [Entry(replace(routed, route=before.route or routed.route, due=before.due))])
+        raise
+    access.audit("reread", doc_id=doc_id, page=page, lane=routed.due, job=job.id)
+    return show_page(access, doc_id, page)
+
+
+def _commit_correction(access: CorpusAccess, doc_id: str, page: int, seen: int, edits: Sequence[Edit] | None) -> None:
+    entry = correction_entry(access.backend.corpus(access.name), doc_id, page, seen, edits, access.by)
+    if not all(access.backend.commit(access.name, [entry])):
+        raise ConflictError(OVERTAKEN)

@@ -1,0 +1,1 @@
+"""What runs on Ray Serve, and how it is placed and scaled."""
