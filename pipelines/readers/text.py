@@ -6,6 +6,7 @@ from pipelines.checks.layer import LayerVerdict, judge_layer
 from pipelines.documents.layer import Layer
 from pipelines.layout.analyse import analyse
 from pipelines.layout.boxes import map_boxes, turn_back
+from pipelines.layout.doubts import layout_losses, share_of
 from pipelines.model.page import Block, Content
 
 MODEL = "text-layer"
@@ -14,8 +15,6 @@ REVISION = "1"  # Raised when a change to extraction or layout alters readings.
 TRUST = {"sound": 1.0, "doubtful": 0.8, "unusable": 0.2}
 MISSED_PICTURES = 0.88
 FORMULA_LOSS = 0.5  # Of a formula's characters, in effect: their arrangement is lost.
-FIGURE_LOSS = 0.15  # The labels of a figure have no sure order.
-TABLE_LOSS = 0.03
 NOTABLE_LOSS = 0.03
 
 
@@ -33,14 +32,12 @@ def _confidence(layer: Layer, verdict: LayerVerdict, blocks: Sequence[Block]) ->
     total = max(sum(len(block.text) for block in blocks), 1)
     tokens = [token for run in layer.sheet.runs for token in run]
 
-    def share(kind: str) -> float:
-        return sum(len(block.text) for block in blocks if block.type == kind) / total
-
-    mathematics = max(share("formula"), sum(len(token.text) for token in tokens if token.kind == "math") / total)
+    mathematics = max(
+        share_of("formula", blocks), sum(len(token.text) for token in tokens if token.kind == "math") / total
+    )
     losses = {
         "formulas are flattened": FORMULA_LOSS * min(mathematics, 1),
-        "the order of a figure's labels is a guess": FIGURE_LOSS * share("figure"),
-        "the cells of a table are inferred": TABLE_LOSS * share("table"),
+        **layout_losses(blocks),
         "some words are uncertain": sum((1 - block.confidence) * len(block.text) for block in blocks) / total,
         "some characters have no meaning in their font": sum(block.text.count("\ufffd") for block in blocks) / total,
     }
