@@ -16,9 +16,13 @@ Trust = Literal["sound", "doubtful", "unusable"]
 UNMAPPED = (0.02, 0.3)
 MALFORMED = (0.12, 0.35)
 STRANGENESS = (0.4, 0.9)
+MISNAMED = (0, 0.5)  # The share of words with a glyph whose ink belies its name.
 OCR_MALFORMED = 0.03  # Earlier OCR with more faults than this in sight has many more that are not.
 OCR_FRAGMENTS = 0.5  # The share of one-character words in OCR of a drawing, or of a page on its side.
 FONT_WORDS = 12  # One font can be wrong among sound ones. It is judged alone if it sets this many words.
+
+READABLE_SHARE = 0.3
+FONT_FAULTS = {"fonts without a Unicode mapping", "garbled text layer"}
 
 STAMP_SHARE = 0.03  # A layer whose words cover less of a scan than this is a stamp or a header.
 PAPER_SHARE = 0.35  # Of a picture, in one shade: less is a photograph.
@@ -30,6 +34,7 @@ class LayerVerdict(Struct, frozen=True):
     trust: Trust
     reasons: tuple[str, ...] = ()
     pictures: tuple[Rect, ...] = ()  # Regions of the sheet whose text the layer lacks, and that are worth OCR.
+    partly_readable: bool = False  # Though unusable, it may say more than OCR can, as in a script that OCR lacks.
 
 
 def judge_layer(layer: Layer) -> LayerVerdict:
@@ -45,7 +50,10 @@ def judge_layer(layer: Layer) -> LayerVerdict:
     if text_area < STAMP_SHARE * page_area and sum(map(area, printed)) > SCAN_COVER * page_area:
         faults["scan with only a stamp as text"] = "unusable"
     if "unusable" in faults.values():
-        return LayerVerdict("unusable", tuple(reason for reason, trust in faults.items() if trust == "unusable"))
+        grave = tuple(reason for reason, trust in faults.items() if trust == "unusable")
+        return LayerVerdict(
+            "unusable", grave, partly_readable=set(grave) <= FONT_FAULTS and _is_partly_readable(layer, tokens)
+        )
 
     reasons = [*faults, *["pictures that may hold text"] * bool(printed), *["text drawn as curves"] * bool(outlines)]
     regions = clusters([*printed, *(grown(rect, 3) for rect in outlines)], 0, 0)
@@ -72,8 +80,10 @@ def _faults(layer: Layer, tokens: list[Token]) -> dict[str, Trust]:
         strange >= STRANGENESS[1] and (malformed >= MALFORMED[0] / 2 or unpronounceability(words) >= 1)
     ):
         faults["garbled text layer"] = "unusable"
-    elif faults["garbled text layer"] == "sound" and _has_garbled_font(tokens):
+    elif faults["garbled text layer"] == "sound" and garbled_fonts(tokens):
         faults["garbled text layer"] = "doubtful"
+    if suspects := sum(token.suspect for token in tokens):
+        faults["misnamed glyphs"] = _grade(suspects / len(tokens), MISNAMED)
     if layer.hidden > 0.5:
         fragments = sum(len(word) == 1 and word.isascii() for word in words) / max(len(words), 1)
         poor = malformed > OCR_MALFORMED or fragments > OCR_FRAGMENTS
@@ -85,17 +95,32 @@ def _grade(value: float, limits: tuple[float, float]) -> Trust:
     return "unusable" if value >= limits[1] else "doubtful" if value >= limits[0] else "sound"
 
 
-def _has_garbled_font(tokens: list[Token]) -> bool:
+def _is_partly_readable(layer: Layer, tokens: list[Token]) -> bool:
+    """Whether enough of its words are in sound fonts, and have every character named."""
+    garbled = garbled_fonts(tokens)
+    words = [token.text for token in tokens if token.font not in garbled and "\ufffd" not in token.text]
+    if (
+        layer.hidden > 0.5
+        or layer.unmapped > 1 - READABLE_SHARE
+        or len(words) < max(FONT_WORDS, READABLE_SHARE * len(tokens))
+    ):
+        return False
+    return malformed_share(words) < MALFORMED[0] and strangeness(words) < STRANGENESS[0]
+
+
+def garbled_fonts(tokens: list[Token]) -> set[str]:
+    """On a page that has several."""
     by_font: defaultdict[str, list[str]] = defaultdict(list)
     for token in tokens:
         if token.kind == "text":
             by_font[token.font].append(token.text)
-    return len(by_font) > 1 and any(
+    return {
+        font
+        for font, words in by_font.items()
+        if len(by_font) > 1 and len(words) >= FONT_WORDS
         # Only whole words count for their letters: an italic font may set nothing but variables.
-        malformed_share(words) >= MALFORMED[1] or strangeness(list(filter(str.isalpha, words))) >= STRANGENESS[1]
-        for words in by_font.values()
-        if len(words) >= FONT_WORDS
-    )
+        if malformed_share(words) >= MALFORMED[1] or strangeness(list(filter(str.isalpha, words))) >= STRANGENESS[1]
+    }
 
 
 def _holds_print(image: Picture, page_area: float) -> bool:

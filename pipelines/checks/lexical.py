@@ -30,6 +30,8 @@ _STRAY = re.compile(r"[^\W\d_][!\"#$%*;<>?@\\^`{|}~«»■•£€¬¦§¤]+[^\W
 _CASE_FLIP = re.compile(r"[a-zа-я][A-ZА-Я](?![a-zа-я]{2})|^[a-zа-я]{1,2}[A-ZА-Я][a-zа-я]{5}")
 _MIXED_SCRIPTS = re.compile(r"[a-z][а-я]+[a-z]|[а-я][a-z]+[а-я]")
 _NO_VOWEL = re.compile(r"[A-Z]?[b-df-hj-km-np-qs-tv-xz]{5,}")
+# Not a leader, the border of a typed table, a closing quotation or the end of a line of code.
+_PUNCTUATION = re.compile(r"(?![-+=_|.:*]+$|[.,;!?]*[)\]}\"']+[.,;:]?$|[$(]+[-)]+$|\W*\.{3})[!-/:-@\[-`{-~]{3,}")
 _SYMBOLS = re.compile(r"(?=.*[!\"#&*+;<=>?@])(?=.*\d)(?:\d*([^\w\s.,])(?!\1)){3,}\d*")
 
 
@@ -42,6 +44,8 @@ def strangeness(words: Sequence[str]) -> float:
     """From 0 where letters are as frequent as in real text, to 1 where they are as chance would have them."""
     # Words count once each, or a table that repeats one code would outweigh its labels.
     distinct = [word for word in set(words) if len(word) > 2 and not _is_code(word)]
+    if sum(map(len, distinct)) < LEAST_LETTERS:
+        return 0.0
     letters = Counter("".join({word.lower() for word in distinct}))
     total: Counter[str] = Counter()
     common: Counter[str] = Counter()
@@ -71,6 +75,7 @@ def unpronounceability(words: Iterable[str]) -> float:
     return (USUAL_ALTERNATION - alternation) / (USUAL_ALTERNATION - CHANCE_ALTERNATION)
 
 
+@lru_cache(maxsize=20_000)
 def _is_code(word: str) -> bool:
     """An abbreviation, a part number or a term such as f(x)."""
     return "(" in word[1:] or (word.isascii() and word.isupper() and (len(word) < 5 or not word.isalpha()))
@@ -78,7 +83,9 @@ def _is_code(word: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _is_malformed(word: str) -> bool:
-    if _SYMBOLS.fullmatch(word):
+    if word.isascii() and word.isalpha() and word[1:].islower():  # As most are.
+        return len(word) > 4 and _NO_VOWEL.fullmatch(word) is not None
+    if _SYMBOLS.fullmatch(word) or (_PUNCTUATION.fullmatch(word) and len(set(word)) > 1):
         return True
     core = word.strip(_EDGES)
     if _ADDRESS.search(word) or (len(core) < 4 and core.isalpha()):

@@ -25,3 +25,5 @@ class Layer(Struct, frozen=True):
     outlines: tuple[Rect, ...] = ()  # Regions with rows of filled curves of the size of letters.
     marked: bool = True  # Whether anything at all is drawn.
     intricate: bool = False  # The page has too many paths to analyse, so the sheet has no rules or drawings.
+    hides_text: bool = False  # The file has text here that a person does not see, which the sheet leaves out.
+    unwritten_formulas: int = 0  # Those whose glyphs could not be put together as LaTeX.

@@ -1,12 +1,14 @@
 """A page's blocks as Markdown and as plain text.
 
 Markdown is a transcription, and keeps a paragraph's printed lines. Plain text is for search, and mends them.
+What is struck out is marked in Markdown, and left out of plain text.
 """
 
 import re
 from collections.abc import Iterable
 
-from pipelines.layout.writing import join_lines
+from pipelines.layout.marks import STROKE, STRUCK, live_text
+from pipelines.layout.writing import HYPHENS
 from pipelines.model.page import Block
 
 DESCRIPTION_LABEL = "Figure, as described by a model"
@@ -17,11 +19,12 @@ _INLINE = re.compile(r"[\\`*$]|~(?=~)|(?<=~)~|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&
 _MATHEMATICS = re.compile(r"\\\(([^$]{1,2000}?)\\\)")  # As a vision model's is stored.
 _LINE_START = re.compile(r"^(?:[>|]|#(?=#*(?:\s|$))|[-+](?=\s|$)|[-=:](?=[-=:|\s]*$))")
 _NUMBER = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
+_STRUCK_HTML = re.compile(rf"(?:(?:&\w+;|.){STROKE})+(?: (?:(?:&\w+;|.){STROKE})+)*")
 _BULLET = re.compile(r"^(?:[•●▪■◦○‣⁃∙·]\s*|[-*+]\s+)")
 
 
 def to_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(block.text for block in blocks if block.text.strip())
+    return "\n\n".join(text for block in blocks if (text := live_text(block.text)).strip())
 
 
 def to_markdown(blocks: Iterable[Block]) -> str:
@@ -31,7 +34,12 @@ def to_markdown(blocks: Iterable[Block]) -> str:
 def _body(block: Block) -> str:
     text = block.text.strip()
     if block.type == "table" and block.html:
-        return re.sub(r"\n\s*\n", "\n", block.html.strip())  # An empty line would end the HTML.
+        html = re.sub(r"\n\s*\n", "\n", block.html.strip())  # An empty line would end the HTML.
+        return (
+            _STRUCK_HTML.sub(lambda match: f"<del>{match[0].replace(STROKE, '')}</del>", html)
+            if STROKE in html
+            else html
+        )
     if not text:
         return ""
     match block.type:
@@ -57,7 +65,14 @@ def _description(block: Block) -> str:
 def _as_printed(block: Block) -> list[str]:
     """The lines with their own breaks and hyphens, unless the text has been changed since they were read."""
     lines = [line.text.strip() for line in block.lines]
-    return lines if lines and join_lines(lines) == block.text else []
+    rest = block.text
+    for line in lines:
+        stem = line[:-1] if line.endswith(HYPHENS) else line
+        if not rest.startswith(stem):
+            return []
+        rest = rest[len(stem) :].removeprefix(line[len(stem) :]).removeprefix(" ")
+    # The text completes a word that goes on in the next column or on the next page.
+    return lines if not rest or (lines and lines[-1].endswith(HYPHENS) and " " not in rest) else []
 
 
 def _lines(text: str) -> list[str]:
@@ -75,6 +90,12 @@ def _escape(line: str) -> str:
 
 
 def _escape_inline(text: str) -> str:
+    if STROKE in text:
+        live, struck = STRUCK.split(text), [part.replace(STROKE, "") for part in STRUCK.findall(text)]
+        marked = [f"~~{_escape_inline(part)}~~" for part in struck]
+        return "".join(
+            _escape_inline(part.replace(STROKE, "")) + mark for part, mark in zip(live, [*marked, ""], strict=True)
+        )
     parts = enumerate(_MATHEMATICS.split(text))
     return "".join(f"${_inert(part)}$" if n % 2 else _INLINE.sub(r"\\\g<0>", part) for n, part in parts)
 

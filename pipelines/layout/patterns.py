@@ -2,6 +2,8 @@
 
 import re
 
+from pipelines.layout.marks import RAISED
+
 BULLETS = "•●▪■◦○‣⁃∙·◆◇❖►▶➢➤✓✔□❑⚫"
 _ROMAN = r"(?=[ivxlc])(?:xc|xl|l?x{0,3})(?:ix|iv|v?i{0,3})"
 _COUNTER = rf"(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))"
@@ -11,10 +13,12 @@ NOTE_MARKER = re.compile(r"\d{1,3}(?![\d,%]|\.\d)|[*∗†‡]+|[§¹²³⁴⁵�
 SECTION_NUMBER = re.compile(r"((?:\d{1,2}|[A-Z])(?:\.\d{1,2})+|\d{1,2}|[A-Z](?=\.)|[IVX]+(?=\.))\.?\s+(?=[^\W\d])")
 EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d{1,3}(?:\.\d{1,3})*[a-z]?\)")
 PAGE_NUMBER = re.compile(rf"(?i)[-–—|\[( ]*(?:page |p\. ?)?(?:\d{{1,4}}|{_ROMAN})(?: ?(?:of|/) ?\d+)?[-–—|\]) ]*")
-NUMBER = re.compile(r"[-+−–—(<>~≈±$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[ %)*xKMB]*|[$€£¥ ]*[-–—][ %]*|(?i:n/?a)")
+NUMBER = re.compile(
+    rf"[-+−–—(<>~≈±$€£¥ ]*\d[\d.,:/ ]*(?:[eE][-+]?\d+)?[ %)*xKMB{RAISED}]*|[$€£¥ ]*[-–—][ %]*|(?i:n/?a)"
+)
 CURRENCY = ("$", "€", "£", "¥", "US$")
 LEADER = re.compile(r"(?:[.·…_] ?){4,}")
-SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)\]]*\d{0,3}$")
+SENTENCE_END = re.compile(rf"[.!?:;。！？：；][\"'”’)\]]*[\d{RAISED}]{{0,3}}$")
 
 _TABLE = r"table|tab\.|tableau|tabelle|tabla|tabela|tabella|tabel|таблица|جدول|לוח|טבלה|表|표"
 _FIGURE = (

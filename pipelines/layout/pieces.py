@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median_low
 
 from msgspec.structs import replace
 
 from pipelines.layout.geometry import overlap, union
+from pipelines.layout.marks import as_script, script_of
 from pipelines.layout.patterns import CURRENCY, LIST_MARKER
 from pipelines.layout.sheet import Rect, Run, Sheet, Token
 from pipelines.layout.writing import RIGHT_TO_LEFT, count_words, join_words, logical_order
@@ -21,6 +23,8 @@ STRETCHED_EM = 3.0  # and no space of a justified line is wider than this.
 TOUCHING_EM = 0.08
 MARKER_REACH_EM = 3.0  # From a bullet to its item.
 CURRENCY_REACH_EM = 16.0  # Accounts set the sign at the left of a cell and the amount at its right.
+DESCENT_EM = 0.2
+TICK_BOXES = ("☐", "☒", "■")
 DROP_CAP_SCALE = 1.8
 PROSE_WORDS = 4
 PROSE_WIDTH_EM = 8
@@ -39,10 +43,16 @@ class Piece(Part):
 
     def __init__(self, tokens: Sequence[Token], sideways: bool = False) -> None:
         self.tokens, self.sideways = tokens, sideways
-        self.size = median_low([token.size for token in tokens for _ in token.text[:6]])
+        first = tokens[0]
+        if len(tokens) == 1:  # As most cells of a table are.
+            self.size = first.size
+            super().__init__(first.rect)
+            return
+        sizes = {token.size for token in tokens}
+        self.size = first.size if len(sizes) == 1 else median_low([t.size for t in tokens for _ in t.text[:6]])
         # Superscripts and initials do not count for the height, or neighbouring lines would overlap.
-        left, top, right, bottom = union(token.rect for token in tokens)
-        if not sideways:
+        left, top, right, bottom = union([token.rect for token in tokens])
+        if not sideways and any(token.rect[1] != top or token.rect[3] != bottom for token in tokens):
             level = [token.rect for token in tokens if 0.85 * self.size <= token.size <= 1.15 * self.size]
             top, bottom = median_low([rect[1] for rect in level]), median_low([rect[3] for rect in level])
         super().__init__((left, top, right, bottom))
@@ -50,7 +60,11 @@ class Piece(Part):
     @cached_property
     def words(self) -> Sequence[Token]:
         """The tokens in reading order."""
-        if self.sideways or not any(RIGHT_TO_LEFT.search(token.text) for token in self.tokens):
+        if (
+            self.sideways
+            or (text := "".join([token.text for token in self.tokens])).isascii()
+            or not RIGHT_TO_LEFT.search(text)
+        ):
             return self.tokens
         return logical_order(self.tokens, lambda token: token.text)
 
@@ -96,14 +110,14 @@ def rows_of(pieces: Iterable[Piece]) -> list[list[Piece]]:
     """Pieces that stand level with each other, from the top down and from left to right."""
     rows: list[list[Piece]] = []
     anchor: Piece | None = None
-    for piece in sorted(pieces, key=lambda piece: piece.middle):
+    for piece in sorted(pieces, key=attrgetter("middle")):
         if anchor and _level(anchor, piece) and not _is_stacked_on(piece, rows[-1]):
             rows[-1].append(piece)
             anchor = piece if piece.size > 1.15 * anchor.size else anchor
         else:
             rows.append([piece])
             anchor = piece
-    return [sorted(row, key=lambda piece: piece.left) for row in rows]
+    return [sorted(row, key=attrgetter("left")) for row in rows]
 
 
 def joined(row: Sequence[Piece]) -> Piece:
@@ -126,7 +140,7 @@ def body_size(pieces: Iterable[Piece]) -> float:
 
 
 def _level(a: Piece, b: Piece) -> bool:
-    return overlap((a.top, a.bottom), (b.top, b.bottom)) >= 0.5 * min(a.height, b.height)
+    return overlap((a.top, a.bottom), (b.top, b.bottom)) >= 0.5 * (a.height if a.height < b.height else b.height)
 
 
 def _is_stacked_on(piece: Piece, row: Sequence[Piece]) -> bool:
@@ -146,10 +160,14 @@ def _printed(run: Run) -> list[Token]:
 
 
 def _split(run: Run) -> list[list[Token]]:
-    tokens = sorted(_printed(run), key=lambda token: token.rect[0])
+    tokens = _printed(run)
+    if len(tokens) == 1:
+        return [tokens]
+    tokens.sort(key=lambda token: token.rect[0])
     groups = [tokens[:1]] if tokens else []
     for before, token in pairwise(tokens):
-        if token.rect[0] - before.rect[2] > GAP_EM * max(token.size, before.size):
+        gap = token.rect[0] - before.rect[2]
+        if gap > GAP_EM * token.size and gap > GAP_EM * before.size and not token.follows:
             groups.append([])
         groups[-1].append(token)
     return groups
@@ -157,6 +175,9 @@ def _split(run: Run) -> list[list[Token]]:
 
 def _mend(row: list[Piece], scanned: bool) -> list[Piece]:
     """Join the pieces of a row that only a space parts, and markers to what they mark."""
+    if len(row) == 1:
+        return row
+    row = _with_gaps_filled(row)
     stretched = _stretched_gaps(row)
     groups = [list(row[0].tokens)]
     for index, (before, piece) in enumerate(pairwise(row)):
@@ -165,16 +186,13 @@ def _mend(row: list[Piece], scanned: bool) -> list[Piece]:
         last, first = groups[-1][-1], piece.tokens[0]
         alone = len(groups[-1]) == 1
         if not scanned and abs(gap) < TOUCHING_EM and not RIGHT_TO_LEFT.search(last.text + first.text):
-            style = last if len(last.text) > len(first.text) else first
-            groups[-1][-1:] = (
-                replace(style, text=last.text + first.text, rect=union((last.rect, first.rect))),
-                *piece.tokens[1:],
-            )
+            groups[-1][-1:] = (_glued(last, first), *piece.tokens[1:])
         elif (
             # OCR finds whole lines, so there even a narrow gap is a border.
             (-1 < gap < (0.2 if scanned else 0.7 * GAP_EM))
             or index in stretched
             or (alone and gap < MARKER_REACH_EM and _is_bullet(last.text) and piece.text[0].isalpha())
+            or (gap < MARKER_REACH_EM and last.text in TICK_BOXES and last.kind == "field" and alone)
             or (alone and gap < CURRENCY_REACH_EM and last.text in CURRENCY and _is_amount(piece.tokens[0].text))
             or (gap < 2 and piece.text in ("%", ")", ")%", "%)") and not last.text[-1].isalpha())
         ):
@@ -184,6 +202,34 @@ def _mend(row: list[Piece], scanned: bool) -> list[Piece]:
     if len(groups) == len(row):
         return row
     return [Piece(sorted(tokens, key=lambda token: token.rect[0])) for tokens in groups]
+
+
+def _with_gaps_filled(row: list[Piece]) -> list[Piece]:
+    """Words that were typed on a patch go into the line whose words the patch hides."""
+    filled = row[:1]
+    for piece in row[1:]:
+        host = filled[-1]
+        if piece.left < host.right - piece.size and any(token.follows for token in host.tokens):
+            filled[-1] = Piece(sorted((*host.tokens, *piece.tokens), key=lambda token: token.rect[0]))
+        else:
+            filled.append(piece)
+    return filled
+
+
+def _glued(first: Token, second: Token) -> Token:
+    """Either may be raised or lowered beside the other."""
+    texts = []
+    for token, other in ((first, second), (second, first)):
+        script = (
+            script_of(token.size, _baseline(token), other.size, _baseline(other)) if token.size < other.size else None
+        )
+        texts.append(as_script(token.text, script) if script and token.kind != "math" else token.text)
+    style = first if len(first.text) > len(second.text) else second
+    return replace(style, text="".join(texts), rect=union((first.rect, second.rect)))
+
+
+def _baseline(token: Token) -> float:
+    return token.rect[3] - DESCENT_EM * token.size
 
 
 def _is_amount(text: str) -> bool:

@@ -22,6 +22,8 @@ class Token(Struct, frozen=True, gc=False):
     font: str = ""
     colour: int = 0  # 0xRRGGBB
     kind: TokenKind = "text"  # Set in a mathematical or a fixed-width font, or entered in a form.
+    suspect: bool = False  # Its font seems to misname one of its glyphs.
+    follows: bool = False  # It goes on from the word before, across letter-spacing or the place of hidden text.
 
 
 Run = tuple[Token, ...]  # Words that the source put on one line, in logical order.

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
+from pipelines.layout.hyphens import is_break
 from pipelines.layout.sheet import Token
 
 T = TypeVar("T")
@@ -13,6 +14,7 @@ T = TypeVar("T")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff65]")
 HYPHENS = ("-", "\u2010", "¬", "⸗")
+CONJUNCTIONS = ("and ", "und ", "oder ")
 UNSPACED_GAP_EM = 0.5  # Ideographs further apart than this are set apart on purpose.
 
 
@@ -52,7 +54,7 @@ def _direction(text: str) -> str:
 
 
 def join_words(tokens: Sequence[Token]) -> str:
-    text = " ".join(token.text for token in tokens)
+    text = " ".join([token.text for token in tokens])
     if text.isascii() or not UNSPACED.search(text):
         return text
     parts = [tokens[0].text]
@@ -62,14 +64,15 @@ def join_words(tokens: Sequence[Token]) -> str:
     return "".join(parts)
 
 
-def join_lines(lines: Iterable[str]) -> str:
-    """Running text, with words that were broken over two lines mended."""
+def join_lines(lines: Iterable[str], seen: Collection[str] = ()) -> str:
+    """Running text, with words that were broken over two lines mended. `seen` are the page's words in lower case."""
     text = ""
     for line in lines:
         if text.endswith(HYPHENS) and text[-2:-1].isalnum():
-            # A hyphen stays before a capital or a figure, and in a compound that has another.
-            broken = text[-2].isalpha() and line[:1].islower() and "-" not in text[:-1].rpartition(" ")[2]
-            text = text[:-1] + line if broken else text + line
+            if line.startswith(CONJUNCTIONS):  # As in "short- and long-term".
+                text += f" {line}"
+            else:
+                text = text[:-1] + line if is_break(text[:-1], line, seen) else text + line
         elif not text or _run_together(text, line):
             text += line
         else:

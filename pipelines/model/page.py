@@ -9,6 +9,9 @@ from cluster.settings import Lane
 # Left, top, right, bottom, as fractions of the page as a viewer shows it, from the top left.
 Box = tuple[float, float, float, float]
 
+# A doubt, and a reason of the page's route. The page's text is right without it, so its confidence does not fall.
+HIDDEN_TEXT = "text that the page hides was left out"
+
 BlockType = Literal[
     "heading",
     "paragraph",
@@ -69,6 +72,11 @@ class Content(Struct, frozen=True, omit_defaults=True):
     raw: str | None = None  # A model's reply, as it came.
     disputed: bool = False  # OCR contradicts this model's reading, and the ink does not say which is right.
 
+    @property
+    def hidden_text(self) -> bool:
+        """Whether text that the page hides was left out. It follows from the doubts, so sealed pages know it too."""
+        return HIDDEN_TEXT in self.doubts
+
 
 class SourceImage(Struct, frozen=True):
     """The scan behind a page. `file` and `checksum` (SHA-256) are set where it is a file of its own."""
@@ -87,6 +95,8 @@ class PageFacts(Struct, frozen=True, omit_defaults=True):
     height_pt: float
     label: str | None = None
     image: SourceImage | None = None
+    notes: tuple[Block, ...] = ()  # Comments and form data, which are not printed on it.
+    warnings: tuple[str, ...] = ()  # Why it only stands in for what a viewer would show.
 
 
 class Route(Struct, frozen=True):

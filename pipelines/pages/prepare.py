@@ -51,7 +51,7 @@ def prepare_page(document: Document, page: int, route: Route, settings: ReadingS
 
     if reasons := dense_reasons(ink, settings.quality):
         route = Route("dense", route.fallback, tuple(dict.fromkeys(route.reasons + reasons)))
-    to_check = layer if verdict and verdict.trust == "doubtful" else None
+    to_check = layer if verdict and (verdict.trust == "doubtful" or verdict.partly_readable) else None
     return Prepared(route, replace(scan, glyph_px=ink.glyph_px, layer=to_check))
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from semantic_text_splitter import TextSplitter
 
+from pipelines.layout.marks import STROKE, live_text
 from pipelines.model.page import Block, BlockType, Box
 from pipelines.model.reading import Chunk, Reading
 from pipelines.search.locate import BlockWords
@@ -52,13 +54,18 @@ def chunks_of(reading: Reading) -> tuple[Chunk, ...]:
             language,
             label,
         )
-        for group in _groups(_pieces(reading.content.blocks))
+        for group in _groups(_pieces([_live(block) for block in reading.content.blocks]))
     )
 
 
 def searchable_text(chunk: Chunk) -> str:
     titles = [title for title in chunk.section.split("\n") if title not in chunk.text]
     return "\n".join([*titles, chunk.text])
+
+
+def _live(block: Block) -> Block:
+    """What is struck out is neither found nor quoted."""
+    return replace(block, text=live_text(block.text)) if STROKE in block.text else block
 
 
 def _groups(pieces: Iterator[_BlockPart]) -> list[list[_BlockPart]]:

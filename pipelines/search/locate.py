@@ -8,6 +8,7 @@ from itertools import accumulate, groupby
 from operator import itemgetter
 
 from pipelines.layout.geometry import union
+from pipelines.layout.marks import live_text
 from pipelines.model.page import Block, Box
 
 _ASCII_MARKS = dict.fromkeys(code for code in range(128) if not chr(code).isalnum())
@@ -51,7 +52,7 @@ def folded(text: str) -> str:
     """Only letters and digits, since a block's text joins lines and mends hyphens that its words still show."""
     if text.isascii():  # Most is, and this is several times as fast.
         return text.lower() if text.isalnum() else text.lower().translate(_ASCII_MARKS)
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", live_text(text)).casefold()))
 
 
 def rounded(box: Iterable[float]) -> Box:

@@ -7,34 +7,49 @@ from pathlib import Path
 
 import pymupdf
 from PIL import Image
+from pymupdf import mupdf
 
 from pipelines.documents.base import MAX_SIDE_PX, DocumentError
 from pipelines.documents.layer import Layer
+from pipelines.documents.pdf.attachments import has_collection
+from pipelines.documents.pdf.comments import read_comments
 from pipelines.documents.pdf.extract import extract_layer
 from pipelines.documents.pdf.images import POINTS_PER_INCH, find_scan
 from pipelines.documents.pdf.opening import FAULTS, open_pdf
 from pipelines.documents.pdf.overdraw import check_drawable
-from pipelines.model.page import PageFacts
+from pipelines.documents.pdf.streams import from_catalogue, storable
+from pipelines.documents.pdf.xfa import form_entries, is_dynamic
+from pipelines.model.page import Block, PageFacts
 
 METADATA_KEYS = ("title", "author", "subject", "keywords", "creator", "producer", "creationDate", "modDate", "format")
+
+PORTFOLIO_COVER = "this is only the cover of a portfolio, whose content is in the files attached to it"
+XFA_DATA_ONLY = "this is an XFA form, which only some viewers draw; what was entered is read, but not its pages"
+XFA_UNREAD = "this is an XFA form, which only some viewers draw, and no entries could be read from it"
 
 
 class PdfDocument:
     def __init__(self, path: Path, passwords: Sequence[str] = ()) -> None:
         self._pdf = open_pdf(path, passwords)
         self._last: tuple[int, pymupdf.Page, pymupdf.DisplayList] | None = None
+        self._last_layer: tuple[int, Layer] | None = None
         self.page_count: int = self._pdf.page_count
         found = self._pdf.metadata or {}
-        self.metadata = {key: text for key in METADATA_KEYS if (text := _storable(found.get(key)))}
+        self.metadata = {key: text for key in METADATA_KEYS if (text := storable(found.get(key)))}
 
     def facts(self, page: int) -> PageFacts:
         with self._page(page) as (source, drawing):
             rect = source.rect
-            return PageFacts(rect.width, rect.height, _label(source), find_scan(source, drawing))
+            notes, warnings = self._stand_in() if page == 1 else ((), ())
+            notes = (*read_comments(source, drawing), *notes)
+            return PageFacts(rect.width, rect.height, self._label(source), find_scan(source, drawing), notes, warnings)
 
     def layer(self, page: int) -> Layer:
-        with self._page(page) as (source, drawing):
-            return extract_layer(source, drawing)
+        """The last one is kept, as a page that ends within a word looks at the next before that has its turn."""
+        if self._last_layer is None or self._last_layer[0] != page:
+            with self._page(page) as (source, drawing):
+                self._last_layer = page, extract_layer(source, drawing)
+        return self._last_layer[1]
 
     def render(self, page: int, dpi: float, max_pixels: int) -> Image.Image:
         with self._page(page) as (source, drawing):
@@ -47,10 +62,29 @@ class PdfDocument:
             return image if image.size == (width, height) else image.crop((0, 0, width, height))
 
     def close(self) -> None:
-        self._last = None
+        self._last = self._last_layer = None
         if not self._pdf.is_closed:
             self._pdf.close()
             pymupdf.TOOLS.store_shrink(100)  # MuPDF keeps decoded images and fonts for the whole process.
+
+    def _label(self, page: pymupdf.Page) -> str | None:
+        with suppress(*FAULTS, KeyError, TypeError):  # A broken list of labels is no reason to lose the page.
+            if mupdf.pdf_is_dict(from_catalogue(self._pdf, "PageLabels")):
+                return storable(page.get_label()) or None
+        return None
+
+    def _stand_in(self) -> tuple[tuple[Block, ...], tuple[str, ...]]:
+        """The notes and the warnings of a first page that only stands in for the file's content."""
+        if has_collection(self._pdf):
+            return (), (PORTFOLIO_COVER,)
+        if not is_dynamic(self._pdf):
+            return (), ()
+        entries: list[str] = []
+        with suppress(*FAULTS):
+            entries = form_entries(self._pdf)
+        if not entries:
+            return (), (XFA_UNREAD,)
+        return (Block("form_field", "\n".join(entries), (0, 0, 1, 1)),), (XFA_DATA_ONLY,)
 
     @contextmanager
     def _page(self, page: int) -> Iterator[tuple[pymupdf.Page, pymupdf.DisplayList]]:
@@ -75,14 +109,3 @@ def _fit(width: float, height: float, scale: float, max_pixels: int) -> tuple[in
         scale = math.sqrt(max_pixels / (width * height))
         across, down = max(int(width * scale), 1), max(int(height * scale), 1)
     return min(across, max_pixels), min(down, max_pixels)
-
-
-def _label(page: pymupdf.Page) -> str | None:
-    with suppress(*FAULTS, KeyError, TypeError):  # A broken list of labels is no reason to lose the page.
-        return _storable(page.get_label()) or None
-    return None
-
-
-def _storable(text: str | None) -> str:
-    """Without the lone surrogates and NULs that badly encoded strings leave, which Parquet and JSON refuse."""
-    return (text or "").encode(errors="ignore").decode().replace("\0", "").strip()

@@ -1,53 +1,53 @@
 """A page's own text and drawing, turned so that most of the text is upright."""
 
-import re
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
 
 import pymupdf
-from pymupdf import mupdf
 
 from pipelines.documents.layer import SCAN_COVER, Layer
+from pipelines.documents.pdf.canvas import Canvas
 from pipelines.documents.pdf.drawing import sort_paths
 from pipelines.documents.pdf.forms import with_fields
-from pipelines.documents.pdf.images import cover, measure, placements
-from pipelines.documents.pdf.stext import TEXT_BLOCK, VECTOR_BLOCK, structured_text
+from pipelines.documents.pdf.hidden import remove_hidden
+from pipelines.documents.pdf.images import cover, measure
+from pipelines.documents.pdf.listing import Listing, list_page, with_faked_bold
+from pipelines.documents.pdf.mathematics import bars_among, take_formulas
+from pipelines.documents.pdf.misnamed import mark_misnamed
+from pipelines.documents.pdf.scripts import mark_scripts
+from pipelines.documents.pdf.spacing import join_spaced
+from pipelines.documents.pdf.spans import Line, Path, quarter_turn
+from pipelines.documents.pdf.strikes import mark_struck
 from pipelines.documents.pdf.strokes import with_true_strokes
-from pipelines.documents.pdf.words import quarter_turn, read_words
+from pipelines.documents.pdf.tick_boxes import with_tick_boxes
+from pipelines.documents.pdf.vertical import join_columns
+from pipelines.documents.pdf.words import Words, read_words
 from pipelines.layout.sheet import Sheet
-
-TEXT_FLAGS = mupdf.FZ_STEXT_USE_CID_FOR_UNKNOWN_UNICODE
-PATH_FLAGS = mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
-# MuPDF's memory for a page says how much is on it, before any of that is brought into Python.
-PATH_POOL_BYTES = 6_000_000  # About 100,000 paths, or half as many characters.
-STYLE_POOL_BYTES = 750_000  # The search for faked bold and underlines takes time by the square of their number.
-FILL_AND_STROKE = re.compile(rb"2\s+Tr\b")
-SPARSE_CHARS = 400
 
 
 def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
-    matrix = pymupdf.Matrix(1, 1)
-    blocks, intricate = _blocks(page, drawing, matrix)
-    if rotation := _rotation(blocks):
+    listing = list_page(Canvas(page, drawing, pymupdf.Matrix(1, 1)))
+    hides_text, lines = _shown_lines(listing)
+    if rotation := _rotation(lines):
         turned = page.rect * pymupdf.Matrix(rotation)
         matrix = pymupdf.Matrix(rotation) * pymupdf.Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
-        blocks, intricate = _blocks(page, drawing, matrix)
-    bounds = page.rect * matrix
-    words = read_words([line for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"]])
-    runs = with_fields(words.runs, page, matrix)
-    vectors = with_true_strokes([block for block in blocks if block["type"] == VECTOR_BLOCK], page, matrix)
-    paths = sort_paths(vectors, runs, bounds.width, bounds.height)
-
-    # Listing images rasterises every gradient too, so it is skipped on a page of text that names no image.
-    may_have_images = words.characters < SPARSE_CHARS or words.invisible or page.get_images()
-    images, buried = placements(drawing, matrix) if may_have_images else ([], 0)
+        listing = list_page(Canvas(page, drawing, matrix))
+        hides_text, lines = _shown_lines(listing)
+    canvas = listing.canvas
+    _, _, width, height = canvas.bounds
+    images, buried = canvas.images() if listing.may_have_pictures else ([], 0)
     rects = [image.rect for image in images]
-    total, image_cover = max(words.characters, 1), cover(rects, bounds.width, bounds.height)
+
+    words, vectors, unwritten = _read(lines, listing)
+    runs, vectors = with_tick_boxes(with_fields(words.runs, page, canvas.matrix), vectors, rects, canvas)
+    paths = sort_paths(vectors, runs, width, height)
+
+    total, image_cover = max(words.characters, 1), cover(rects, width, height) if rects else 0.0
     hidden = min(max(words.invisible, buried) / total, 1.0)
     scan = image_cover > SCAN_COVER and (hidden > 0.5 or not runs)
     sheet = Sheet(
-        bounds.width,
-        bounds.height,
+        width,
+        height,
         runs,
         rules=paths.rules,
         pictures=() if scan else (*rects, *paths.drawings),
@@ -61,43 +61,39 @@ def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
         unmapped=words.unmapped / total,
         hidden=hidden,
         image_cover=image_cover,
-        images=measure(rects, drawing, matrix, sheet) if runs and not scan else (),
+        images=measure(rects, drawing, canvas.matrix, sheet) if runs and not scan else (),
         outlines=paths.outlines,
-        marked=bool(runs or words.sideways or words.unmapped or images or paths.marked or intricate),
-        intricate=intricate,
+        marked=bool(runs or words.sideways or words.unmapped or images or paths.marked or listing.intricate),
+        intricate=listing.intricate,
+        hides_text=hides_text,
+        unwritten_formulas=unwritten,
     )
 
 
-def _blocks(
-    page: pymupdf.Page, drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix
-) -> tuple[list[dict[str, Any]], bool]:
-    """Text and paths, or only the text and True where the paths are too many to bring into Python."""
-    found = structured_text(drawing, matrix, TEXT_FLAGS | PATH_FLAGS)
-    size = mupdf.ll_fz_pool_size(found.this.m_internal.pool)
-    if size > PATH_POOL_BYTES:
-        found = structured_text(drawing, matrix, TEXT_FLAGS)
-    blocks = found.extractRAWDICT()["blocks"]
-    if size < STYLE_POOL_BYTES and _may_fake_bold(page, blocks):
-        found = structured_text(drawing, matrix, TEXT_FLAGS | PATH_FLAGS | mupdf.FZ_STEXT_COLLECT_STYLES)
-        blocks = found.extractRAWDICT()["blocks"]
-    return blocks, size > PATH_POOL_BYTES
+def _shown_lines(listing: Listing) -> tuple[bool, list[Line]]:
+    hides_text = bool(remove_hidden(listing))
+    return hides_text, join_columns(with_faked_bold(listing))
 
 
-def _may_fake_bold(page: pymupdf.Page, blocks: list[dict[str, Any]]) -> bool:
-    """By outlining its glyphs, or by printing them twice. MuPDF's search for those costs a fifth of a page."""
-    spans = (
-        span for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"] for span in line["spans"]
-    )
-    glyphs = [
-        (c["c"], c["origin"][0] // 2, c["origin"][1] // 2) for span in spans for c in span["chars"] if c["c"] != " "
-    ]
-    return len(set(glyphs)) < len(glyphs) or bool(FILL_AND_STROKE.search(page.read_contents()))
+def _read(lines: Sequence[Line], listing: Listing) -> tuple[Words, list[Path], int]:
+    """The words, the paths that are no part of them, and the number of formulas that could not be written."""
+    paths = with_true_strokes(listing.paths, listing.canvas)
+    mark_misnamed(lines)
+    strikes = mark_struck(lines, paths, listing.canvas)
+    formulas = take_formulas(lines, [bar for bar in bars_among(paths, listing.images) if bar not in strikes])
+    words = read_words(join_spaced(mark_scripts(lines)), listing.overprinted)
+    words.runs += tuple((token,) for token in formulas.tokens)
+    if taken := strikes | formulas.bars:
+        paths = [path for path in paths if path["bbox"] not in taken]
+    return words, paths, formulas.unwritten
 
 
-def _rotation(blocks: list[dict[str, Any]]) -> int:
-    """The clockwise turn that sets most characters upright."""
+def _rotation(lines: Sequence[Line]) -> int:
+    """The clockwise turn that sets most characters upright. The tiles of a watermark count once."""
+    if all(quarter_turn(line) == 0 for line in lines):
+        return 0
     counts = Counter({0: 0})
-    for line in (line for block in blocks if block["type"] == TEXT_BLOCK for line in block["lines"]):
-        if (turn := quarter_turn(line)) is not None:
-            counts[turn] += sum(len(span["chars"]) for span in line["spans"])
-    return counts.most_common(1)[0][0]
+    for turn, text in {(quarter_turn(line), "".join(span["text"] for span in line["spans"])) for line in lines}:
+        if turn is not None:
+            counts[turn] += len(text.strip())
+    return max(sorted(counts), key=counts.__getitem__)

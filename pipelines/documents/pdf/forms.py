@@ -6,6 +6,7 @@ import pymupdf
 from msgspec.structs import replace
 from pymupdf import mupdf
 
+from pipelines.documents.pdf.streams import native_page
 from pipelines.layout.geometry import holds
 from pipelines.layout.sheet import Rect, Run, Token
 
@@ -43,9 +44,7 @@ def with_fields(runs: tuple[Run, ...], page: pymupdf.Page, matrix: pymupdf.Matri
 
 def _widgets(page: pymupdf.Page) -> Iterator[mupdf.PdfAnnot]:
     """`Page.widgets` reads every property and script of every field, and fails on one that is malformed."""
-    widget = mupdf.pdf_first_widget(
-        mupdf.pdf_page_from_fz_page(page.this) if isinstance(page.this, mupdf.FzPage) else page.this
-    )
+    widget = mupdf.pdf_first_widget(native_page(page))
     while widget.m_internal:
         if not mupdf.pdf_annot_flags(widget) & UNSEEN:
             yield widget

@@ -11,6 +11,7 @@ from pymupdf import mupdf
 
 from pipelines.documents.layer import Picture
 from pipelines.documents.pdf.stext import TEXT_BLOCK, structured_text
+from pipelines.documents.pdf.streams import resources
 from pipelines.documents.pdf.thumbnail import measure_print
 from pipelines.layout.geometry import area, clusters, holds, intersection
 from pipelines.layout.sheet import Rect, Sheet
@@ -29,6 +30,8 @@ class Placement(NamedTuple):
     width_px: int
     height_px: int
     dpi: float
+    masked: bool = False
+    over: tuple[Rect, ...] = ()  # The parts of it under which text was drawn.
 
 
 # A page's facts and its layer both need the list.
@@ -49,25 +52,33 @@ def _placements(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix) -> tuple[l
     found = structured_text(drawing, matrix, mupdf.FZ_STEXT_PRESERVE_IMAGES)
     page: Rect = tuple(drawing.rect * matrix)
     images, covers = [], []
+    texts = [(number, tuple(rect), text) for *rect, text, number, kind in found.extractBLOCKS() if kind == TEXT_BLOCK]
     for image in found.extractIMGINFO():
         rect = intersection(image["bbox"], page)
         a, b, c, d, _, _ = image["transform"]
         if area(rect) and (placed := abs(a * d - b * c)):
             dpi = POINTS_PER_INCH * math.sqrt(image["width"] * image["height"] / placed)
-            images.append(Placement(rect, image["width"], image["height"], dpi))
+            under = (intersection(rect, text) for number, text, _ in texts if number < image["number"])
+            over = tuple(filter(area, under))
+            images.append(Placement(rect, image["width"], image["height"], dpi, image["has-mask"], over))
             if area(rect) > SCAN_SHARE * area(page) and image["size"] and not image["has-mask"]:
                 covers.append((image["number"], rect))
     buried = sum(
         len("".join(text.split()))
-        for *rect, text, number, kind in (found.extractBLOCKS() if covers else ())
-        if kind == TEXT_BLOCK and any(number < later and holds(cover, tuple(rect)) for later, cover in covers)
+        for number, rect, text in texts
+        if any(number < later and holds(cover, rect) for later, cover in covers)
     )
     return images, buried
 
 
+def names_images(page: pymupdf.Page) -> bool:
+    """`Page.get_images` describes every font and image of the page, and most pages have no XObject at all."""
+    return bool(mupdf.pdf_dict_len(resources(page, "XObject")) and page.get_images())
+
+
 def find_scan(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> SourceImage | None:
     """The finest of the images that fill most of the page: a compressed scan may have a coarse one beneath."""
-    if not page.get_images() and page.get_fonts():
+    if not names_images(page) and (mupdf.pdf_dict_len(resources(page, "Font")) or page.get_fonts()):
         return None
     images, _ = placements(drawing, pymupdf.Matrix(1, 1))
     large = [image for image in images if area(image.rect) >= SCAN_SHARE * area(tuple(page.rect))]

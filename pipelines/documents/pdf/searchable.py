@@ -1,7 +1,7 @@
 """A searchable PDF: a copy of the original, to which text is added a few pages at a time."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from pipelines.documents.pdf.invisible import HiddenWord, add_words
 from pipelines.documents.pdf.objects import add_object, extended, string
 from pipelines.documents.pdf.opening import open_pdf
 from pipelines.documents.pdf.overruling import overrule
+from pipelines.documents.pdf.scrubbing import scrub
 
 
 class PageText(NamedTuple):
@@ -20,15 +21,22 @@ class PageText(NamedTuple):
     overrules: bool  # The page's own text is to give way.
 
 
-def copy_pages(source: Path, pages: Sequence[int], target: Path, passwords: Sequence[str]) -> None:
-    """The copy is locked as the source is. That of a whole, sound file starts with the source's very bytes."""
+def copy_pages(
+    source: Path, pages: Sequence[int], target: Path, passwords: Sequence[str], after_page: Callable[[], None]
+) -> None:
+    """The copy is locked as the source is. That of a whole, sound file that hides nothing has the source's bytes."""
     with open_pdf(source, passwords) as pdf:
         if len(pages) < pdf.page_count:
             pdf.select([page - 1 for page in pages])
-        if pdf.can_save_incrementally() and not pdf.is_dirty:
+        is_whole = pdf.can_save_incrementally() and not pdf.is_dirty  # Drawing a page may give annotations a look.
+        scrubbed = 0
+        for index in range(pdf.page_count):
+            scrubbed += scrub(pdf, index)
+            after_page()
+        if is_whole and not scrubbed:
             shutil.copyfile(source, target)
         else:
-            pdf.save(target, garbage=1, encryption=mupdf.PDF_ENCRYPT_KEEP)
+            pdf.save(target, garbage=1, deflate=bool(scrubbed), encryption=mupdf.PDF_ENCRYPT_KEEP)
 
 
 def add_text(path: Path, pages: Iterable[PageText], passwords: Sequence[str]) -> None:

@@ -4,6 +4,9 @@ import pymupdf
 from pymupdf import mupdf
 
 TEXT_BLOCK, VECTOR_BLOCK = mupdf.FZ_STEXT_BLOCK_TEXT, mupdf.FZ_STEXT_BLOCK_VECTOR
+TEXT_FLAGS = mupdf.FZ_STEXT_USE_CID_FOR_UNKNOWN_UNICODE | mupdf.FZ_STEXT_ACCURATE_BBOXES
+
+pymupdf.TOOLS.unset_quad_corrections(True)  # Or PyMuPDF puts the font's height in place of that of a glyph's ink.
 
 
 def structured_text(drawing: pymupdf.DisplayList, matrix: pymupdf.Matrix, flags: int) -> pymupdf.TextPage:

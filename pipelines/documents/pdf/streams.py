@@ -18,6 +18,23 @@ def from_catalogue(pdf: pymupdf.Document, path: str) -> mupdf.PdfObj:
     return mupdf.pdf_dict_getp(mupdf.pdf_trailer(native(pdf)), f"Root/{path}")
 
 
+def native_page(page: pymupdf.Page) -> mupdf.PdfPage:
+    found: mupdf.PdfPage = mupdf.pdf_page_from_fz_page(page.this) if isinstance(page.this, mupdf.FzPage) else page.this
+    return found
+
+
+def resources(page: pymupdf.Page, kind: str) -> mupdf.PdfObj:
+    return mupdf.pdf_dict_gets(mupdf.pdf_page_resources(native_page(page)), kind)
+
+
+def annotations(page: pymupdf.Page) -> Iterator[mupdf.PdfAnnot]:
+    """All but links, pop-ups and form fields."""
+    annotation = mupdf.pdf_first_annot(native_page(page))
+    while annotation.m_internal:
+        yield annotation
+        annotation = mupdf.pdf_next_annot(annotation)
+
+
 def items(array: mupdf.PdfObj) -> Iterator[mupdf.PdfObj]:
     return (mupdf.pdf_array_get(array, index) for index in range(mupdf.pdf_array_len(array)))
 

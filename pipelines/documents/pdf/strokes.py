@@ -5,35 +5,32 @@ to the whole page in exported slides. A table's line that is off by a thousandth
 """
 
 from collections.abc import Iterator
-from typing import Any
 
-import pymupdf
-
+from pipelines.documents.pdf.canvas import Canvas
+from pipelines.documents.pdf.spans import Path
 from pipelines.layout.geometry import grown, intersection, union
 from pipelines.layout.sheet import Rect
 
 MOST_PATHS = 5000  # With more, the page is a map or a plot, and is not worth listing twice.
 STRAIGHT_PT = 0.5
 
-Path = dict[str, Any]
 
-
-def with_true_strokes(paths: list[Path], page: pymupdf.Page, matrix: pymupdf.Matrix) -> list[Path]:
+def with_true_strokes(paths: list[Path], canvas: Canvas) -> list[Path]:
     padded = [path["bbox"] for path in paths if _is_padded(path)]
     if not padded or len(paths) > MOST_PATHS:
         return paths
     visible = union(padded)  # The second listing knows nothing of clipping.
-    matrix = page.rotation_matrix * matrix
     found = [path for path in paths if not _is_padded(path)]
-    for stroke in page.get_cdrawings():
-        if "s" not in stroke["type"] or not stroke["stroke_opacity"]:
-            continue
-        red, green, blue = (round(255 * part) for part in stroke["color"] or (0, 0, 0))
-        looks = {"stroked": True, "alpha": 255, "color": red << 16 | green << 8 | blue}
+    for stroke in canvas.strokes:
+        looks = {"stroked": True, "alpha": 255, "color": colour_of(stroke)}
         for rect, straight in _parts(stroke):
-            bounds = intersection(grown(tuple(pymupdf.Rect(rect).normalize() * matrix), 0.5), visible)
-            found.append({**looks, "bbox": bounds, "isrect": straight})
+            found.append({**looks, "bbox": intersection(grown(canvas.place(rect), 0.5), visible), "isrect": straight})
     return found
+
+
+def colour_of(stroke: Path) -> int:
+    red, green, blue = (round(255 * float(part)) for part in stroke["color"] or (0, 0, 0))
+    return red << 16 | green << 8 | blue
 
 
 def _is_padded(path: Path) -> bool:

@@ -1,28 +1,41 @@
 """From MuPDF's lines of glyphs to runs of words."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median
-from typing import Any
 
 import pymupdf
 from msgspec.structs import replace
 from pymupdf import mupdf
 
 from pipelines.documents.pdf.glyphs import UNMAPPED, Glyph, clean, from_symbol_font, right_to_left_words
+from pipelines.documents.pdf.spans import (
+    ASCENT,
+    DESCENT,
+    Char,
+    Line,
+    Span,
+    band,
+    is_painted,
+    quarter_turn,
+    respell,
+    size_of,
+)
 from pipelines.layout.geometry import union
+from pipelines.layout.marks import STROKE
 from pipelines.layout.sheet import Rect, Run, Token, TokenKind
 from pipelines.layout.writing import RIGHT_TO_LEFT
 
-LEVEL = 0.985  # The cosine of the steepest slope, 10 degrees, that still counts as level.
-ASCENT, DESCENT = 0.8, 0.2  # Fonts state their own, but often wildly.
 THIN_SPACE_EM = 0.08
-PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
+TWIN_EM = 0.2
 
+_STYLE_KEYS = itemgetter("font", "flags", "char_flags", "color", "alpha")
 _WORD = re.compile(r"\S+")
 _RUN_TOGETHER = re.compile(r"[A-Za-z]{18}")
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|[-.]bd?(?:it)?$")
@@ -31,9 +44,7 @@ _MATH = re.compile(
 )
 _CODE = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|cmtt|sftt|nimbusmon|typewriter")
 
-Line = dict[str, Any]
-Span = dict[str, Any]
-Char = dict[str, Any]
+Places = dict[tuple[str, int], list[tuple[float, float]]]  # Where each word stands, by narrow strips of the page.
 
 
 @dataclass
@@ -45,17 +56,12 @@ class Words:
     invisible: int = 0
 
 
-def quarter_turn(line: Line) -> int | None:
-    """The clockwise turn that would set a line upright, or None if it is aslant."""
-    x, y = line["dir"]
-    return 0 if x > LEVEL else 90 if y < -LEVEL else 180 if x < -LEVEL else 270 if y > LEVEL else None
-
-
-def read_words(lines: Sequence[Line]) -> Words:
+def read_words(lines: Sequence[Line], overprinted: bool) -> Words:
+    """`overprinted` says that some words may be printed twice."""
     words = Words()
     runs: list[Run] = []
     sideways: list[Run] = []
-    seen: set[tuple[str, int, int]] = set()
+    seen: Places = {}
     for line in lines:
         texts = [_span_text(span, words) for span in line["spans"]]
         upright = quarter_turn(line) == 0
@@ -63,7 +69,9 @@ def read_words(lines: Sequence[Line]) -> Words:
             tokens = _right_to_left(line, texts)
         else:
             tokens = _left_to_right(line, texts, upright)
-        if run := tuple(_unseen(tokens, seen)):
+        if not all(text.isascii() and text.isprintable() for text in texts):
+            tokens = _cleaned(tokens)
+        if run := tuple(_unseen(tokens, seen) if overprinted else tokens):
             (runs if upright else sideways).append(run)
     words.runs, words.sideways = tuple(runs), tuple(sideways)
     return words
@@ -71,18 +79,19 @@ def read_words(lines: Sequence[Line]) -> Words:
 
 def _span_text(span: Span, counts: Words) -> str:
     """One character for each glyph."""
-    text = "".join([char["c"] for char in span["chars"]])
-    if _RUN_TOGETHER.search(text):
+    if "spaced" not in span and _RUN_TOGETHER.search(span["text"]):
         span["chars"] = list(_with_thin_spaces(span["chars"], span["size"]))
-        text = "".join([char["c"] for char in span["chars"]])
+        respell(span)
+    text: str = span["text"]
     printed = len(text) - text.count(" ")
-    if not (text.isascii() and text.isprintable()):
-        text = from_symbol_font(text, span["font"])
+    plain = text.isascii() and text.isprintable()
+    text = text if plain else from_symbol_font(text, span["font"])
     counts.characters += printed
     guessed = span["char_flags"] & mupdf.FZ_STEXT_UNICODE_IS_CID
-    if _font_traits(span["font"])[1] != "math":  # Large brackets and the like seldom have a mapping, and need none.
+    # Large brackets and the like seldom have a mapping, and need none.
+    if (guessed or not plain) and font_traits(span["font"])[1] != "math":
         counts.unmapped += printed if guessed else len(UNMAPPED.findall(text))
-    if not span["alpha"] or not span["char_flags"] & PAINTED:
+    if not is_painted(span) and not span["char_flags"] & mupdf.FZ_STEXT_CLIPPED:
         counts.invisible += printed
     return text
 
@@ -101,21 +110,39 @@ def _with_thin_spaces(chars: Sequence[Char], size: float) -> Iterator[Char]:
 def _left_to_right(line: Line, texts: Sequence[str], upright: bool) -> list[Token]:
     tokens: list[Token] = []
     open_word = False  # Whether the last span ended within a word, as before a superscript or a change of font.
+    spaced = False  # Whether the gap since the last word lies in such a span.
     for span, text in zip(line["spans"], texts, strict=True):
-        chars, style = span["chars"], _style(span, upright)
-        for match in _WORD.finditer(text):
-            first, last = chars[match.start()], chars[match.end() - 1]
+        spaced = spaced or "spaced" in span
+        if text.isspace():
+            open_word = False
+            continue
+        chars, size, looks = span["chars"], round(size_of(span, upright), 2), _looks(*_STYLE_KEYS(span))
+        above, below, marked = ASCENT * size, DESCENT * size, "struck" in span or "suspect" in span
+        for match in _WORD.finditer(text) if size > 0 else ():
+            start, end = match.span()
+            first, last = chars[start], chars[end - 1]
             if upright:
-                left, right = first["bbox"][0], last["bbox"][2]
-                rect = _upright_rect(min(left, right), max(left, right), first["origin"][1], style.size)
+                left, right, baseline = first["bbox"][0], last["bbox"][2], first["origin"][1]
+                left, right = (left, right) if left <= right else (right, left)
+                token = Token(match[0], (left, baseline - above, right, baseline + below), size, *looks)
             else:
-                rect = union((first["bbox"], last["bbox"]))
-            token = replace(style, text=match[0], rect=rect)
-            if open_word and match.start() == 0:
+                token = Token(match[0], band(line, first, last, size), size, *looks)
+            if marked:
+                token = _with_marks(token, chars[start:end])
+            if spaced:
+                token, spaced = replace(token, follows=True), "spaced" in span
+            if open_word and start == 0 and tokens:
                 token = _glued(tokens.pop(), token)
             tokens.append(token)
         open_word = bool(text) and not text[-1].isspace()
     return tokens
+
+
+def _with_marks(token: Token, chars: Sequence[Char]) -> Token:
+    text = "".join(
+        letter + STROKE if "struck" in char else letter for letter, char in zip(token.text, chars, strict=True)
+    )
+    return replace(token, text=text, suspect=any("suspect" in char for char in chars))
 
 
 def _right_to_left(line: Line, texts: Sequence[str]) -> list[Token]:
@@ -126,32 +153,36 @@ def _right_to_left(line: Line, texts: Sequence[str]) -> list[Token]:
         if not char["synthetic"]
     ]
     span = max(line["spans"], key=lambda span: len(span["chars"]))
-    style = _style(span, upright=True)
-    return [
-        replace(style, text=word.text, rect=_upright_rect(word.left, word.right, span["origin"][1], style.size))
-        for word in right_to_left_words(glyphs, style.size)
-    ]
+    style = Token("", span["bbox"], round(size_of(span), 2), *_looks(*_STYLE_KEYS(span)))
+    struck = [char["bbox"] for one in line["spans"] if "struck" in one for char in one["chars"] if "struck" in char]
+    tokens = []
+    for word in right_to_left_words(glyphs, style.size) if style.size > 0 else ():
+        crossed = sum(right - left for left, _, right, _ in struck if word.left <= (left + right) / 2 <= word.right)
+        text = "".join(letter + STROKE for letter in word.text) if 2 * crossed > word.right - word.left else word.text
+        tokens.append(
+            replace(style, text=text, rect=_upright_rect(word.left, word.right, span["origin"][1], style.size))
+        )
+    return tokens
 
 
 def _upright_rect(left: float, right: float, baseline: float, size: float) -> Rect:
     return left, baseline - ASCENT * size, right, baseline + DESCENT * size
 
 
-def _style(span: Span, upright: bool) -> Token:
-    """A token with the span's looks and no text."""
-    bold, kind = _font_traits(span["font"])
-    size, (left, _, right, _) = span["size"], span["bbox"]
-    pitch = (right - left) / max(len(span["chars"]), 1)
-    if upright and span["font"].startswith("Type3") and pitch and not 0.2 * size < pitch < 1.2 * size:
-        size = 2 * pitch  # A Type 3 font chooses its own unit, so its nominal size can be anything.
-    bold = bold or bool(span["flags"] & pymupdf.TEXT_FONT_BOLD or span["char_flags"] & mupdf.FZ_STEXT_BOLD)
-    italic = bool(span["flags"] & pymupdf.TEXT_FONT_ITALIC)
-    font = span["font"].encode(errors="replace").decode()
-    return Token("", span["bbox"], round(size, 2), bold, 1.0, italic, font, span["color"], kind)
+@lru_cache(maxsize=1024)
+def _looks(
+    font: str, flags: int, char_flags: int, colour: int, alpha: int
+) -> tuple[bool, float, bool, str, int, TokenKind]:
+    """A token's fields from `bold` to `kind`. Its colour is the one that it has on white."""
+    bold, kind = font_traits(font)
+    bold = bold or bool(flags & pymupdf.TEXT_FONT_BOLD or char_flags & mupdf.FZ_STEXT_BOLD)
+    if 0 < alpha < 255:
+        colour = int.from_bytes(bytes(255 - (255 - part) * alpha // 255 for part in (colour & 0xFFFFFF).to_bytes(3)))
+    return bold, 1.0, bool(flags & pymupdf.TEXT_FONT_ITALIC), font.encode(errors="replace").decode(), colour, kind
 
 
 @lru_cache(maxsize=1024)
-def _font_traits(name: str) -> tuple[bool, TokenKind]:
+def font_traits(name: str) -> tuple[bool, TokenKind]:
     return bool(_BOLD.search(name)), "math" if _MATH.search(name) else "code" if _CODE.search(name) else "text"
 
 
@@ -161,18 +192,33 @@ def _glued(first: Token, second: Token) -> Token:
     if first.size == second.size:
         rect = union((first.rect, second.rect))
     kind = "math" if "math" in (first.kind, second.kind) else style.kind
-    return replace(style, text=first.text + second.text, rect=rect, kind=kind)
+    return replace(
+        style,
+        text=first.text + second.text,
+        rect=rect,
+        kind=kind,
+        suspect=first.suspect or second.suspect,
+        follows=first.follows,
+    )
 
 
-def _unseen(tokens: Sequence[Token], seen: set[tuple[str, int, int]]) -> Iterator[Token]:
-    """Clean words, less those printed again in nearly the same place to fake bold or a shadow."""
+def _cleaned(tokens: Sequence[Token]) -> list[Token]:
+    cleaned = []
     for token in tokens:
         if not (token.text.isascii() and token.text.isprintable()):
             token = replace(token, text=unicodedata.normalize("NFC", clean(token.text)))
-        if not token.text or token.size <= 0:
-            continue
-        step = min(0.12 * token.size, max((token.rect[2] - token.rect[0]) / 3, 0.01))
-        x, y = int(token.rect[0] / step), int(token.rect[1] / step)
-        if not any((token.text, x + dx, y + dy) in seen for dx in (0, -1, 1) for dy in (0, -1, 1)):
-            seen.add((token.text, x, y))
+        if token.text.strip(STROKE):
+            cleaned.append(token)
+    return cleaned
+
+
+def _unseen(tokens: Sequence[Token], seen: Places) -> Iterator[Token]:
+    """Less the words that are printed again in nearly the same place, to fake bold or a shadow."""
+    for token in tokens:
+        x, y, right, _ = token.rect
+        near = min(TWIN_EM * token.size, max((right - x) / 2, 0.01))
+        cell = x / (2 * near)
+        places = seen.get((token.text, math.floor(cell - 0.5)), []) + seen.get((token.text, math.floor(cell + 0.5)), [])
+        if not places or not any(abs(y - top) < near and abs(x - left) < near for left, top in places):
+            seen.setdefault((token.text, math.floor(cell)), []).append((x, y))
             yield token

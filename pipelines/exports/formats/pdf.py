@@ -56,7 +56,7 @@ def _copy(task: _Copy, context: StepContext) -> bool:
     with local_paths([task.source]) as (path,), path.open("rb") as file:
         if sniff(file.read(HEAD_BYTES)) != "pdf":
             return False
-        searchable.copy_pages(path, task.pages, task.target, context.passwords)
+        searchable.copy_pages(path, task.pages, task.target, context.passwords, context.watchdog.restart)
     return True
 
 

@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 import regex
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from pipelines.layout.marks import LOWERED_DIGITS, RAISED_DIGITS, RAISED_LETTERS
+
 LONGEST_WORD = 64
 DEFAULT_LANGUAGE = "en"  # Of a page whose own is not known.
 # Snowball's stemmers, by ISO 639-1 code. Other languages are matched word for word.
@@ -52,12 +54,18 @@ _IS_UNSPACED = regex.compile(_UNSPACED).match
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\u0640]")
 # Accents, and Hebrew's and Arabic's optional vowels. In Indic scripts and kana, marks tell words apart.
 _DIACRITICS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
+# NFKC would make 2503 of 250³, and one word of a name and its footnote's letter. H₂O and H2O stay alike.
+_SCRIPT = regex.compile(
+    rf"[{RAISED_DIGITS}]+|[{RAISED_LETTERS}]+(?!\p{{L}})|(?<=\d)[{LOWERED_DIGITS}]+|(?<=\d)[¼-¾⅐-⅞]"
+)
 _PLAIN = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ß": "ss"})
 
 
 def words_of(text: str) -> list[str]:
     """In lower case, with their accents."""
-    text = (text if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))).lower()
+    text = (
+        text if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", _SCRIPT.sub(r" \g<0> ", text)))
+    ).lower()
     words: list[str] = []
     for piece in text.split():  # Most pieces are plain words, and the pattern is slow.
         words += (piece,) if piece.isascii() and piece.isalpha() else _WORD.findall(piece)

@@ -3,6 +3,8 @@ from pathlib import Path
 import pymupdf
 import pytest
 
+from tests.misnaming import with_ligature
+from tests.pdfs import Pdf, prose
 from tests.scans import LINES, encoded, note, paper, read_file, scanned_pdf, settings, text_of, write
 
 TEXT = " ".join(LINES)
@@ -59,3 +61,24 @@ def test_text_in_a_picture_joins_the_layer(tmp_path: Path, rotation: int, pictur
     assert content.confidence > LOW
     (box,) = (w.box for block in content.blocks for line in block.lines for w in line.words if w.text == "timber")
     assert picture[0] < box[0] < box[2] < picture[2] and picture[1] < box[1] < box[3] < picture[3]
+
+
+@pytest.mark.parametrize("name", "(5f")
+def test_misnamed_words_are_read_from_the_pixels_and_the_rest_stays(tmp_path, name):
+    content = read_file(with_ligature(name).save(tmp_path / "report.pdf"))
+    assert text_of(content) == f"{prose(80)} the office confirmed the deficit of the firm, 5 UK"
+    assert content.confidence > LOW and content.model.startswith("text-layer+")
+
+
+def test_garbled_font_is_mended_beside_a_script_that_ocr_lacks(tmp_path):
+    russian = "Начальник порта вёл толстую книгу, куда записывал каждый корабль, его груз и имя капитана. " * 3
+    pdf = Pdf().paragraph(72, 100, 450, prose(60)).misname_letters(0x21).html((72, 300, 520, 400), russian)
+    content = read_file(pdf.save(tmp_path / "mixed.pdf"))
+    assert "записывал каждый" in text_of(content)
+    assert content.confidence < LOW or "wooden bridge" in text_of(content)
+
+
+def test_hidden_text_does_not_come_back_with_the_text_of_a_picture(tmp_path):
+    pdf = Pdf().text(60, 100, TYPED).text(60, 130, "Farthingale").shade((58, 118, 130, 134), 0)
+    content = read_file(pdf.image((100, 200, 452, 376), note()).save(tmp_path / "report.pdf"))
+    assert (text_of(content), content.hidden_text) == (f"{TYPED} {TEXT}", True)
