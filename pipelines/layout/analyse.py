@@ -1,6 +1,6 @@
 """From words on a sheet to typed blocks in reading order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from pipelines.layout.blocks import make_blocks
@@ -13,10 +13,11 @@ from pipelines.layout.paragraphs import Paragraph, group_lines
 from pipelines.layout.pieces import Island, Part, Piece, body_size, cut_pieces, joined, rows_of
 from pipelines.layout.roles import assign_roles
 from pipelines.layout.sheet import Sheet
-from pipelines.layout.tables.aligned import find_aligned
+from pipelines.layout.tables.aligned import find_aligned, share_a_header
 from pipelines.layout.tables.ruled import find_ruled
 from pipelines.layout.tables.rules import Rules, collect_rules
 from pipelines.layout.tables.table import Table
+from pipelines.layout.titles import join_section_numbers, recut
 from pipelines.layout.writing import is_right_to_left
 from pipelines.model.page import Block, BlockType
 
@@ -27,25 +28,39 @@ def analyse(sheet: Sheet) -> tuple[Block, ...]:
     pieces = cut_pieces(sheet)
     em = body_size(pieces) if pieces else sheet.height / 80
     backwards = is_right_to_left("".join(piece.text for piece in pieces))
-    rules = collect_rules(sheet, em)
+    rules = collect_rules(sheet, pieces, em)
 
-    parts = _with_islands(pieces, sheet, rules, em)
+    parts = join_section_numbers(_with_islands(pieces, sheet, rules, em), em)
     head, foot = find_margins(parts, sheet, em)
     parts = _without(parts, [*head, *foot])
     insets = find_insets(parts, em)
-    body: list[Part] = []
-    # Gutters between running text are cut first: tables are looked for within them, and other gutters last.
-    for region in split_columns(_without(parts, chain(*insets)), parts_prose, backwards):
-        tables = find_aligned([part for part in region if isinstance(part, Piece)], rules)
-        for column in split_columns([*_outside(region, tables), *tables], parts_columns, backwards):
-            body += _flow(column, sheet.scanned)
-    body += [part for inset in insets for part in _flow(inset, sheet.scanned)]
+    body = [
+        part for column in _columns(_without(parts, chain(*insets)), rules, backwards) for part in _flow(column, rules)
+    ]
+    body += [part for inset in insets for part in _flow(inset, rules)]
 
     text = [line for part in body if isinstance(part, Paragraph) for line in part.lines]
     prose = [line for line in text if line.is_prose]
-    assign_roles(body, sheet, body_size(prose) if len(prose) > 3 else em)
+    assign_roles(body, sheet, body_size(prose) if len(prose) > 3 else em, rules.across)
     body.sort(key=lambda part: isinstance(part, Paragraph) and part.role == "footnote")
     return make_blocks([*_furniture(head, "header"), *body, *_furniture(foot, "footer")], sheet)
+
+
+def _columns(parts: Sequence[Part], rules: Rules, backwards: bool) -> Iterator[list[Part]]:
+    """Gutters between running text are cut first: tables are looked for within them, and other gutters last."""
+
+    def is_page_gutter(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
+        return parts_prose(left, right, em) and not share_a_header(left, right, rules, em)
+
+    for region in split_columns(parts, is_page_gutter, backwards):
+        columns = split_columns(_with_aligned(region, rules), parts_columns, backwards)
+        # What stood beside a table may have hidden it.
+        yield from columns if len(columns) == 1 else (_with_aligned(column, rules) for column in columns)
+
+
+def _with_aligned(parts: Sequence[Part], rules: Rules) -> list[Part]:
+    tables = find_aligned([part for part in parts if isinstance(part, Piece)], rules)
+    return [*_outside(parts, tables), *tables]
 
 
 def _with_islands(pieces: list[Piece], sheet: Sheet, rules: Rules, em: float) -> list[Part]:
@@ -53,7 +68,7 @@ def _with_islands(pieces: list[Piece], sheet: Sheet, rules: Rules, em: float) ->
     charts = find_charts(sheet, pieces, em)
     unclaimed = [piece for piece in pieces if not any(holds(chart, piece.rect) for chart in charts)]
     drawings = [] if sheet.scanned else picture_regions(sheet.pictures, sheet, pieces, em)
-    islands: list[Island] = [*find_ruled(unclaimed, rules, drawings, em)]
+    islands: list[Island] = [*find_ruled(unclaimed, rules, drawings, charts, em)]
     pieces = [part for part in _outside(pieces, islands) if isinstance(part, Piece)]
     pictures = [
         rect
@@ -77,7 +92,7 @@ def _fills(table: Table, labels: Sequence[Piece]) -> bool:
     return inside >= PICTURED_TABLE_SHARE * len(labels) and len(table.filled) >= PICTURED_TABLE_SHARE * len(table.cells)
 
 
-def _flow(column: Sequence[Part], scanned: bool) -> list[Part]:
+def _flow(column: Sequence[Part], rules: Rules) -> list[Part]:
     """One column from the top down."""
     pieces = [part for part in column if isinstance(part, Piece)]
     ordered: list[Part] = [joined(row) for row in rows_of(piece for piece in pieces if not piece.sideways)]
@@ -87,7 +102,11 @@ def _flow(column: Sequence[Part], scanned: bool) -> list[Part]:
     parts: list[Part] = []
     for is_text, group in groupby(ordered, key=lambda part: isinstance(part, Piece)):
         run = list(group)
-        parts += group_lines([part for part in run if isinstance(part, Piece)], scanned) if is_text else run
+        if not is_text:
+            parts += run
+            continue
+        paragraphs = group_lines([part for part in run if isinstance(part, Piece)], rules.scanned)
+        parts += paragraphs if rules.scanned else recut(paragraphs, rules.across)
     return parts
 
 
@@ -98,10 +117,7 @@ def _furniture(pieces: Sequence[Piece], role: BlockType) -> list[Paragraph]:
 
 
 def _outside(parts: Sequence[Part], tables: Sequence[Island]) -> list[Part]:
-    taken = {
-        id(token) for t in tables if isinstance(t, Table) for c in t.filled for p in c.pieces for token in p.tokens
-    }
-    return [part for part in parts if not (isinstance(part, Piece) and id(part.tokens[0]) in taken)]
+    return _without(parts, (piece for table in tables if isinstance(table, Table) for piece in table.source))
 
 
 def _without(parts: Sequence[Part], taken: Iterable[Part]) -> list[Part]:

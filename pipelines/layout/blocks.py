@@ -48,10 +48,10 @@ def _block(group: Sequence[Part], leaders: Sequence[Part], sheet: Sheet) -> Bloc
     level = html = target = None
     if isinstance(part, Table):
         kind, html = "table", part.html()
-        text = "\n".join(map(part.row_text, part.rows))
         rows = [
             (part.row_text(row), [w for cell in row for line in cell.lines for w in line.words]) for row in part.rows
         ]
+        text = "\n".join(row for row, _ in rows)
         lines = [_line(row, words, sheet) for row, words in rows if words]
     elif isinstance(part, Island):
         kind, text, lines = "figure", "\n".join(line.text for line in part.lines), _lines(part.lines, sheet)
@@ -62,8 +62,8 @@ def _block(group: Sequence[Part], leaders: Sequence[Part], sheet: Sheet) -> Bloc
         lines = _lines([line for item in items for line in item.lines], sheet)
         target = caption_target(items[0], leaders) if kind == "caption" else None
     words = [word for line in lines for word in line.words]
-    characters = sum(len(word.text) for word in words)
-    confidence = sum(word.confidence * len(word.text) for word in words) / characters if characters else 1.0
+    missing = sum([(1 - word.confidence) * len(word.text) for word in words if word.confidence < 1])
+    confidence = 1 - missing / sum(len(word.text) for word in words) if missing else 1.0
     box = union([_box(union(part.rect for part in group), sheet), *(line.box for line in lines)])
     return Block(kind, text, box, confidence, tuple(lines), level, html, target)
 
@@ -91,8 +91,15 @@ def _lines(pieces: Sequence[Piece], sheet: Sheet) -> list[Line]:
 
 
 def _line(text: str, tokens: Sequence[Token], sheet: Sheet) -> Line:
-    words = tuple(Word(token.text, _box(token.rect, sheet), token.confidence) for token in tokens)
-    return Line(text, union(word.box for word in words), words)
+    width, height = sheet.width, sheet.height
+    rects = [token.rect for token in tokens]
+    boxes = [(left / width, top / height, right / width, bottom / height) for left, top, right, bottom in rects]
+    box = union(boxes)
+    if min(box) < 0 or max(box) > 1:
+        boxes = [_box(rect, sheet) for rect in rects]
+        box = union(boxes)
+    words = [Word(token.text, word_box, token.confidence) for token, word_box in zip(tokens, boxes, strict=True)]
+    return Line(text, box, tuple(words))
 
 
 def _box(rect: Rect, sheet: Sheet) -> Box:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from pipelines.layout.tables.entries import is_value
 from pipelines.model.page import Block
 
 FURNITURE = ("header", "footer", "footnote")
@@ -47,7 +48,21 @@ def _goes_on(before: Block, table: Block, above: Sequence[Block]) -> bool:
         return True
     titled = any(block.type in ("heading", "caption") or block.text.endswith(":") for block in above)
     same_width = abs((before.box[2] - before.box[0]) - (table.box[2] - table.box[0])) <= WIDTH_TOLERANCE
-    return not titled and same_width and before.box[3] >= HIGHEST_END and table.box[1] <= LOWEST_START
+    return (
+        not titled
+        and not _has_new_header(before, table)
+        and same_width
+        and before.box[3] >= HIGHEST_END
+        and table.box[1] <= LOWEST_START
+    )
+
+
+def _has_new_header(before: Block, table: Block) -> bool:
+    """Whether `table` opens with words where `before` has figures, and they are not the headings of `before` again."""
+    earlier, first_row = before.text.split("\n"), table.text.partition("\n")[0]
+    figures = [is_value(cell) for cell in earlier[-1].split("\t")[1:]]
+    words = [cell for cell, over in zip(first_row.split("\t")[1:], figures, strict=False) if over and cell]
+    return bool(words) and not any(map(is_value, words)) and first_row not in earlier
 
 
 def _columns(table: Block) -> int:

@@ -7,7 +7,8 @@ from pipelines.layout.headings import BodyStyle, heading_level, is_heading
 from pipelines.layout.paragraphs import Paragraph, is_entry
 from pipelines.layout.patterns import CAPTION, EQUATION_NUMBER, LIST_MARKER, NOTE_MARKER
 from pipelines.layout.pieces import Island, Part
-from pipelines.layout.sheet import Sheet
+from pipelines.layout.sheet import Sheet, TokenKind
+from pipelines.layout.tables.rules import Rule
 from pipelines.layout.tables.table import Table
 from pipelines.model.page import BlockType
 
@@ -17,10 +18,10 @@ CAPTION_REACH_EM = 5.0
 RELATIONS = frozenset("=≤≥≈≡∑∫∏→∈⊂<>")
 
 
-def assign_roles(parts: Sequence[Part], sheet: Sheet, em: float) -> None:
+def assign_roles(parts: Sequence[Part], sheet: Sheet, em: float, across: Sequence[Rule]) -> None:
     """`parts` are in reading order."""
     paragraphs = [part for part in parts if isinstance(part, Paragraph)]
-    body = BodyStyle(paragraphs, em, sheet.scanned)
+    body = BodyStyle(paragraphs, em, sheet.scanned, across)
     typed = 2 * sum(_share(p, "code") > 0.5 and len(p.text) for p in paragraphs) > sum(len(p.text) for p in paragraphs)
     _mark_footnotes(paragraphs, sheet, em)
     for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
@@ -59,15 +60,17 @@ def _role(paragraph: Paragraph, before: Part | None, after: Part | None, body: B
     return "list" if LIST_MARKER.match(paragraph.text) else "paragraph"
 
 
-def _share(paragraph: Paragraph, kind: str) -> float:
-    return sum(token.kind == kind for token in paragraph.tokens) / len(paragraph.tokens)
+def _share(paragraph: Paragraph, kind: TokenKind) -> float:
+    return [token.kind for token in paragraph.tokens].count(kind) / len(paragraph.tokens)
 
 
 def _is_formula(paragraph: Paragraph) -> bool:
     tokens = paragraph.tokens
+    if RELATIONS.isdisjoint(paragraph.text):
+        return False
     words = sum(token.kind != "math" and len(token.text) > 3 and token.text.isalpha() for token in tokens)
     marked = _share(paragraph, "math") > 0.3 or EQUATION_NUMBER.fullmatch(tokens[-1].text)
-    return bool(marked) and words <= 0.1 * len(tokens) and not RELATIONS.isdisjoint(paragraph.text)
+    return bool(marked) and words <= 0.1 * len(tokens)
 
 
 def _mark_footnotes(paragraphs: Sequence[Paragraph], sheet: Sheet, em: float) -> None:

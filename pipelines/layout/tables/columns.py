@@ -1,24 +1,32 @@
 """Where a table's columns part: at its vertical rules, and in the white channels of its text."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from pipelines.layout.geometry import Interval, overlap
-from pipelines.layout.patterns import LIST_MARKER, NUMBER
+from pipelines.layout.patterns import CURRENCY, LIST_MARKER
 from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect
-from pipelines.layout.tables.rules import Rule, covered, lines_of
+from pipelines.layout.tables.entries import is_figure
+from pipelines.layout.tables.rules import DRAWN, Rule, covered, lines_of
 
 OVERHANG_EM = 0.6  # Text may cross a border by this much and still be in one cell.
 NARROWEST_GAP_EM = 0.45
+FLUSH_EM = 0.25
 WALL_SHARE = 0.6  # Of the height. Shorter rules, such as the seams of stripes, do not show how columns are marked.
 
 
 class Border(NamedTuple):
     at: float
     drawn: Sequence[Interval] = ()
+
+
+def is_wall(border: Border, rect: Rect) -> bool:
+    """Whether a border is ruled down most of a table. The ends of its stripes mark about half of it."""
+    return covered(border.drawn, rect[1::2]) > (WALL_SHARE if len(border.drawn) > 2 else DRAWN)
 
 
 def column_borders(rows: Sequence[Sequence[Piece]], down: Sequence[Rule], rect: Rect, em: float) -> list[Border]:
@@ -42,6 +50,11 @@ def column_borders(rows: Sequence[Sequence[Piece]], down: Sequence[Rule], rect: 
     return _without_slivers(sorted(borders), rows, rect, em)
 
 
+def is_flush(a: Piece, b: Piece) -> bool:
+    """Whether one stands over the other, aligned at the left, in the centre or at the right."""
+    return min(abs(a.left - b.left), abs(a.centre - b.centre), abs(a.right - b.right)) < FLUSH_EM * a.size
+
+
 def split_at(piece: Piece, borders: Sequence[Border]) -> list[Piece]:
     """Cut a piece at each space that a border runs through, if the border is drawn there or the space is telling."""
     crossing = [border for border in borders if piece.left < border.at < piece.right]
@@ -51,7 +64,7 @@ def split_at(piece: Piece, borders: Sequence[Border]) -> list[Piece]:
     for before, token in pairwise(piece.tokens):
         low, high = before.rect[2], token.rect[0]
         wide = high - low > NARROWEST_GAP_EM * piece.size and token.kind != "code"
-        apart = wide or (_are_figures(before.text, token.text) and not before.text.endswith(","))
+        apart = (wide and before.text not in CURRENCY) or are_figures(before.text, token.text)
         slack = (1 if apart else 0.2) * piece.size
         if any(
             low - slack <= border.at <= high + slack
@@ -82,13 +95,13 @@ def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
             elif not hits and len(row) > 1:
                 columns.append(span)
     # A centred heading and the figures flush right below it are one column, as no row has text in both.
-    result: list[Interval] = []
-    for column in sorted(columns):
-        if result and not any(_fills_both(row, result[-1], column) for row in rows):
-            result[-1] = result[-1][0], column[1]
-        else:
-            result.append(column)
-    return result
+    columns.sort()
+    while joinable := [
+        n for n, pair in enumerate(pairwise(columns)) if not any(_fills_both(row, *pair) for row in rows[::-1])
+    ]:
+        nearest = min(joinable, key=lambda n: columns[n + 1][0] - columns[n][1])
+        columns[nearest : nearest + 2] = [(columns[nearest][0], columns[nearest + 1][1])]
+    return columns
 
 
 def _fills_both(row: Sequence[Piece], first: Interval, second: Interval) -> bool:
@@ -106,24 +119,32 @@ def _is_channel(at: float, rows: Sequence[Sequence[Piece]], ruled: Sequence[floa
     # Between vertical rules, a gap is more often a list or a justified line than a column left unruled.
     pairs = [(a, b) for a, b in pairs if bisect(ruled, a.centre) == cell == bisect(ruled, b.centre)]
     parted = sum(not LIST_MARKER.fullmatch(a.text) for a, _ in pairs)
-    figures = sum(_are_figures(a.text, b.text) for a, b in pairs)
+    figures = sum(are_figures(a.text, b.text) for a, b in pairs)
     return parted >= max(3, 0.4 * len(rows), 3 * crossed) or figures >= max(3, crossed)
 
 
-def _are_figures(*texts: str) -> bool:
-    return all(map(NUMBER.fullmatch, texts))
+def are_figures(*texts: str) -> bool:
+    return all(map(is_figure, texts))
 
 
 def _without_slivers(borders: list[Border], rows: Sequence[Sequence[Piece]], rect: Rect, em: float) -> list[Border]:
     """Drop the empty columns that only pad their neighbours."""
     edges = [border.at for border in borders]
-    used = {bisect(edges, piece.centre) for row in rows for piece in row}
+    sides = [rect[0], *edges, rect[2]]
+    texts: defaultdict[int, list[str]] = defaultdict(list)
+    for piece in (piece for row in rows for piece in row):
+        column = bisect(edges, piece.centre)
+        if piece.width < 2 * (sides[column + 1] - sides[column]):
+            texts[column].append(piece.text)
+    used = {column for column, found in texts.items() if found != ["—"]}  # Spreadsheets leave dashes in spacers.
     kept: list[Border] = []
     for index, border in enumerate(borders):
-        if index in used or border.at - (edges[index - 1] if index else rect[0]) > 2 * em:
+        is_box = all(covered(side.drawn, rect[1::2]) > WALL_SHARE for side in borders[max(index - 1, 0) : index + 1])
+        if index in used or (is_box and border.at - (edges[index - 1] if index else rect[0]) > 2 * em):
             kept.append(border)
         elif kept:
             kept[-1] = Border(kept[-1].at, max(kept[-1].drawn, border.drawn, key=lambda d: covered(d, rect[1::2])))
-    if kept and len(borders) not in used and rect[2] - kept[-1].at <= 2 * em:
-        kept.pop()
+    if kept and len(borders) not in used:
+        is_box = covered(kept[-1].drawn, rect[1::2]) > WALL_SHARE and rect[2] - kept[-1].at > 2 * em
+        return kept if is_box else kept[:-1]
     return kept

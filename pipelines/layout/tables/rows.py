@@ -3,204 +3,216 @@
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import median_low
 
-from pipelines.layout.patterns import BULLETS, NUMBER
-from pipelines.layout.pieces import Piece, rows_of
+from pipelines.layout.geometry import Interval
+from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect
-from pipelines.layout.tables.columns import Border, columns_of
+from pipelines.layout.tables.columns import Border
+from pipelines.layout.tables.lines import INDENT_EM, Lines, TextLine, reads_on, starts_afresh
 from pipelines.layout.tables.rules import Rule, covered, lines_of
 
-ROW_GAP_EM = 0.3  # Rows are parted by at least this much more space than the lines of one cell.
-MOST_HEADER_LINES = 6
+PADDING_EM = 0.09  # Rows that are set apart have at least this much more space than the lines of one cell.
+SCANNED_PADDING_EM = 0.35
+JITTER_EM = 0.1  # Browsers round the place of each line to a pixel.
+STAGGER_EM = 0.15  # Lines that overlap by this much belong to cells of different heights, each centred in its row.
+SHORTEST_WRAPPED_EM = 10.0  # In a table where no other line is seen to wrap.
+WIDEST_LEADING_EM = 0.75
 
 
-class TextLine:
-    def __init__(self, pieces: Sequence[Piece], edges: Sequence[float]) -> None:
-        self.top, self.bottom = min(piece.top for piece in pieces), max(piece.bottom for piece in pieces)
-        self.middle = median(piece.middle for piece in pieces)
-        ranges = [(columns_of(piece, edges), piece) for piece in pieces]
-        self.cells = {first: piece for (first, _), piece in ranges}
-        self.spans = {(first, last) for (first, last), _ in ranges if last > first}
-        self.numbers = {column for column, piece in self.cells.items() if NUMBER.fullmatch(piece.text)}
-        self.bold = all(piece.bold for piece in pieces)
-
-
-def row_borders(
-    pieces: Sequence[Piece], across: Sequence[Rule], edges: Sequence[float], rect: Rect, em: float
-) -> tuple[list[Border], int]:
-    """The borders between rows, and how many of the rows are the header."""
-    ruled = _ruled_borders(pieces, across, edges, rect, em)
-    heights = [border.at for border in ruled]
-    grouped: list[list[Piece]] = [[] for _ in range(len(ruled) + 1)]
-    for piece in pieces:
-        grouped[bisect(heights, piece.middle)].append(piece)
-    bands = [[TextLine(row, edges) for row in rows_of(p for p in group if not p.sideways)] for group in grouped]
-    lines = [line for band in bands for line in band]
-    header_end = _header_end(lines, ruled, rect)
-    full = [border for border in ruled if covered(border.drawn, rect[::2]) > 0.8]
-    records = [sum(len(line.numbers) > 0 and len(line.cells) > 1 for line in band) for band in bands]
-    ruled_rows = len(full) >= 2 and max(records) <= 2 and max(map(len, bands)) < 0.7 * len(lines)
-    borders = list(ruled)
-    for band in bands:
-        head, body = [x for x in band if x.middle < header_end], [x for x in band if x.middle >= header_end]
-        starts = [(a, b) for a, b in pairwise(head) if _starts_tier(a, b)]
-        if head and body:
-            starts.append((head[-1], body[0]))
-        if not ruled_rows or sum(len(line.numbers) > 1 for line in body) > 1:
-            starts += _record_starts(body, edges, rect, em)
-        elif _are_records(body):
-            starts += pairwise(body)
-        borders += [Border((above.middle + line.middle) / 2) for above, line in starts]
-    borders.sort()
-    return borders, sum(border.at <= header_end + 0.01 * em for border in borders)
-
-
-def _are_records(lines: Sequence[TextLine]) -> bool:
-    """Whether the lines between two rules each fill the same columns, with a fresh label and a figure at the end."""
-    return all(
-        len(line.cells) > 1
-        and line.cells.keys() == lines[0].cells.keys()
-        and not any(piece.text[0].islower() and len(piece.text) > 1 for piece in line.cells.values())
-        and line.cells[max(line.cells)].text[0].isdigit()
-        and len(line.cells[max(line.cells)].tokens) == 1
-        for line in lines
-    )
-
-
-def _ruled_borders(
-    pieces: Sequence[Piece], across: Sequence[Rule], edges: Sequence[float], rect: Rect, em: float
+def ruled_borders(
+    rows: Sequence[Sequence[Piece]],
+    across: Sequence[Rule],
+    spans: Sequence[Interval],
+    rect: Rect,
+    em: float,
+    boxed: bool,
 ) -> list[Border]:
-    columns = list(pairwise([rect[0], *edges, rect[2]]))
-    middles = sorted(piece.middle for piece in pieces)
+    """The rules between rows. `spans` are the columns, and `boxed` says whether rules part those."""
+    middles = [row[0].middle for row in rows]
     borders: list[Border] = []
     for at, drawn in lines_of(across, 0.3 * em):
-        drawn = [stretch for stretch in drawn if not _underlines(at, stretch, pieces, em)]
-        if not rect[1] + 0.6 * em < at < rect[3] - 0.6 * em or not any(covered(drawn, c) > 0.6 for c in columns):
+        below = bisect(middles, at)
+        if below:
+            drawn = [stretch for stretch in drawn if not _underlines(at, stretch, rows[below - 1], em)]
+        if not rect[1] + 0.6 * em < at < rect[3] - 0.6 * em or not _marks_a_column(drawn, spans, em):
             continue
         # Two rules with nothing between them are one border, unless they leave room for a row to be filled in.
         above = borders[-1].at if borders else rect[1]
-        if bisect(middles, above) < bisect(middles, at) or (at - above > em and _is_boxed(drawn, rect, edges)):
+        has_text = bisect(middles, above) < below and (boxed or below < len(middles))
+        if has_text or (boxed and at - above > em and covered(drawn, rect[::2]) > 0.5):
             borders.append(Border(at, drawn))
-        elif borders:
+        elif borders and below < len(middles):
             borders[-1] = max(borders[-1], Border(at, drawn), key=lambda border: covered(border.drawn, rect[::2]))
     return borders
 
 
-def _is_boxed(drawn: Sequence[tuple[float, float]], rect: Rect, edges: Sequence[float]) -> bool:
-    return covered(drawn, rect[::2]) > 0.9
+def _marks_a_column(drawn: Sequence[Interval], spans: Sequence[Interval], em: float) -> bool:
+    return any(high - low > 3 * em for low, high in drawn) or any(covered(drawn, span) > 0.6 for span in spans)
 
 
-def _underlines(at: float, stretch: tuple[float, float], pieces: Sequence[Piece], em: float) -> bool:
+def _underlines(at: float, stretch: Interval, row: Sequence[Piece], em: float) -> bool:
     return any(
-        piece.middle < at < piece.bottom + 0.1 * em
-        and piece.left - 0.2 * em < stretch[0]
-        and stretch[1] < piece.right + 0.2 * em
-        for piece in pieces
+        at < piece.bottom + 0.1 * em and piece.left - 0.2 * em < stretch[0] and stretch[1] < piece.right + 0.2 * em
+        for piece in row
     )
 
 
-def _header_end(lines: Sequence[TextLine], ruled: Sequence[Border], rect: Rect) -> float:
-    """The height at which the body begins."""
-    if len(lines) < 2:
-        return rect[1]
+class RowFinder:
+    """Groups the lines between two rules into rows, by their spacing where that tells, and else by their words."""
 
-    def is_record(line: TextLine) -> bool:
-        figures = [c for c in line.numbers if c and not _is_year(line.cells[c].text)]
-        return bool(figures) and (0 in line.cells or len(figures) > 1)
+    def __init__(self, bands: Sequence[Lines], extents: Sequence[Interval], em: float, scanned: bool) -> None:
+        self.extents, self.em = extents, em
+        self.cased = _opens_with_capitals([line for band in bands for line in band])
+        pairs = [pair for band in bands for pair in pairwise(band) if not self._staggered(*pair)]
+        wrapped = [gap for band in bands for gap in _wrapped_gaps(band, self.cased) if gap < WIDEST_LEADING_EM * em]
+        gaps = [line.top - above.bottom for above, line in pairs]
+        leading = median_low(wrapped) if wrapped else min([*gaps, 0.5 * em])
+        self.wraps = bool(wrapped)
+        self.tight = max(leading, 0) + (SCANNED_PADDING_EM if scanned else PADDING_EM) * em
+        loose = sum(gap > self.tight for gap in gaps)
+        close_records = sum(
+            gap <= self.tight and self._both_records(*pair) for gap, pair in zip(gaps, pairs, strict=True)
+        )
+        self.padded = loose > 2 * close_records and 5 * loose >= len(gaps) - len(wrapped)
 
-    first_record = next((index for index, line in enumerate(lines) if is_record(line)), None)
-    limit = lines[min(len(lines) - 1, MOST_HEADER_LINES if first_record is None else first_record)].middle
-    for border in ruled:
-        if lines[0].middle < border.at < limit and covered(border.drawn, rect[::2]) > 0.9:
-            above = [line for line in lines if line.middle < border.at]
-            below = lines[len(above)]
-            finer = len(below.cells) > len(above[-1].cells.keys() - {0})
-            lower_tier = finer and 0 not in below.cells and not below.numbers
-            if len(above) <= MOST_HEADER_LINES + 2 and any(len(line.cells) > 1 for line in above):
-                if lower_tier and len(above) + 1 < len(lines):
-                    return _between(below, lines[len(above) + 1], ruled)
-                return border.at
-    # With no rule, the header is the opening lines that are bold or have no label at the left.
-    count = 0
-    for line in lines[: min(len(lines) - 1, MOST_HEADER_LINES)]:
-        label_only = set(line.cells) == {0}
-        if (
-            is_record(line)
-            or label_only
-            or (0 in line.cells and count and not line.bold and 0 in lines[count - 1].cells)
-        ):
-            break
-        count += 1
-        if 0 in line.cells and not line.bold:
-            break
-    return _between(lines[count - 1], lines[count], ruled) if count else rect[1]
+    def split(self, band: Lines) -> list[list[TextLine]]:
+        groups: list[list[TextLine]] = []
+        for line in band:
+            if not groups or self._is_apart(groups[-1][-1], line):
+                groups.append([])
+            groups[-1].append(line)
+        rows: list[list[TextLine]] = []
+        for group in groups:
+            if rows and _is_further_paragraph(rows[-1], group):
+                rows[-1] += group
+            else:
+                rows += self._split_close(group)
+        return rows
 
+    def split_ruled(self, bands: Sequence[Lines], boxed: bool) -> list[list[list[TextLine]]]:
+        """The rows of each band. Where rules part most rows, a band is one row unless it plainly holds several."""
+        splits = [self.split(band) for band in bands]
+        several = [_are_several(rows, boxed) for rows in splits]
+        ruled_rows = boxed or (len(bands) >= 3 and 4 * sum(several) <= len(bands))
+        return [
+            rows if many or not ruled_rows or (not boxed and _opens_section(rows)) else [list(band)]
+            for band, rows, many in zip(bands, splits, several, strict=True)
+        ]
 
-def _between(above: TextLine, line: TextLine, ruled: Sequence[Border]) -> float:
-    return next((b.at for b in ruled if above.middle < b.at < line.middle), (above.middle + line.middle) / 2)
-
-
-def _is_year(text: str) -> bool:
-    return len(text) == 4 and text.startswith(("19", "20"))
-
-
-def _starts_tier(above: TextLine, line: TextLine) -> bool:
-    """Within a header, lines wrap into each other unless a heading stands over several below it."""
-    return any(sum(first <= column <= last for column in line.cells) > 1 for first, last in above.spans)
-
-
-def _record_starts(
-    lines: Sequence[TextLine], edges: Sequence[float], rect: Rect, em: float
-) -> list[tuple[TextLine, TextLine]]:
-    """Each line that begins a row, with the line above it."""
-    if len(lines) < 2:
-        return []
-    gaps = [line.top - above.bottom for above, line in pairwise(lines)]
-    tight = min(max(min(gaps), 0.1 * em), 0.5 * em) + ROW_GAP_EM * em
-    spaced = any(gap <= tight for gap in gaps) and 4 * sum(gap > tight for gap in gaps) >= len(gaps)
-    ends = [*edges, rect[2]]
-    starts = []
-    cells, numbers = dict(lines[0].cells), set(lines[0].numbers)
-    for (above, line), gap in zip(pairwise(lines), gaps, strict=True):
-        clashes = [column for column in line.cells if column in cells]
-        if numbers & line.numbers:
-            new = True
-        elif gap < -0.15 * em:
-            new = False  # Cells of different heights, each centred in the row.
-        elif gap > tight:
-            new = not all(line.cells[c].text[0].islower() for c in line.cells) or len(line.cells) >= len(cells)
-        elif set(cells) == {0}:
-            new = not _wraps(cells[0], line.cells.get(0), ends[0])
-        elif line.numbers - {0} and clashes:
-            new = True
-        elif 0 not in clashes:
-            new = False
-        elif len(line.cells) == 1:
-            new = not (line.cells[0].text[0].islower() or line.cells[0].text[0] == "(" or (spaced and not numbers))
-        else:
-            new = not spaced and not all(_wraps(cells[c], line.cells[c], ends[c], surely=True) for c in clashes)
-            new = new or (
-                spaced
-                and len(line.cells) >= len(cells)
-                and not any(p.text[0].islower() for p in line.cells.values())
-                and 0 in line.numbers
+    def _is_apart(self, above: TextLine, line: TextLine) -> bool:
+        excess = line.top - above.bottom - self.tight
+        if 0 < excess < JITTER_EM * self.em:
+            return not any(
+                reads_on(above.cells[c], piece, self.cased) for c, piece in line.cells.items() if c in above.cells
             )
-        if new:
-            starts.append((above, line))
-            cells, numbers = {}, set()
-        cells |= line.cells
-        numbers |= line.numbers
-    return starts
+        return excess > 0
+
+    def _staggered(self, above: TextLine, line: TextLine) -> bool:
+        return line.top - above.bottom < -STAGGER_EM * self.em and above.cells.keys().isdisjoint(line.cells)
+
+    def _both_records(self, above: TextLine, line: TextLine) -> bool:
+        shared = above.cells.keys() & line.cells.keys()
+        pairs = [(above.cells[column], line.cells[column], self.extents[column]) for column in shared]
+        if 0 not in shared or len(shared) < 2 or any(reads_on(a, b, self.cased) for a, b, _ in pairs):
+            return False
+        return any(starts_afresh(a, b, extent, self.cased) for a, b, extent in pairs)
+
+    def _split_close(self, lines: Lines) -> list[list[TextLine]]:
+        rows, cells = [[lines[0]]], dict(lines[0].cells)
+        for index, line in enumerate(lines[1:], start=1):
+            following = lines[index + 1] if index + 1 < len(lines) else None
+            if not self._staggered(lines[index - 1], line) and self._opens_row(cells, line, following):
+                rows.append([])
+                cells = {}
+            rows[-1].append(line)
+            cells |= line.cells
+        return rows
+
+    def _opens_row(self, cells: dict[int, Piece], line: TextLine, following: TextLine | None) -> bool:
+        """`cells` has the last piece in each column of the row so far."""
+        shared = [column for column in line.cells if column in cells]
+        going_on = {column for column in shared if reads_on(cells[column], line.cells[column], self.cased)}
+        fresh = {c for c in shared if starts_afresh(cells[c], line.cells[c], self.extents[c], self.cased)}
+        if 0 not in shared:
+            if line.label_only and not self.padded:
+                return True
+            if self.padded and not line.labelled:
+                return False
+            if following and following.labelled and self._staggered(line, following) and 0 in cells:
+                return not going_on
+            return len(fresh) > len(going_on) and (len(fresh) > 1 or bool(fresh & line.figures))
+        if fresh & line.figures - {0}:
+            is_aside = all(line.cells[column].text[0] == "(" for column in line.figures)  # As under a mean, its error.
+            return not (going_on and (self.padded or is_aside))
+        if self.padded:
+            return bool(fresh - {0}) and not going_on
+        if 0 in going_on:
+            return len(fresh) > 1
+        if not self.wraps and cells[0].width < SHORTEST_WRAPPED_EM * self.em:
+            return True
+        if len(cells) == 1:  # A label alone: the title of a section, or the first line of a long one.
+            return 0 in fresh or line.cells[0].left > cells[0].left + INDENT_EM * self.em
+        if line.label_only:
+            leads_on = (
+                following is not None and following.labelled and reads_on(line.cells[0], following.cells[0], self.cased)
+            )
+            return 0 in fresh or leads_on or line.cells[0].left < cells[0].left - INDENT_EM * self.em
+        return len(fresh) > len(going_on) or (not going_on and len(line.cells) >= len(cells))
 
 
-def _wraps(above: Piece, piece: Piece | None, end: float, surely: bool = False) -> bool:
-    """Whether `piece` goes on from the line above it, in a column that stops at `end`."""
-    if piece is None:
+def _opens_with_capitals(lines: Lines) -> bool:
+    """False for a table whose body is all in lower case, so that a small letter is no sign of a wrapped line."""
+    if len(lines) < 4 or any(piece.is_prose for piece in lines[0].cells.values()):
         return True
-    if above.text.endswith(":") or above.bold != piece.bold or piece.text[0] in BULLETS:
+    return any(piece.text[0].isupper() for line in lines[2:] for piece in line.cells.values())
+
+
+def _wrapped_gaps(band: Lines, cased: bool) -> list[float]:
+    """The space between lines that are surely of one cell."""
+    gaps = []
+    last: dict[int, Piece] = {}
+    for line in band:
+        gaps += [
+            piece.top - last[c].bottom
+            for c, piece in line.cells.items()
+            if c in last and reads_on(last[c], piece, cased)
+        ]
+        last |= line.cells
+    return gaps
+
+
+def _columns(row: Lines) -> set[int]:
+    return {column for line in row for column in line.cells}
+
+
+def _is_further_paragraph(row: Lines, group: Lines) -> bool:
+    columns = _columns(group)
+    if len(columns) > 1 or 0 in columns or group[0].figures:
         return False
-    first = piece.tokens[0].rect
-    no_room = above.right + (first[2] - first[0]) + 1.5 * piece.size > end
-    lower = piece.text[0].islower() or piece.text[0] == "("
-    return (lower and not above.text[0].islower()) or (no_room and (lower or not surely) and " " in above.text)
+    (column,) = columns
+    above = next((line.cells[column] for line in reversed(row) if column in line.cells), None)
+    return above is not None and not any(column in line.figures for line in row)
+
+
+def _are_several(rows: Sequence[Lines], boxed: bool) -> bool:
+    """Whether these rows, found between two rules, are too like each other to be the lines of one."""
+    if len(rows) < 2:
+        return False
+    records = [row for row in rows if any(line.is_record for line in row)]
+    labelled = sum(any(line.labelled for line in row) for row in records)
+    if len(records) > 1:
+        second = [piece.text for line in records[1] for column, piece in line.cells.items() if column]
+        is_aside = len(records) == 2 and all(text[0] == "(" for text in second)
+        if boxed:
+            return not is_aside and (labelled > 1 or len(records) > 2)
+        return labelled > 1 or not is_aside
+    full = [columns for row in rows if len(columns := _columns(row)) > 1 and 0 in columns]
+    return len(full) >= max(3 if boxed else 2, 0.7 * len(rows))
+
+
+def _opens_section(rows: Sequence[Lines]) -> bool:
+    if len(rows) < 2 or not all(line.label_only for line in rows[0]):
+        return False
+    title = rows[0][-1]
+    return title.cells[0].text.endswith(":") or title.bold != rows[1][0].bold

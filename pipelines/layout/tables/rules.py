@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pipelines.layout.geometry import Interval, merged, overlap
+from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect, Sheet
+from pipelines.layout.tables.entries import is_typed_rule
 
 SAME_LINE_EM = 0.3  # Parallel strokes this close are one rule, such as a double underline.
 HIGHLIGHT_EM = 1.5
+DRAWN = 0.5  # A cell's side counts as ruled if this much of it is.
 BREAK_EM = 0.4  # A rule may be broken for this long.
 
 
@@ -20,17 +23,20 @@ class Rule(NamedTuple):
 class Rules(NamedTuple):
     across: Sequence[Rule]
     down: Sequence[Rule]
+    scanned: bool = False  # The places of rules and text are estimates.
 
     def within(self, rect: Rect, slack: float) -> "Rules":
         left, top, right, bottom = rect
         return Rules(
             [r for r in self.across if top - slack <= r.at <= bottom + slack and overlap(r[1:], (left, right)) > slack],
             [r for r in self.down if left - slack <= r.at <= right + slack and overlap(r[1:], (top, bottom)) > slack],
+            self.scanned,
         )
 
 
-def collect_rules(sheet: Sheet, em: float) -> Rules:
-    across, down = [], []
+def collect_rules(sheet: Sheet, pieces: Sequence[Piece], em: float) -> Rules:
+    across = [Rule(piece.middle, piece.left, piece.right) for piece in pieces if is_typed_rule(piece)]
+    down = []
     for left, top, right, bottom in sheet.rules:
         if right - left >= bottom - top:
             across.append(Rule((top + bottom) / 2, left, right))
@@ -42,7 +48,7 @@ def collect_rules(sheet: Sheet, em: float) -> Rules:
         if not is_ground and not _is_highlight(shade, sheet, em):
             across += Rule(top, left, right), Rule(bottom, left, right)
             down += Rule(left, top, bottom), Rule(right, top, bottom)
-    return Rules(_join(across, em), _join(down, em))
+    return Rules(_join(across, em), _join(down, em), sheet.scanned)
 
 
 def lines_of(rules: Iterable[Rule], tolerance: float) -> list[tuple[float, list[Interval]]]:
@@ -58,7 +64,12 @@ def lines_of(rules: Iterable[Rule], tolerance: float) -> list[tuple[float, list[
 
 def covered(stretches: Iterable[Interval], span: Interval) -> float:
     """The share of `span` that is drawn."""
-    return sum(max(overlap(stretch, span), 0) for stretch in stretches) / max(span[1] - span[0], 1e-6)
+    start, end = span
+    drawn = 0.0
+    for low, high in stretches:
+        if high > start and low < end:
+            drawn += min(high, end) - max(low, start)
+    return drawn / max(end - start, 1e-6)
 
 
 def _is_highlight(shade: Rect, sheet: Sheet, em: float) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from html import escape
 
 from pipelines.layout.geometry import union
-from pipelines.layout.pieces import Island, Piece, joined, rows_of
+from pipelines.layout.pieces import Island, Piece, body_size, joined, rows_of
 from pipelines.layout.sheet import Rect
 from pipelines.layout.writing import join_lines
 
@@ -21,7 +21,7 @@ class Cell:
 
     @cached_property
     def lines(self) -> list[Piece]:
-        return [joined(row) for row in rows_of(self.pieces)]
+        return list(self.pieces) if len(self.pieces) < 2 else [joined(row) for row in rows_of(self.pieces)]
 
     @cached_property
     def text(self) -> str:
@@ -29,16 +29,22 @@ class Cell:
 
 
 class Table(Island):
-    """Its `cells` tile the grid, in reading order. `edges` are the borders between columns."""
+    """Its `cells` tile the grid, in reading order. `edges` are the borders between columns.
 
-    def __init__(self, rect: Rect, cells: Sequence[Cell], header_rows: int, edges: Sequence[float]) -> None:
-        self.cells, self.header_rows, self.edges = cells, header_rows, edges
+    `source` has the pieces that it was made of, as they stood on the sheet.
+    """
+
+    def __init__(
+        self, rect: Rect, cells: Sequence[Cell], header_rows: int, edges: Sequence[float], source: Sequence[Piece]
+    ) -> None:
+        self.cells, self.header_rows, self.edges, self.source = cells, header_rows, edges, source
+        self.size = body_size(source)
         self.filled = [cell for cell in cells if cell.pieces]
         self.column_count = len(edges) + 1
         self.rows: list[list[Cell]] = [[] for _ in range(max(cell.row + cell.rowspan for cell in cells))]
         for cell in cells:
             self.rows[cell.row].append(cell)
-        super().__init__(union([rect, *(piece.rect for cell in cells for piece in cell.pieces)]), ())
+        super().__init__(union([rect, *(piece.rect for piece in source)]), ())
 
     def row_text(self, row: Sequence[Cell]) -> str:
         """Cells between tabs, with a blank for each place that a merged cell covers."""

@@ -1,0 +1,118 @@
+"""Where one table ends and the next begins, when rules of one width or shared columns run through both."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from pipelines.layout.geometry import overlap
+from pipelines.layout.patterns import CAPTION, SOURCE_NOTE
+from pipelines.layout.pieces import Piece, body_size, rows_of
+from pipelines.layout.tables.entries import is_value
+
+PROSE_SHARE = 0.75  # Of the width.
+TITLE_SCALE = 1.12
+NEW_HEADER_GAP_EM = 1.0
+MOST_HEADER_LINES = 7
+
+Row = Sequence[Piece]
+
+
+def split_sections(pieces: Sequence[Piece], width: float, boxed: bool) -> list[list[Piece]]:
+    """The pieces of each table, without the captions, notes and paragraphs round them."""
+    rows, em = rows_of(piece for piece in pieces if not piece.sideways), body_size(pieces)
+    if any(piece.sideways for piece in pieces):
+        return [list(pieces)]
+    runs = [rows] if boxed else _between_paragraphs(rows, width)
+    parts = [part for run in runs for part in ([run] if boxed else _at_headers(run, em))]
+    return [[piece for row in kept for piece in row] for part in parts if (kept := _trimmed(part, width, em, boxed))]
+
+
+def _between_paragraphs(rows: Sequence[Row], width: float) -> list[list[Row]]:
+    runs: list[list[Row]] = [[]]
+    margin = min(row[0].left + 2 * row[0].size for row in rows)
+    for is_lone, group in groupby(rows, key=lambda row: len(row) == 1):
+        lines = list(group)
+        wide = [n for n, row in enumerate(lines) if is_lone and row[0].left < margin and _is_wide(row[0], width)]
+        if len(wide) < 2:
+            runs[-1] += lines
+            continue
+        runs[-1] += lines[: wide[0]]
+        runs.append([row for row in lines[wide[-1] + 1 :] if row[0].left > lines[wide[-1]][0].left + row[0].size])
+    return runs
+
+
+def _is_wide(line: Piece, width: float) -> bool:
+    return line.width > PROSE_SHARE * width and line.is_prose
+
+
+def _trimmed(rows: Sequence[Row], width: float, em: float, boxed: bool) -> Sequence[Row]:
+    split = [number for number, row in enumerate(rows) if len(row) > 1]
+    if not split:
+        return rows if boxed else ()
+    start, end = 0, len(rows)
+    titles = [
+        n for n in range(split[0]) if _is_caption(rows[n][0]) or (not boxed and rows[n][0].size > TITLE_SCALE * em)
+    ]
+    if titles:
+        title, start = rows[titles[-1]][0], titles[-1] + 1
+        while start < split[0] and _goes_with(title, rows[start][0]):
+            start += 1
+    for number in range(split[-1] + 1, len(rows)):
+        line = rows[number][0]
+        is_remark = not boxed and _is_wide(line, width) and line.left < rows[split[-1]][0].right
+        if is_remark or SOURCE_NOTE.match(line.text) or _is_caption(line):
+            end = number
+            break
+    return rows[start:end]
+
+
+def _is_caption(piece: Piece) -> bool:
+    return bool(CAPTION.match(piece.text))
+
+
+def _goes_with(title: Piece, line: Piece) -> bool:
+    return abs(line.left - title.left) < line.size or abs(line.centre - title.centre) < 0.3 * line.size
+
+
+def _at_headers(rows: Sequence[Row], em: float) -> list[Sequence[Row]]:
+    """Cut before each header that comes after rows of figures."""
+    records = [number for number, row in enumerate(rows) if any(is_value(piece.text) for piece in row[1:])]
+    parts, start = [], 0
+    for index in range(1, len(records) - 2):
+        last, following = records[index], records[index + 1]
+        between = rows[last + 1 : following]
+        if not 0 < len(between) <= MOST_HEADER_LINES or records[index - 1] < start:
+            continue
+        above, below = (
+            _values(rows[n] for n in side) for side in (records[index - 1 : index + 1], records[index + 1 : index + 3])
+        )
+        if _is_header(between, rows[start], rows[last], above, below, em):
+            cut = last + 1
+            while len(rows[cut]) == 1 and rows[cut][0].text[0].islower() and cut + 1 < following:
+                cut += 1
+            parts.append(rows[start:cut])
+            start = cut
+    return [*parts, rows[start:]]
+
+
+def _values(rows: Iterable[Row]) -> list[Piece]:
+    """The figures of the fullest of these rows."""
+    return max(([piece for piece in row[1:] if is_value(piece.text)] for row in rows), key=len)
+
+
+def _is_header(
+    lines: Sequence[Row], first_row: Row, last_record: Row, above: Sequence[Piece], below: Sequence[Piece], em: float
+) -> bool:
+    """`above` and `below` are the figures on either side of `lines`."""
+    headings = [piece for row in lines for piece in row if piece.left > below[0].left - 8 * em or piece is not row[0]]
+    if [piece.text for piece in lines[0]] == [piece.text for piece in first_row] and headings:
+        return True
+    headed = sum(any(_in_line(heading, figure, em) for heading in headings) for figure in below)
+    if headed < max(2, 0.7 * len(below)) or any(heading.text[0].islower() for heading in headings[:1]):
+        return False
+    unlike = sum(not any(_in_line(figure, other, 0) for other in above) for figure in below) >= 2
+    spaced = lines[0][0].top - last_record[0].bottom > NEW_HEADER_GAP_EM * em
+    return (unlike or spaced) and (len(lines) > 1 or all(heading.bold for heading in headings))
+
+
+def _in_line(a: Piece, b: Piece, slack: float) -> bool:
+    return overlap((a.left, a.right), (b.left, b.right)) > -slack

@@ -1,0 +1,165 @@
+"""Tables as filings and statistical reports set them."""
+
+import re
+
+import pymupdf
+
+from pipelines.layout.continuation import link_tables
+from tests.pdfs import BOLD, Pdf, prose
+
+EDGES = (72, 222, 322, 422)
+RIGHTS = (300, 360, 420)
+
+
+def tables(pdf):
+    return [[row.split("\t") for row in block.text.split("\n")] for block in pdf.blocks() if block.type == "table"]
+
+
+def html_rows(pdf):
+    (table,) = (block for block in pdf.blocks() if block.type == "table")
+    return re.findall("<tr>(.*)</tr>", table.html)
+
+
+def figures(pdf, top, rows, rights=RIGHTS, pitch=14):
+    """Labels at the left and figures flush right. Spaces before a label indent it."""
+    for number, (label, *values) in enumerate(rows):
+        pdf.text(72 + 3 * (len(label) - len(label.lstrip())), top + pitch * number, label.strip())
+        for right, value in zip(rights, values, strict=False):
+            pdf.text(right - width(value), top + pitch * number, value)
+    return pdf
+
+
+def width(text):
+    return pymupdf.get_text_length(text, fontsize=10)
+
+
+YEARS = ["", "1910", "1911", "1912"]
+DUES = [["Dues", "3,226.8", "2,729.4", "2,198.7"], ["Rents", "762.7", "650.0", "514.1"], ["Fines", "12", "6", "(2)"]]
+
+
+def test_sign_goes_with_the_amount_after_it_though_nearer_to_the_one_before():
+    pdf = figures(Pdf(), 200, [YEARS, *DUES])
+    for left in (244, 304, 364):
+        pdf.text(left, 214, "$")
+    assert tables(pdf) == [[YEARS, ["Dues", "$ 3,226.8", "$ 2,729.4", "$ 2,198.7"], *DUES[1:]]]
+
+
+def test_labels_stay_with_figures_that_alone_are_ruled():
+    pdf = figures(Pdf(), 200, [YEARS, *DUES])
+    for y in (188, 204, 232, 247):
+        pdf.line(250, y, 422, y)
+    assert tables(pdf) == [[YEARS, *DUES]]
+
+
+def test_dot_leaders_are_left_out():
+    pdf = figures(Pdf(), 200, [YEARS, *([f"{label} {'.' * 50}", *values] for label, *values in DUES)])
+    assert tables(pdf) == [[YEARS, *DUES]]
+
+
+def test_line_of_hyphens_is_a_rule():
+    pdf = figures(figures(Pdf(), 200, [["Source of income", "1.0", "1.5", "2.0"]]), 224, DUES).text(72, 212, "-" * 105)
+    assert html_rows(pdf)[0] == "<th>Source of income</th><th>1.0</th><th>1.5</th><th>2.0</th>"
+    assert len(html_rows(pdf)) == 4
+
+
+def test_header_is_found_beyond_the_title_of_the_first_section():
+    pdf = Pdf().shade((70, 218, 422, 232)).shade((70, 246, 422, 260))
+    assert tables(figures(pdf, 200, [YEARS, ["Receipts:"], *DUES])) == [[YEARS, ["Receipts:", "", "", ""], *DUES]]
+
+
+def test_long_label_is_one_cell_and_a_section_title_is_not_part_of_the_next():
+    long = ["Dues on coal and on timber that", "was landed at night"]
+    rows = [YEARS, [long[0]], [long[1], "1", "2", "3"], ["Receipts of the other harbours"], ["   Wick", "4", "5", "6"]]
+    labels = [row[0] for row in tables(figures(Pdf(), 200, [*rows, *DUES]))[0]]
+    assert labels[1:4] == [" ".join(long), "Receipts of the other harbours", "Wick"]
+
+
+def test_headings_of_several_lines_stand_in_tiers():
+    pdf = figures(Pdf(), 188, [["", "Ships", "", ""], ["", "that", "Gross", "Net"], ["Port", "called", "tons", "tons"]])
+    pdf.text(365, 170, "Cargo").line(330, 176, 422, 176).line(72, 158, 422, 158).line(72, 221, 422, 221)
+    assert html_rows(figures(pdf, 234, DUES).line(72, 268, 422, 268))[:2] == [
+        '<th rowspan="2">Port</th><th rowspan="2">Ships that called</th><th colspan="2">Cargo</th>',
+        "<th>Gross tons</th><th>Net tons</th>",
+    ]
+
+
+def test_one_wall_does_not_put_a_groups_headings_in_one_cell():
+    rights = (240, 300, 360, 420)
+    pdf = figures(Pdf(), 200, [["Item", "In", "Out", "In", "Out"]], rights).text(233, 186, "Last summer")
+    pdf.text(358, 186, "Last winter").line(72, 174, 424, 174).line(72, 205, 424, 205).line(72, 252, 424, 252)
+    for x in (70, 310, 424):
+        pdf.line(x, 174, x, 252)
+    assert html_rows(figures(pdf, 218, [[*row, "15"] for row in DUES], rights))[:2] == [
+        '<th rowspan="2">Item</th><th colspan="2">Last summer</th><th colspan="2">Last winter</th>',
+        "<th>In</th><th>Out</th><th>In</th><th>Out</th>",
+    ]
+
+
+def test_headings_a_space_apart_go_to_their_own_columns():
+    rights = (250, 250 + width(" Northern"), 250 + width(" Northern Southern"))
+    pdf = Pdf().text(72, 200, "Item").text(250 - width("Eastern"), 200, "Eastern Northern Southern")
+    rows = [["Dues", "1", "2", "3"], ["Rents", "4", "5", "6"], ["Fines", "7", "8", "9"]]
+    for y in (188, 204, 248):
+        pdf.line(72, y, 340, y)
+    assert tables(figures(pdf, 215, rows, rights)) == [[["Item", "Eastern", "Northern", "Southern"], *rows]]
+
+
+def test_framed_paragraphs_above_a_table_are_not_its_rows():
+    pdf = Pdf().table((70, 424), 130, [[""]], pitch=56).paragraph(74, 143, 345, prose(60))
+    for y in (204, 248):
+        pdf.line(70, y, 424, y)
+    pdf = figures(pdf, 200, [YEARS, *DUES])
+    assert [block.type for block in pdf.blocks()] == ["paragraph", "table"]
+    assert tables(pdf) == [[YEARS, *DUES]]
+
+
+def test_new_header_with_other_columns_begins_a_new_table():
+    second = [["Crews", "Men", "Boys"], ["Leith", "40", "7"], ["Hull", "31", "5"], ["Wick", "12", "2"]]
+    pdf = figures(figures(Pdf(), 200, [YEARS, *DUES]), 274, second, (200, 250)).text(205, 262, "Aboard")
+    for y in (188, 204, 247, 278, 322):
+        pdf.line(72, y, 422, y)
+    first, other = tables(pdf)
+    assert (first, other[-3:]) == ([YEARS, *DUES], second[1:])
+
+
+def test_blank_row_between_stripes_does_not_end_a_table():
+    pdf = Pdf()
+    for top in (204, 232, 256, 284):
+        pdf.shade((70, top, 422, top + 14))
+    assert tables(figures(figures(pdf, 200, [YEARS, *DUES]), 266, DUES)) == [[YEARS, *DUES, *DUES]]
+
+
+def test_table_with_other_headings_does_not_continue_the_one_before():
+    rows = [["Leith", "14", "2,300"], ["Hull", "9", "870"]]
+    pdf = Pdf().paragraph(72, 150, 460, prose(50)).table(EDGES, 640, [["Port", "Ships", "Tons"], *rows])
+    pdf.new_page().table(EDGES, 120, [["Port", "Men", "Boys"], *rows]).new_page().table(EDGES, 120, rows)
+    assert link_tables(pdf.blocks(1), pdf.blocks(2))[0].continues is None
+    assert link_tables(pdf.blocks(1), pdf.blocks(3))[0].continues == 1
+
+
+def test_unruled_labels_of_a_grid_keep_their_rows():
+    rows = [["Leith", "14", "23"], ["Hull", "9", "87"], ["Dover", "31", "55"], ["Wick", "2", "4"]]
+    pdf = Pdf().table(EDGES, 180, [["Port", "Ships", "Tons"]]).table(EDGES[1:], 200, [row[1:] for row in rows])
+    pdf.cells(EDGES[:1], 200, rows).line(72, 200, 72, 280).line(72, 280, 222, 280)
+    assert tables(pdf)[0][1:] == rows
+
+
+def test_cells_centred_in_their_rows_need_no_rule_but_the_headers():
+    remark = "Struck by a gale in the winter and left\nwithout a light for the rest of the year"
+    pdf = Pdf().text(72, 200, "Light", font=BOLD).text(160, 200, "Remarks", font=BOLD).line(72, 206, 360, 206)
+    names = ["Bell Rock", "Fidra", "Skerryvore", "Barra Head"]
+    for number, name in enumerate(names):
+        pdf.text(72, 226 + 30 * number, name).text(160, 220 + 30 * number, remark)
+    assert tables(pdf) == [[["Light", "Remarks"], *([name, remark.replace("\n", " ")] for name in names)]]
+
+
+def test_list_with_a_letter_for_its_bullet_is_no_table():
+    pdf = Pdf().cells((72, 100), 200, [["o", prose(9)]] * 4, pitch=13)
+    assert tables(pdf) == []
+
+
+def test_captioned_list_between_three_rules_is_a_table():
+    pdf = Pdf().text(72, 180, "Table 8: Lights").text(76, 203, "Name").text(76, 222, "Fidra\nBell Rock\nSkerryvore")
+    for y in (190, 209, 252):
+        pdf.line(72, y, 200, y)
+    assert tables(pdf) == [[["Name"], ["Fidra Bell Rock Skerryvore"]]]
