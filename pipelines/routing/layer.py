@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from cluster.settings import Lane, Quality
 from pipelines.checks.layer import LayerVerdict
 from pipelines.documents.layer import Layer
-from pipelines.layout.boxes import turn_back
+from pipelines.layout.boxes import map_boxes, turn_back
+from pipelines.layout.doubts import layout_doubts
 from pipelines.model.page import Block, Route
 
 TINY_TYPE_PT = 6.0
@@ -57,9 +58,11 @@ def _density(layer: Layer, blocks: Sequence[Block], limits: DenseThresholds) -> 
     tokens = [token for run in sheet.runs for token in run]
     sideways = sum(map(len, sheet.sideways))
     tiny = TINY_TYPE_PT * min(max(sheet.width, sheet.height) / A4_LONG_SIDE_PT, 1)
+    upright = map_boxes(blocks, lambda box: turn_back(box, 360 - layer.rotation)) if layer.rotation else blocks
     signs = {
         "many columns": count_columns(blocks, layer.rotation) >= limits.columns,
         "complex table": merged_cells(blocks) >= limits.merged_cells,
+        "layout in doubt": bool(layout_doubts(upright)),
         "formulas": sum(token.kind == "math" for token in tokens) >= limits.math_words,
         "tiny type": len(tokens) > 100 and sum(t.size < tiny for t in tokens) >= limits.tiny_share * len(tokens),
         "text in several directions": sideways > 50 and sideways >= limits.sideways_share * (sideways + len(tokens)),
