@@ -1,0 +1,1 @@
+"""Invented pages with known tables and headings, set by real typesetters. `python -m tests.typeset` scores them."""
