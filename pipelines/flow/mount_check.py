@@ -13,7 +13,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from cluster.errors import PeciaError, UsageError
 from pipelines.sources.files import DiscoveredSource, File, as_text
 from pipelines.sources.objects import locate
-from pipelines.storage.s3 import is_s3
+from pipelines.storage.s3 import is_address, is_s3
 from pipelines.storage.storage import Storage
 
 MOST_ROOTS = 100
@@ -88,6 +88,8 @@ def _corpus_fault(corpus: str, probe: str) -> str | None:
 def _source_fault(file: File) -> str | None:
     if file.local_path:
         return None if os.access(file.local_path, os.R_OK) else f"{as_text(file.root)}; {DISK_CURE}"
+    if not is_address(file.address):  # It fails by itself, in the job.
+        return None
     bucket, key = locate(file.address)
     try:
         bucket.get(key, (0, 1))

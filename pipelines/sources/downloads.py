@@ -72,6 +72,8 @@ def _link(file: File, cache: Path, folder: Path) -> Path:
 
 
 def _download(file: File, target: Path) -> None:
+    if not s3.is_address(file.address):
+        raise SourceUnavailableError("its key holds `//` or a control character; copy it to a key without them")
     (bucket, key), root = locate(file.address), locate(file.root)[1]
     with target.open("wb") as stream:
         try:

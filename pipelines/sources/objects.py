@@ -56,7 +56,7 @@ class Objects:
             for file in files
             if not (f"{file.address}/".startswith(hidden) or "/." in f"/{parent(relative(file.address, folder))}")
             and (file.size or file.address not in folders)
-            and self._allows(file.address)
+            and (self._allows(file.address) or not s3.is_address(file.address))  # That one fails, and is named.
         ]
 
     def matching(self, root: str, pattern: str) -> list[File]:
@@ -66,7 +66,7 @@ class Objects:
     def kind(self, file: File) -> Kind | None:
         """By name, and by content only where the name says nothing."""
         named = mimetypes.guess_type(f"./{file.name}")[0] not in (None, "application/octet-stream")
-        if (by_name := kind_by_name(file.name)) or named or not file.size:
+        if (by_name := kind_by_name(file.name)) or named or not file.size or not s3.is_address(file.address):
             return by_name
         bucket, key = locate(file.address)
         with suppress(FileNotFoundError):
@@ -79,8 +79,16 @@ class Objects:
 
     def is_gone(self, address: str) -> bool:
         with suppress(StoreError):
+            if not s3.is_address(address):
+                return not self._lists(address)
             return not (self.file(address) or self.is_folder(address))
         return False
+
+    def _lists(self, odd_address: str) -> bool:
+        folder = odd_address
+        while not s3.is_address(folder):
+            folder = folder.rpartition("/")[0]
+        return any(file.address == odd_address for file in self.below(s3.normal(folder)))
 
     def holds_anything(self, folder: str) -> bool:
         with suppress(StoreError):

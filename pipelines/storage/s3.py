@@ -5,7 +5,7 @@ import os
 import re
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -52,14 +52,24 @@ class ChangedError(FileNotFoundError):
     """The object is not the one that the request was conditional on."""
 
 
+class _OddKeyError(StoreError):
+    """A listing holds a key that is no address."""
+
+
 def is_s3(location: str) -> bool:
     return location[: len(SCHEME)].lower() == SCHEME
+
+
+def is_address(text: str) -> bool:
+    """S3 also allows keys with empty parts, dots for parts and control characters, which servers treat differently."""
+    match = _ADDRESS.fullmatch(text)
+    return match is not None and not {".", ".."} & {match[1], *match[2].split("/")}
 
 
 def split(address: str) -> tuple[str, str]:
     """The bucket, and the key or prefix without slashes round it."""
     match = _ADDRESS.fullmatch(address)
-    if not match or {".", ".."} & {match[1], *match[2].split("/")}:
+    if not match or not is_address(address):
         raise UsageError(f"{address!r} is not an address such as s3://bucket/prefix")
     return match[1], match[2].lstrip("/")
 
@@ -128,17 +138,36 @@ class Bucket:
 
     def children(self, prefix: str) -> tuple[list[Object], list[str]]:
         """The objects and the folders directly below."""
-        found = self._ask(prefix, lambda: obstore.list_with_delimiter(self._store, prefix))
+        try:
+            found = self._ask(prefix, lambda: obstore.list_with_delimiter(self._store, prefix))
+        except _OddKeyError:
+            return self._list_with_odd_keys(prefix, "/")
         objects = [Object(one["path"], one["size"], _etag(one["e_tag"])) for one in found["objects"]]
         return [one for one in objects if one.key != prefix], list(found["common_prefixes"])
 
     def below(self, prefix: str) -> list[Object]:
-        found = self._ask(prefix, lambda: obstore.list(self._store, prefix).collect())
+        """Also those that have no address, and so cannot be read."""
+        try:
+            found = self._ask(prefix, lambda: obstore.list(self._store, prefix).collect())
+        except _OddKeyError:
+            return self._list_with_odd_keys(prefix, "")[0]
         return [Object(one["path"], one["size"], _etag(one["e_tag"])) for one in found if one["path"] != prefix]
 
     def has_below(self, prefix: str) -> bool:
-        first = self._ask(prefix, lambda: next(obstore.list(self._store, prefix, chunk_size=2), ()))
+        try:
+            first = self._ask(prefix, lambda: next(obstore.list(self._store, prefix, chunk_size=2), ()))
+        except _OddKeyError:
+            return True
         return any(one["path"] != prefix for one in first)
+
+    def _list_with_odd_keys(self, prefix: str, delimiter: str) -> tuple[list[Object], list[str]]:
+        from pipelines.storage.s3_listing import listing_pages
+
+        pages = list(listing_pages(self.name, prefix, delimiter, _is_signed(os.environ)))
+        entries = (one for page in pages for one in page.get("Contents", ()) if not one["Key"].endswith("/"))
+        folders = (one["Prefix"] for page in pages for one in page.get("CommonPrefixes", ()))
+        objects = [Object(one["Key"], one["Size"], _etag(one.get("ETag"))) for one in entries]
+        return objects, [folder.removesuffix("/") for folder in folders if not folder.endswith("//")]
 
     @property
     def _store(self) -> S3Store:
@@ -158,6 +187,8 @@ class Bucket:
         while True:
             try:
                 return request()
+            except exceptions.InvalidPathError as error:
+                raise _OddKeyError(f"cannot use {address}: {_first_line(error)}") from error
             except (exceptions.BaseError, OSError, ValueError) as error:
                 lost_race = isinstance(error, exceptions.PreconditionError | exceptions.AlreadyExistsError)
                 if lost_race and not _may_pass(error):
@@ -225,14 +256,12 @@ class _MultipartUpload(io.RawIOBase):
 
 @lru_cache(maxsize=32)
 def _connect(bucket: str, patience_s: float, variables: frozenset[tuple[str, str]]) -> S3Store:
-    environment = dict(variables)
-    signed = environment.get(INSTANCE_CREDENTIALS) == "1" or any(names <= environment.keys() for names in CREDENTIALS)
     endpoints = [value for name, value in variables if name.startswith("AWS_ENDPOINT")]
     silence = timedelta(seconds=min(max(patience_s, SILENCE_S[0]), SILENCE_S[1]))
     try:
         return S3Store(
             bucket,
-            skip_signature=not signed or environment.get("AWS_SKIP_SIGNATURE", "").lower() in ("1", "true"),
+            skip_signature=not _is_signed(dict(variables)),
             client_options={
                 "allow_http": any(endpoint.startswith("http://") for endpoint in endpoints),
                 "connect_timeout": min(silence, timedelta(seconds=5)),
@@ -247,6 +276,12 @@ def _connect(bucket: str, patience_s: float, variables: frozenset[tuple[str, str
         )
     except (exceptions.BaseError, ValueError) as error:
         raise UsageError(f"the AWS_* variables are not usable: {_first_line(error)}") from None
+
+
+def _is_signed(environment: Mapping[str, str]) -> bool:
+    names = {name for name, value in environment.items() if value}
+    has_credentials = environment.get(INSTANCE_CREDENTIALS) == "1" or any(needed <= names for needed in CREDENTIALS)
+    return has_credentials and environment.get("AWS_SKIP_SIGNATURE", "").lower() not in ("1", "true")
 
 
 def _refusal(error: Exception) -> str | None:

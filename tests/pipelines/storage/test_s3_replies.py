@@ -3,11 +3,19 @@
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from pipelines.sources.discover import discover
+from pipelines.sources.errors import SourceUnavailableError
+from pipelines.sources.local_files import identify
+from pipelines.sources.places import Places
+from pipelines.sources.roots import Roots
 from pipelines.storage.errors import StoreError
 from pipelines.storage.s3 import Bucket
+
+KEYS = ["scans/a.pdf", "scans/box//b.pdf", "scans/box/c\td.pdf", "scans/z.pdf"]
 
 
 @pytest.fixture
@@ -16,6 +24,19 @@ def errors(monkeypatch):
     script = []
 
     class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)
+
+        def do_GET(self):
+            prefix = parse_qs(urlsplit(self.path).query)["prefix"][0]
+            facts = "<LastModified>2020-01-01T00:00:00.000Z</LastModified><ETag>e</ETag><Size>5</Size>"
+            entries = "".join(f"<Contents><Key>{key}</Key>{facts}</Contents>" for key in KEYS if key.startswith(prefix))
+            body = f"<ListBucketResult><IsTruncated>false</IsTruncated>{entries}</ListBucketResult>".encode()
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
         def do_PUT(self):
             self.rfile.read(int(self.headers["Content-Length"]))
             status, code = script.pop(0) if script else (200, None)
@@ -47,3 +68,16 @@ def test_a_wrong_clock_is_not_blamed_on_the_key(errors):
     errors.append((403, "RequestTimeTooSkewed"))
     with pytest.raises(StoreError, match="clock is too far"):
         Bucket("tests", patience_s=3).put("key", b"data")
+
+
+@pytest.mark.parametrize("roots", [None, Roots(["s3://tests/scans"])])
+def test_a_key_that_is_no_address_fails_alone_and_by_name(errors, roots, tmp_path, monkeypatch):
+    monkeypatch.setenv("PECIA_CACHE", str(tmp_path))
+    found = {
+        one.source.key.removeprefix("s3://tests/"): one for one in discover(["s3://tests/scans"], roots=roots).found
+    }
+    assert sorted(found) == KEYS
+    for key in KEYS[1:3]:
+        assert not Places().is_gone(found[key].source)
+        with pytest.raises(SourceUnavailableError, match="copy it to a key without them"):
+            identify(found[key].files, False)
