@@ -143,7 +143,7 @@ def _may_have_thick_strokes(spans: Sequence[tuple[Line, Span]], paths: Sequence[
 
 def _thick_strokes(canvas: Canvas) -> Iterator[Paint]:
     for stroke in canvas.strokes:
-        if (width := stroke["width"] or 0) > THINNEST_COVER_PT and stroke["items"][0][0] != "re":
+        if (width := stroke["width"] or 0) > THINNEST_COVER_PT and any(item[0] != "re" for item in stroke["items"]):
             rect = grown(canvas.place(stroke["rect"]), width / 2)
             yield Paint(rect, OVER_ALL, colour_of(stroke), stroke["stroke_opacity"] == 1)
 

@@ -22,18 +22,21 @@ BRACKET_HEIGHT = 0.85
 LEAST_TEXT = 200  # Characters, for a pair of letters to be missed.
 LEAST_WORDS = 3  # That hold the same odd character, for it to be no name such as McAdam.
 
+LATIN_END = "\u0250"  # Other scripts have letters that are flat.
+
 _DIGIT = re.compile(r"[0-9]")
 _DIGITS = frozenset("0123456789")
-_BEFORE_NUMBER = re.compile(r"(?<![^\s(\[=])[^\s\d$(\[-](?= ?\.?\d)")
+_BEFORE_NUMBER = re.compile(r"(?<![^\s(\[=$£€])[^\d$-](?=[ $£€]?\.?\d)")
 # No word has a capital, a figure or a sign between small letters, nor a sign or a figure before them.
-_WITHIN_WORD = re.compile(r"[^a-z\s'’.,/-](?:(?<=[a-z].)[^a-z\s]?(?=[a-z])|(?<![A-Z])(?<!\S.)(?=[a-z]{2}))")
+_WITHIN_WORD = re.compile(r"[^a-z\s/](?:(?<=[a-z].)[^a-z\s]?(?=[a-z])|(?<![A-Z])(?<!\S.)(?=[a-z]{2}))")
 _PUNCTUATION_ONLY = re.compile(r"[!-/:-@\[-`{-~ ]{8,}")
 _ADDRESS = re.compile(r"@[\w-]+\.\w|://|www\.")
-_NAMES_OF_TI, _NAMES_OF_FI = re.compile(r"[tif ](?=[a-z])"), re.compile(r"f(?=[a-z])|(?<=[a-z]) (?=[a-z])")
+_NAMES_OF_TI, _NAMES_OF_FI = re.compile(r"[a-z ](?=[a-z])"), re.compile(r"f(?=[a-z])|(?<=[a-z]) (?=[a-z])")
 _SIGNS = re.compile(r" ?[¼þðÞ½=]+ ?")
 _TALL_SIGNS = {"ð": "(", "Þ": ")", "½": "[", "=": "/"}
 _SMALL_MARKS = ".,'`\"-_~^"
-_NARROW_MARKS = '()[]{}!|:;"`'
+_NARROW_MARKS = "()[]{}!|:;\"`'’.,-"
+_JOINING_SIGNS = "@&%+=*#<>\\×$?"  # As in code, addresses and R&d.
 _ODD_LETTERS = "ƟƩƫŌƞƪƨƬƭ"  # The numbers of the ligatures in Calibri, taken for code points.
 _FLAT_BY_NATURE = "~·•∙⋅¬…_=→←∼¯"
 _PICTURE_FONT = re.compile(r"(?i)dings|dingbat|awesome|(?<!maths)symbol|icon|cmex|[tp]xex|mtex|extension|barcode")
@@ -51,6 +54,8 @@ def mark_misnamed(lines: Sequence[Line]) -> None:
             _check_punctuation(span)
         elif len(text) <= 3 and _SIGNS.fullmatch(text):
             _rename_signs(span)
+        elif len(text) <= 3 and len(sign := text.strip()) == 1 and sign < LATIN_END and sign not in "$%()":
+            _check_figures(span)
         for match in _WITHIN_WORD.finditer(text):
             odd[span["font"], text[match.start()]].append((span, match.start()))
     for (_, letter), places in odd.items():
@@ -76,13 +81,19 @@ def _check_figures(span: Span) -> None:
     if not text[0].isdecimal() or " " in text:
         found += [chars[match.start()] for match in _BEFORE_NUMBER.finditer(text)]
     if len(text.strip()) == 1:  # A sign from a font of its own.
-        found += [char for char in chars if char["c"] in _DIGITS]
+        found += [char for char in chars if not char["c"].isspace()]
+    found = [char for char in found if not char["synthetic"]]
     if not found or not _is_measurable(span):
         return
     for char in found:
         letter, (width, foot, head) = char["c"], _shape(span, char)
         flat = 0 < head - foot < DASH_THICKNESS and DASH_HEIGHT[0] < foot < DASH_HEIGHT[1] and width > DASH_WIDTH
-        if flat and letter not in _FLAT_BY_NATURE and unicodedata.category(letter) != "Pd":
+        if (
+            flat
+            and (letter < LATIN_END or UNMAPPED.match(letter))
+            and letter not in _FLAT_BY_NATURE
+            and unicodedata.category(letter) != "Pd"
+        ):
             char["c"] = "−"
         elif letter in _DIGITS and foot > SUPERIOR_FOOT and head - foot > SUPERIOR_HEIGHT:
             char["c"] = as_script(letter, "raised")
@@ -116,11 +127,16 @@ def _ligatures(letter: str, places: Sequence[tuple[Span, int]], spans: Sequence[
         return alike
     contexts = (span["text"][max(n - 1, 0) : n + 3] for span, n in wide if not _ADDRESS.search(span["text"]))
     inner = {context for context in contexts if context[0].islower()}
+    has_namesake = len(alike) < len(uses)
+    if not letter.isalnum():
+        return alike if inner and (has_namesake or letter not in _JOINING_SIGNS) else []
     # A ligature takes the place of its letters, so text that has them too does not use one.
     text = " ".join(span["text"] for span in own)
-    if len(alike) < len(uses):  # Another glyph has the same name.
-        return alike if len(inner) > letter.isalpha() and ("ti" not in text or "fi" not in text) else []
-    return alike if len(inner) >= LEAST_WORDS and "ti" not in text and len(text) > LEAST_TEXT else []
+    if "ti" in text and "fi" in text:
+        return []
+    if has_namesake:
+        return alike if len(inner) >= (2 if letter.isalpha() else 1) else []
+    return alike if len(inner) >= LEAST_WORDS and len(text) > LEAST_TEXT else []
 
 
 def _is_like_ligature(span: Span, char: Char) -> bool:

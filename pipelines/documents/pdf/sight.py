@@ -11,19 +11,17 @@ from pymupdf import mupdf
 
 from pipelines.documents.pdf.canvas import Canvas, Snapshot
 from pipelines.documents.pdf.covers import FAINT, Paint, Suspect, channels
+from pipelines.documents.pdf.shades import CORE_EM, contrasts_of, core_of, count_edges, spread_of
 from pipelines.documents.pdf.spans import Char, Line, Span, band, is_painted, is_type3, quarter_turn, size_of
 from pipelines.layout.geometry import area, grown, holds, union
 from pipelines.layout.sheet import Rect
 
 COARSE_EM_PX = 8  # Enough for the colour of the ground, and for whether a scan has ink.
 FINE_EM_PX = 18
-CORE_EM = 0.05, 0.55  # Above the baseline. A letter that is covered there is lost, though its tips may show.
 AROUND_EM = -0.5, 1.1
 SHORT_WORD = 3
-CORE_INSET = 0.12  # Of its width, at either side.
 UNCHANGED = 13  # Of 255. A box of 95% opacity lets this much through.
 SAME_COLOUR = 4
-BUSY_ROW = 0.7  # A quantile.
 MOSTLY = 0.7
 THIN_GLYPH = 0.22  # In square ems.
 BLENDED_SHARE = 0.65  # Of a glyph's ground. The rest may be a rule that runs behind it.
@@ -63,18 +61,18 @@ class Sight:
         if _is_covered(suspect):
             return False
         ground = self._coarse.within(span["bbox"])
-        return not ground.size or bool(_contrasts(span, ground).min() > FAINT)
+        return not ground.size or bool(contrasts_of(span, ground).min() > FAINT)
 
     def _blended(self, suspect: Suspect, word: Sequence[Char]) -> set[int]:
         """The ids of the glyphs that have the colour of their ground."""
         line, span, _, _ = suspect
         whole = self._bare.within(union(char["bbox"] for char in word))
-        if not whole.size or _contrasts(span, whole).min() > FAINT:
+        if not whole.size or contrasts_of(span, whole).min() > FAINT:
             return set()
         inked = [char for char in word if area(char["bbox"])]
         contrasts = []
         for char in inked:
-            ground = np.sort(_contrasts(span, self._bare.within(_core(line, span, char))), axis=None)
+            ground = np.sort(contrasts_of(span, self._bare.within(core_of(line, span, char))), axis=None)
             contrasts.append(ground[int(BLENDED_SHARE * ground.size)] if ground.size else 255)
         # Pale print on a photograph may lose a letter here and there, and a reader still has the word.
         limit = FAINT if max(contrasts, default=0) <= FAINT else SAME_COLOUR
@@ -93,9 +91,9 @@ class Sight:
         rect = band(suspect.line, word[0], word[-1], _size(suspect), *CORE_EM)
         if any(span is not suspect.span and holds(rect, other["bbox"]) for span, other in self._glyphs_at(rect)):
             return False
-        return _edges(suspect.line, self._full.within(rect), INK_STEP) > max(len(word), 2) and not self._is_on_scan(
-            word
-        )
+        return count_edges(suspect.line, self._full.within(rect), INK_STEP) > max(
+            len(word), 2
+        ) and not self._is_on_scan(word)
 
     def _covered(self, suspect: Suspect) -> set[int]:
         """The ids of the glyphs that make no mark."""
@@ -106,7 +104,7 @@ class Sight:
         for char in span["chars"]:
             if char["c"].isspace() or not area(char["bbox"]):
                 continue
-            core = _core(line, span, char)
+            core = core_of(line, span, char)
             over = [cover for cover in covers if holds(cover.rect, core)]
             if not (over or veiled):
                 continue
@@ -132,10 +130,10 @@ class Sight:
         limit = UNCHANGED * min(_size(suspect) * self._full.scale / FINE_EM_PX, 1)
         if char["c"].isalnum():
             letter = self._full.within(band(line, char, char, _size(suspect), *CORE_EM))
-            if _spread(letter) <= limit:
+            if spread_of(letter) <= limit:
                 return True
         is_left_out = span["char_flags"] & mupdf.FZ_STEXT_FILLED and not is_type3(span)
-        change = np.abs(shown - self._bare.within(core)).max() if is_left_out else _spread(shown)
+        change = np.abs(shown - self._bare.within(core)).max() if is_left_out else spread_of(shown)
         return bool(change <= limit)
 
     def _is_pictured(self, suspect: Suspect, word: Sequence[Char]) -> bool:
@@ -146,17 +144,19 @@ class Sight:
             heights = CORE_EM if letters > 1 else (-0.2, 0.8)
             pixels = self._coarse.within(band(line, word[0], word[-1], size, *heights))
             least = DARK_INK_STEP if pixels.size and pixels.max() < DARK else SCANNED_INK_STEP
-            if not letters or _edges(line, pixels, least, row=1) > (letters > 2):
+            if not letters or count_edges(line, pixels, least, row=1) > (letters > 2):
                 return True
             # Earlier OCR may place a word a little beside its print.
             around = self._coarse.within(band(line, word[0], word[-1], size, *AROUND_EM))
-            return least == SCANNED_INK_STEP and letters <= SHORT_WORD and _edges(line, around, INK_STEP, row=1) > 1
+            return (
+                least == SCANNED_INK_STEP and letters <= SHORT_WORD and count_edges(line, around, INK_STEP, row=1) > 1
+            )
         if is_painted(suspect.span):
             return False
         if suspect.span["char_flags"] & mupdf.FZ_STEXT_CLIPPED:
-            return _spread(self._full.within(band(line, word[0], word[-1], size))) > FAINT
+            return spread_of(self._full.within(band(line, word[0], word[-1], size))) > FAINT
         pixels = self._bare.within(band(line, word[0], word[-1], size))
-        if not pixels.size or _edges(line, pixels, INK_STEP) < max(letters, 1):
+        if not pixels.size or count_edges(line, pixels, INK_STEP) < max(letters, 1):
             return False
         return bool(np.bincount(pixels[..., 1].ravel() // INK_STEP).max() >= LEAST_GROUND * pixels[..., 1].size)
 
@@ -165,10 +165,10 @@ class Sight:
 
     def _stands_on_glyph(self, suspect: Suspect, char: Char) -> bool:
         """As a white number does on a black disc, which is left out of the bare page with all other glyphs."""
-        for span, other in self._glyphs_at(_core(suspect.line, suspect.span, char)):
+        for span, other in self._glyphs_at(core_of(suspect.line, suspect.span, char)):
             solid = not other["c"].isalnum() or size_of(span) > 2 * LIKE_SIZE * _size(suspect)
             if solid and span["color"] != suspect.span["color"] and _encloses(grown(other["bbox"], 1), char["bbox"]):
-                return bool(_spread(self._full.within(char["bbox"])) > FAINT)
+                return bool(spread_of(self._full.within(char["bbox"])) > FAINT)
         return False
 
     def _sizes_over(self, char: Char, core: Rect) -> list[float]:
@@ -232,42 +232,6 @@ def _region(suspects: Sequence[Suspect]) -> Rect:
 
 def _words(span: Span) -> Iterator[list[Char]]:
     return (span["chars"][match.start() : match.end()] for match in _WORD.finditer(span["text"]))
-
-
-def _core(line: Line, span: Span, char: Char) -> Rect:
-    ink: Rect = char["bbox"]
-    if quarter_turn(line) is None or not char["c"].isalnum():
-        return ink
-    size = size_of(span, quarter_turn(line) == 0)
-    left, top, right, bottom = band(line, char, char, size, *CORE_EM)
-    if not (ink[0] < right and left < ink[2] and ink[1] < bottom and top < ink[3]) or not holds(
-        grown(ink, 0.1 * size), (left, top, right, bottom)
-    ):
-        return ink
-    if quarter_turn(line) in (0, 180):
-        inset = CORE_INSET * (right - left)
-        return left + inset, top, right - inset, bottom
-    inset = CORE_INSET * (bottom - top)
-    return left, top + inset, right, bottom - inset
-
-
-def _contrasts(span: Span, ground: NDArray[np.int16]) -> NDArray[np.float64]:
-    apart = np.abs(ground - np.array(channels(span["color"]), np.int16))
-    # Reducing along so short an axis takes NumPy ten times as long.
-    return np.asarray(np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2]) * (span["alpha"] / 255))
-
-
-def _spread(pixels: NDArray[np.int16]) -> int:
-    return max(int(pixels[..., n].max() - pixels[..., n].min()) for n in range(3)) if pixels.size else 255
-
-
-def _edges(line: Line, pixels: NDArray[np.int16], least: int, row: float = BUSY_ROW) -> int:
-    """The steps of shade along a word, in its busier rows. A rule that runs through it makes too few rows busy."""
-    rows = pixels if abs(line["dir"][0]) > abs(line["dir"][1]) else pixels.swapaxes(0, 1)
-    shades = np.minimum(np.minimum(rows[..., 0], rows[..., 1]), rows[..., 2])
-    steps = np.abs(shades[:, 1:] - shades[:, :-1]) >= least
-    counts = sorted(steps.sum(axis=1).tolist())
-    return int(counts[round(row * (len(counts) - 1))]) if counts else 0
 
 
 def _with_attached(word: Sequence[Char], lost: set[int]) -> list[Char]:

@@ -16,6 +16,7 @@ from pipelines.layout.sheet import Rect
 
 LEVEL = 0.985  # The cosine of the steepest slope, 10 degrees, that still counts as level.
 ASCENT, DESCENT = 0.8, 0.2  # Fonts state their own, but often wildly.
+SMALLEST_PT = 0.005  # Less rounds to no size at all.
 USUAL_ADVANCE_EM = 0.6
 VERTICAL_SHIFT_EM = 0.88  # MuPDF 1.28 places a glyph of a vertical font this far beyond its ink.
 PAINTED = mupdf.FZ_STEXT_FILLED | mupdf.FZ_STEXT_STROKED
@@ -33,6 +34,7 @@ def lines_of(blocks: Sequence[dict[str, Any]]) -> list[Line]:
     for block in blocks:
         for line in block["lines"] if block["type"] == TEXT_BLOCK else ():
             line["order"] = block["number"]
+            line["spans"] = [span for span in line["spans"] if span["size"] > SMALLEST_PT and span["chars"]]
             for span in line["spans"]:
                 respell(span)
             if line["wmode"]:

@@ -16,7 +16,6 @@ from pipelines.documents.pdf.spans import Path
 from pipelines.layout.geometry import area, grown, holds, intersection, overlap, union
 from pipelines.layout.sheet import Rect, Run, Token
 
-FILLED = "■"  # Among empty boxes it may be a tick, or the key of a chart.
 SIDE_PT = 5.5, 24.0
 SQUARENESS = 0.8
 THIN_PT = 3.0
@@ -25,7 +24,9 @@ LABEL_REACH_EM = 4.0
 MOST_BOXES = 400
 SCALE = 3.0
 INSET = 0.27  # Of a side, which leaves out the frame.
-CONTRAST = 60
+FRAME_CONTRAST, CONTRAST = 35, 60
+BLACK = 70  # A box that is filled in is ticked. A coloured one is the key of a chart.
+SOLID, FRAME_SHARE, STRAIGHT_SHARE = 0.7, 0.55, 0.85  # Of a box, and of each side, that has ink.
 MARKED_SHARE = 0.04
 SMALLEST_TICK = 0.1  # Of its box, by their bounds.
 TICKS = frozenset("xX×✓✔✕✖✗✘√•●")
@@ -54,7 +55,8 @@ def with_tick_boxes(
     if not squares or len(squares) > MOST_BOXES:
         return runs, paths
     tokens = sorted((token for run in runs for token in run), key=_middle)
-    labelled = {square: size for square in squares if (size := _label_size(square, tokens))}
+    in_row = set(_in_a_row(squares))
+    labelled = {square: size for square in squares if (size := _label_size(square, tokens, in_row=square in in_row))}
     found = [box for square, size in labelled.items() if (box := _read(square, size, canvas))]
     boxes = [box for box in found if _is_choice(box, found)]
     if not boxes:
@@ -86,11 +88,11 @@ def _framed(small: Sequence[Rect]) -> Iterator[Rect]:
             yield square
 
 
-def _in_a_row(images: Sequence[Rect]) -> list[Rect]:
-    """Those in line with another of their size. One alone is an icon."""
-    places = [[(round(rect[side]), round(rect[2] - rect[0]), side) for side in (0, 1)] for rect in images]
+def _in_a_row(squares: Sequence[Rect]) -> list[Rect]:
+    """Those in line with another of their size."""
+    places = [[(round(rect[side]), round(rect[2] - rect[0]), side) for side in (0, 1)] for rect in squares]
     counts = Counter(place for both in places for place in both)
-    return [rect for rect, both in zip(images, places, strict=True) if any(counts[place] > 1 for place in both)]
+    return [rect for rect, both in zip(squares, places, strict=True) if any(counts[place] > 1 for place in both)]
 
 
 def _middle(token: Token) -> float:
@@ -109,7 +111,7 @@ def _distinct(squares: Sequence[Rect]) -> list[Rect]:
     return found
 
 
-def _label_size(square: Rect, tokens: Sequence[Token]) -> float | None:
+def _label_size(square: Rect, tokens: Sequence[Token], in_row: bool) -> float | None:
     """None unless words stand beside it, and nothing but a tick within it. `tokens` go from the top down."""
     left, top, right, bottom = square
     level = tokens[bisect_left(tokens, top, key=_middle) : bisect_left(tokens, bottom, key=_middle)]
@@ -119,7 +121,8 @@ def _label_size(square: Rect, tokens: Sequence[Token]) -> float | None:
     # A figure beside a square or a ring is a point of a chart.
     words = [token for token in level if token not in within and any(map(str.isalpha, token.text))]
     gap, size = min(((-overlap((left, right), word.rect[::2]), word.size) for word in words), default=(0, 0))
-    return size if size and gap < LABEL_REACH_EM * size and SIDE_EM[0] < (right - left) / size < SIDE_EM[1] else None
+    near = in_row or gap < LABEL_REACH_EM * size  # A column of boxes may stand far from its questions.
+    return size if size and near and SIDE_EM[0] < (right - left) / size < SIDE_EM[1] else None
 
 
 def _is_tick(token: Token) -> bool:
@@ -135,21 +138,22 @@ def _read(square: Rect, size: float, canvas: Canvas) -> _Box | None:
         return None
     rim = np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]])
     ground = np.median(rim)
-    ink = np.abs(whole - ground) > CONTRAST
+    ink = np.abs(whole - ground) > FRAME_CONTRAST
     depth = min(ink.shape) // 4
     edges = [ink[:depth].any(0), ink[-depth:].any(0), ink[:, :depth].any(1), ink[:, -depth:].any(1)]
-    if min(edge.mean() for edge in edges) < 0.55 or _has_lines_on(around, ground):
+    if min(edge.mean() for edge in edges) < FRAME_SHARE or _has_lines_on(around, ground):
         return None
     plain = all(
-        line.max() > 0.85
+        line.max() > STRAIGHT_SHARE
         for line in (ink[:depth].mean(1), ink[-depth:].mean(1), ink[:, :depth].mean(0), ink[:, -depth:].mean(0))
     )
     marked = float((np.abs(inner - ground) > CONTRAST).mean())
     if marked < MARKED_SHARE:
         return _Box(square, size, UNTICKED, plain)
     if np.ptp(inner) < CONTRAST:
-        return _Box(square, size, FILLED if ink.mean() > 0.7 else TICKED, plain=False)
-    return _Box(square, size, TICKED, plain and ink.mean() < 0.7)
+        coloured = ink.mean() > SOLID and pixels.within(grown(square, -INSET * side)).max() > BLACK
+        return None if coloured else _Box(square, size, TICKED, plain=False)
+    return _Box(square, size, TICKED, plain and ink.mean() < SOLID)
 
 
 def _has_lines_on(around: NDArray[np.int16], ground: float) -> bool:

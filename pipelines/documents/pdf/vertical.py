@@ -13,6 +13,8 @@ LONGEST_CELL = 3  # Characters, as in a number that stands upright within a colu
 LEAST_GLYPHS = 3
 PITCH_EM = 0.35, 1.35  # The rows of a table are further apart.
 SMALLEST_SCALE = 0.6  # A number is narrowed to fit its square. The readings beside a column are smaller still.
+LOOSE_PITCH_EM = 1.7
+MOSTLY, LEAST_PAGE_GLYPHS = 0.7, 20
 OFF_CENTRE_EM = 0.7  # Stops and commas stand to one side.
 
 _IDEOGRAPH = re.compile(
@@ -41,10 +43,13 @@ def join_columns(lines: Sequence[Line]) -> list[Line]:
         if (turn := quarter_turn(line)) is not None and _is_cell(line):
             direction = _ALONG[turn] if line["wmode"] else _DOWNWARDS[turn]
             by_direction[direction].append(_cell(line, direction))
+    # A page that is little else may be set more loosely.
+    glyphs = sum(len(span["text"]) for line in lines for span in line["spans"])
+    loose = sum(map(len, by_direction.values())) > max(MOSTLY * glyphs, LEAST_PAGE_GLYPHS)
     joined: list[Line] = []
     taken: set[int] = set()
     for direction, cells in by_direction.items():
-        for column in _columns(cells):
+        for column in _columns(cells, LOOSE_PITCH_EM if loose else PITCH_EM[1]):
             joined.append(_as_line(column, direction))
             taken.update(id(cell.line) for cell in column)
     return [*(line for line in lines if id(line) not in taken), *joined]
@@ -69,11 +74,11 @@ def _cell(line: Line, direction: tuple[float, float]) -> _Cell:
     return _Cell(x * direction[0] + y * direction[1], x * direction[1] - y * direction[0], span["size"], (x, y), line)
 
 
-def _columns(cells: Sequence[_Cell]) -> Iterator[list[_Cell]]:
+def _columns(cells: Sequence[_Cell], widest_pitch_em: float) -> Iterator[list[_Cell]]:
     stacks: list[list[_Cell]] = []
     open_: list[list[_Cell]] = []
     for cell in sorted(cells, key=lambda cell: cell.along):
-        open_ = [stack for stack in open_ if cell.along - stack[-1].along <= PITCH_EM[1] * stack[-1].size]
+        open_ = [stack for stack in open_ if cell.along - stack[-1].along <= widest_pitch_em * stack[-1].size]
         under = [stack for stack in open_ if _goes_on(stack, cell)]
         if under:
             min(under, key=lambda stack: abs(stack[0].across - cell.across)).append(cell)

@@ -8,7 +8,7 @@ from xml.parsers import expat
 import pymupdf
 from pymupdf import mupdf
 
-from pipelines.documents.pdf.streams import from_catalogue, items, read_stream
+from pipelines.documents.pdf.streams import from_catalogue, items, native_page, read_stream
 
 MOST_BYTES = 20_000_000
 UNSEEN = ("hidden", "invisible", "inactive")
@@ -22,7 +22,9 @@ def is_dynamic(pdf: pymupdf.Document) -> bool:
     if not (mupdf.pdf_is_stream(packets) or mupdf.pdf_is_array(packets)):
         return False
     drawn_by_viewer = mupdf.pdf_to_bool(from_catalogue(pdf, "NeedsRendering"))
-    return bool(drawn_by_viewer or not mupdf.pdf_array_len(from_catalogue(pdf, "AcroForm/Fields")))
+    if drawn_by_viewer or not mupdf.pdf_array_len(from_catalogue(pdf, "AcroForm/Fields")):
+        return True
+    return pdf.page_count == 1 and not mupdf.pdf_first_widget(native_page(pdf[0])).m_internal
 
 
 def form_entries(pdf: pymupdf.Document) -> list[str]:

@@ -91,7 +91,7 @@ def test_struck_cell_is_deleted_in_html():
     assert "<td><del>40 &amp; 5</del></td>" in to_markdown(pdf.blocks())
 
 
-@pytest.mark.parametrize("name", "2K)")
+@pytest.mark.parametrize("name", "2K) \ue001")
 def test_misnamed_minus_is_told_by_its_ink(name):
     pdf = renamed(shown(r"(from \22612.4 to 21.5) Tj"), {0o226: name})
     assert to_text(pdf.blocks()) == "from −12.4 to 21.5"
@@ -103,7 +103,7 @@ def test_sign_named_as_a_figure_is_flagged():
     assert (survey.route.fallback, survey.route.reasons) == ("ocr", ("misnamed glyphs",))
 
 
-@pytest.mark.parametrize("name", "(5UƟ\ue001f ")
+@pytest.mark.parametrize("name", "(5U,®Ɵ\ue001f ")
 def test_misnamed_ligature_is_suspect(name):
     suspects = [token.text for run in with_ligature(name).layer().sheet.runs for token in run if token.suspect]
     assert len(suspects) >= 3 and "UK" not in suspects

@@ -183,3 +183,18 @@ def test_page_that_hides_all_its_text_tells_the_lane_that_reads_it():
 def test_file_that_hides_nothing_is_copied_as_it_is(tmp_path):
     exported(SHOWING["highlighted"](), tmp_path)
     assert (tmp_path / "copy.pdf").read_bytes() == (tmp_path / "source.pdf").read_bytes()
+
+
+def test_page_that_is_whited_out_and_typed_anew_has_only_its_new_text():
+    old = " ".join(reversed(prose(150, "Farthingale").split()))
+    pdf = Pdf().paragraph(72, 100, 450, old).shade((0, 0, 612, 792), 1).paragraph(72, 100, 450, prose(120))
+    content = pdf.survey().content
+    assert (to_text(content.blocks), content.hidden_text) == (prose(120), True)
+
+
+def test_patch_that_is_a_typewriter_annotation_replaces_the_word(tmp_path):
+    pdf = page()
+    pdf.page.add_freetext_annot(NAME, "Fairweather", fontsize=11, fill_color=(1, 1, 1))
+    text = to_text(pdf.blocks())
+    assert "Fairweather" in text and "thing" not in text
+    assert "thing" not in exported(pdf, tmp_path)[1][0].get_text()

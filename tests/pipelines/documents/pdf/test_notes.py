@@ -95,6 +95,7 @@ MARKS = {
     "tick": "2 5 m 4.5 2.5 l 12 13 l S",
     "letter": "BT /helv 9 Tf 2 1.8 Td (X) Tj ET",
     "dot": "3 3 4 4 re f",
+    "filled in": "0 0 10 10 re f",
 }
 
 
@@ -118,3 +119,8 @@ def test_drawn_tick_boxes_are_read(frame, mark):
 @pytest.mark.parametrize("drawing", ["1 0 0 rg 0 0 10 10 re f 0 g", FRAMES["circle"]])
 def test_keys_of_a_chart_and_bullets_are_no_tick_boxes(drawing):
     assert to_text(choices(drawing, drawing, drawing).blocks()).split()[:3] == ["Licence", "granted", "Licence"]
+
+
+def test_column_of_boxes_far_from_its_questions_is_read():
+    pdf = choices("300 0 10 10 re S", "300 0 10 10 re S 302 2 m 308 8 l 302 8 m 308 2 l S", "300 0 10 10 re S")
+    assert [word for word in to_text(pdf.blocks()).split() if word in "☐☒"] == ["☐", "☒", "☐"]
