@@ -1,5 +1,6 @@
 """Starting Ray, or joining it, without its calls to other hosts and without leaving processes behind."""
 
+import asyncio
 import contextlib
 import logging
 import os
@@ -7,19 +8,25 @@ import secrets
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
+from cluster import ray_compat
 from cluster.errors import PeciaError, UsageError
 from cluster.placement.gpu_support import CardSupport, card_support, torch_cuda
-from cluster.placement.hardware import Hardware, cluster_hardware, local_hardware
+from cluster.placement.hardware import Hardware, cluster_hardware, local_hardware, usable_cpus
 from cluster.settings import ClusterSettings, Settings
 
+Result = TypeVar("Result")
+
 NAMESPACE = "pecia"
+LOOK_S = 0.2
+SPARE_WORKERS = 3  # For the survey, and for a person who waits for a page's image.
+LOG_BYTES = 20 << 20
 
 # For Pecia's own process and for every worker.
 QUIET = {
@@ -41,6 +48,15 @@ class Session:
         token = f" (it asks for the token in {self.token_file})" if self.token_file else ""
         return f"Dashboard: {self.dashboard_url}{token}"
 
+    async def while_up(self, call: Awaitable[Result], timeout_s: float) -> Result:
+        """Raises TimeoutError at once if an embedded cluster is gone, as after a signal to all its processes."""
+        waiting = asyncio.ensure_future(call)
+        async with asyncio.timeout(timeout_s):
+            while not (await asyncio.wait([waiting], timeout=LOOK_S))[0]:
+                if self.embedded and not ray_compat.own_node_is_up():
+                    raise TimeoutError
+        return waiting.result()
+
 
 def check_address(address: str) -> None:
     """Ray itself would retry a dead address for many minutes."""
@@ -56,17 +72,18 @@ def check_address(address: str) -> None:
 
 
 @contextlib.contextmanager
-def ray_session(settings: ClusterSettings) -> Iterator[Session]:
-    """Ray reads some of these variables when it is imported, so import nothing of it before this."""
-    os.environ.update(QUIET, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0", RAY_DATA_DISABLE_PROGRESS_BARS="1")
-    # Or a stage's error reaches the driver as "UDF failed to process a data block", without its cause.
-    os.environ["RAY_DATA_RAISE_ORIGINAL_MAP_EXCEPTION"] = "1"
+def ray_session(settings: ClusterSettings, tuned: bool = True) -> Iterator[Session]:
+    """Ray reads some of these variables when it is imported, so import nothing of it before this.
+
+    Without `tuned`, an embedded cluster keeps Ray's own settings for speed, as a baseline for benchmarks.
+    """
+    os.environ.update(QUIET, RAY_ENABLE_UV_RUN_RUNTIME_ENV="0")
     # Ray puts the current folder on its workers' path, where a user's jobs.py would hide Pecia's package.
     with tempfile.TemporaryDirectory(prefix="pecia-") as private, contextlib.chdir(private):
         leftovers = None
         try:
-            session = _join(settings.address) if settings.address else _embed(settings, Path(private))
-            leftovers = Path(ray_log_folder()).parent if session.embedded else None
+            session = _join(settings.address) if settings.address else _embed(settings, Path(private), tuned)
+            leftovers = Path(ray_compat.log_folder()).parent if session.embedded else None
             yield session
         except Exception:
             leftovers = None  # Ray's logs may say what went wrong.
@@ -86,18 +103,10 @@ def find_hardware(settings: Settings) -> Hardware:
         return cluster_hardware(settings)
 
 
-def ray_log_folder() -> str:
-    """On this node. The dashboard shows the files in it. Ray has no public call for this."""
-    import ray
-
-    return str(ray._private.worker._global_node.get_logs_dir_path())  # type: ignore[attr-defined]
-
-
-def _embed(settings: ClusterSettings, private: Path) -> Session:
+def _embed(settings: ClusterSettings, private: Path, tuned: bool) -> Session:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Listen on loopback, and probe for no other address.
-    # Ray's 15 would let any other program starve a job, and leave no room to put questions before reading.
-    os.environ.setdefault("RAY_worker_niceness", "0")
-    os.environ.setdefault("RAY_SERVE_CONTROL_LOOP_INTERVAL_S", "0.2")  # At Ray's 0.1 it takes a twentieth of a core.
+    if tuned:
+        os.environ.update(_tuning(settings.cpus or usable_cpus()) | os.environ)
     token_file = private / "token"
     token_file.write_text(secrets.token_hex(32))
     os.environ.pop("RAY_AUTH_TOKEN", None)
@@ -108,7 +117,10 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
     (private / "ray_bootstrap_config.yaml").write_text("{}")
     home = str(Path.home())
     cards = card_support(torch_cuda())
-    with _variables({"HOME": str(private), **_card_variables(cards)}), _any_agent_port():
+    # Ray gives an embedded cluster's agent a fixed port, which another Ray on the machine may hold.
+    # The monitor is Ray's autoscaler, which has nothing to scale here.
+    node = ray_compat.node_parameters(dashboard_agent_listen_port=0, no_monitor=tuned)
+    with _variables({"HOME": str(private), **_card_variables(cards)}), node:
         context = ray.init(
             "local",
             num_cpus=settings.cpus,
@@ -122,13 +134,34 @@ def _embed(settings: ClusterSettings, private: Path) -> Session:
     return Session(True, _url(context.dashboard_url), token_file)
 
 
-def _any_agent_port() -> contextlib.AbstractContextManager[object]:
-    """Ray 2.61 gives an embedded cluster's agent a fixed port, and beside another Ray then starts none of its jobs."""
-    from unittest.mock import patch
-
-    from ray._private import parameter
-
-    return patch.object(parameter, "RayParams", partial(parameter.RayParams, dashboard_agent_listen_port=0))
+def _tuning(cpus: int) -> dict[str, str]:
+    """Of an embedded cluster, which is one machine. The user's own variables outrank these."""
+    return {
+        # Ray's 15 would let any other program starve a job, and leave no room to put questions before reading.
+        "RAY_worker_niceness": "0",
+        # Ray keeps only as many idle workers as it has free cores, and a new one takes seconds to import its code.
+        "RAY_num_workers_soft_limit": str(cpus + SPARE_WORKERS),
+        # Those that it starts unasked have not Pecia's runtime environment, and so are never used.
+        "RAY_enable_worker_prestart": "0",
+        "RAY_prestart_worker_first_driver": "0",
+        # Logs stay bounded, and without each process's statistics of its event loop.
+        "RAY_ROTATION_MAX_BYTES": str(LOG_BYTES),
+        "RAY_ROTATION_BACKUP_COUNT": "1",
+        "RAY_event_stats": "0",
+        # The rest is how often an idle cluster wakes up.
+        "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.2",
+        "RAY_LOG_MONITOR_MANY_FILES_THRESHOLD": "0",
+        "LOG_NAME_UPDATE_INTERVAL_S": "2",
+        "REPORTER_UPDATE_INTERVAL_MS": "15000",
+        "EVENT_AGENT_REPORT_INTERVAL_SECONDS": "2",
+        "SCAN_EVENT_DIR_INTERVAL_SECONDS": "10",
+        "RAY_task_events_report_interval_ms": "5000",
+        "RAY_raylet_report_resources_period_milliseconds": "1000",
+        "RAY_gcs_pull_resource_loads_period_milliseconds": "10000",
+        "RAY_report_worker_backlog_interval_ms": "10000",
+        "RAY_local_fs_monitor_interval_ms": "2000",
+        "RAY_kill_idle_workers_interval_ms": "2000",
+    }
 
 
 def _card_variables(cards: CardSupport) -> dict[str, str]:

@@ -5,13 +5,11 @@ import weakref
 from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import Self
 
 from cluster.errors import UsageError
 from cluster.settings import Settings, load_settings
 from pipelines.answers.answering import Answerer
-from pipelines.answers.endpoint_writer import EndpointWriter
 from pipelines.answers.following import followed
 from pipelines.answers.quotes import Quote
 from pipelines.answers.writer import AnswerWriter
@@ -22,13 +20,12 @@ from pipelines.search.finder import Finder, Retrieval, SearchRequest
 from pipelines.search.index.passages import Passage
 from pipelines.search.locate import boxes_of, rounded
 from pipelines.search.results import Answer, AnswerEvent, Citation, Hit, Hits, Status
+from pipelines.status import corpus_status
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue_view import CatalogueView, copy_of
-from pipelines.store.contents import Contents, OutdatedError
-from pipelines.store.coverage import corpus_coverage, lane_statuses
-from pipelines.store.failures import failures
+from pipelines.store.contents import Contents
 
-FAILURES_SHOWN = 100
 NEAREST_SHOWN = 3
 
 Docs = str | Sequence[str] | None
@@ -38,6 +35,7 @@ class Corpus:
     """Safe to share between threads. `doc` is a document's name, path, identifier or id, or a list of those.
 
     With no `writer`, and no endpoint for answers in the settings, answers are quoted.
+    `served` is for a process that calls `warm` every few seconds.
     """
 
     def __init__(
@@ -47,12 +45,15 @@ class Corpus:
         *,
         writer: AnswerWriter | None = None,
         use_gpu: bool = False,
+        served: bool = False,
     ) -> None:
         settings = settings or load_settings()
         self.catalogue_view = CatalogueView(Storage(os.fspath(folder)))  # This and the next are for Pecia's own use.
         self.contents = Contents(self.catalogue_view.storage)
-        self._finder = Finder(self.catalogue_view, settings.search, use_gpu)
+        self._finder = Finder(self.catalogue_view, settings.search, use_gpu, served)
         if writer is None and settings.answers.endpoint and settings.answers.written is not False:
+            from pipelines.answers.endpoint_writer import EndpointWriter
+
             writer = EndpointWriter(settings.answers)
         self._answerer = Answerer(self._finder.logits, writer)
         weakref.finalize(self, self._finder.close)
@@ -88,26 +89,14 @@ class Corpus:
         return self._answer(question, self._finder.find(request))
 
     def status(self) -> Status:
-        job = latest_job(self.catalogue_view.storage)
-        while True:
-            try:
-                with self.catalogue_view.now() as catalogue:
-                    segment, doc_ids = self.catalogue_view.segment, catalogue.whole.doc_ids
-                    return Status(
-                        coverage=corpus_coverage(catalogue),
-                        lanes=lane_statuses(catalogue.whole.tally, job.replicas if job else {}),
-                        documents=len(doc_ids),
-                        documents_sealed=sum(catalogue.documents[doc_id].sealed for doc_id in doc_ids),
-                        failures=list(islice(failures(catalogue, self.contents, catalogue.sources), FAILURES_SHOWN)),
-                        job=job,
-                    )
-            except OutdatedError:
-                if not self.catalogue_view.moved_since(segment):
-                    raise
+        return corpus_status(self.catalogue_view)
 
-    def warm(self) -> None:
-        """Load the models and bring the indexes up to date, so that the next question need not."""
-        self._finder.warm()
+    def warm(self, wait_s: float = 0) -> None:
+        """Load the models and bring the indexes up to date, so that the next question need not.
+
+        After a removal, a `served` corpus builds its indexes anew in the background. This waits `wait_s` for that.
+        """
+        self._finder.warm(wait_s)
 
     def close(self) -> None:
         """Save the indexes for the next process now, rather than when this one ends."""

@@ -1,5 +1,6 @@
 """The service without Ray: real corpora and real HTTP, with jobs that do as a test says."""
 
+import asyncio
 import hashlib
 import os
 import socket
@@ -14,8 +15,8 @@ from msgspec.structs import replace
 
 from cluster.errors import ConflictError
 from cluster.settings import load_settings
-from jobs.maintenance.reindex import finish_indexing
 from pipelines.corpus import Corpus
+from pipelines.indexing.in_process import finish_indexing
 from pipelines.job_records.records import UNFINISHED, JobRecord
 from pipelines.model.page import PageFacts
 from pipelines.model.reading import Reading
@@ -45,7 +46,8 @@ class ScriptedBackend:
             if not has_header(storage):
                 write_header(storage, self.settings.search.embedder)
         self._corpora = {
-            name: Corpus(storage.location, self.settings, writer=writer) for name, storage in self._storages.items()
+            name: Corpus(storage.location, self.settings, writer=writer, served=True)
+            for name, storage in self._storages.items()
         }
         self._lock = threading.Lock()
         self.records: dict[str, JobRecord] = {}
@@ -71,6 +73,9 @@ class ScriptedBackend:
 
     def job(self, corpus, job_id):
         return next((job for job in self.jobs(corpus) if job.id == job_id), None)
+
+    async def job_change(self, corpus, known):
+        await asyncio.sleep(0.01)
 
     def submit(self, corpus, order, by, passwords=(), idempotency_key=None):
         if not self.is_service:

@@ -22,8 +22,10 @@ from tests.service import SCRIPTED, Service
 
 CLUSTER = "the whole cluster"
 VICTIMS = {
-    "the driver": r"^\S*python\S* -P -m jobs\.service\.entry",
-    "a Data actor": r"^ray::_?MapWorker",
+    "the scheduler": r"^ray::Scheduler",
+    "the writer": r"^ray::CorpusWriterActor",
+    "an indexer": r"^ray::IndexerActor",
+    "a worker": r"^ray::(IDLE|MapBatches|inspect|survey|render)",
     "a lane replica": r"^ray::ServeReplica:pecia-standard",
     "the question replica": r"^ray::ServeReplica:pecia-questions",
     CLUSTER: None,
@@ -87,9 +89,16 @@ def _kill(service, job_id, pattern, chance):
         service.restart()
         return True
     with suppress(IndexError, psutil.NoSuchProcess):
-        chance.choice(service.processes(pattern)).kill()
-        return True
+        victims = service.processes(pattern)
+        # Each corpus has a writer, and that of this job is the one that holds its lock.
+        for victim in _with_lock(victims) if "Writer" in pattern else [chance.choice(victims)]:
+            victim.kill()
+            return True
     return False
+
+
+def _with_lock(writers):
+    return [writer for writer in writers if any(file.path.endswith("/.lock") for file in writer.open_files())]
 
 
 def _hold_until_it_answers(service, job_id):

@@ -36,15 +36,14 @@ def embedded():
 
 
 def _failed_stage():
-    import ray.data
-
-    from jobs.running.driver import explained
+    from pipelines.flow import dataset
+    from pipelines.flow.actors import explained
 
     def stage(_):
         raise PeciaError("the stage's own words")
 
     try:
-        ray.data.from_items([1]).map_batches(stage).materialize()
+        dataset._run("failing", [{"source": b""}], stage, 1)
     except Exception as error:
         return str(explained(error))
     return None
@@ -83,9 +82,9 @@ def _away(root):
 def _step(*call):
     from pipelines.flow import isolation
 
-    ledger = SimpleNamespace(sources_away=AsyncMock(side_effect=[None] * TRIES + [PeciaError("still waiting")]))
+    tracker = SimpleNamespace(sources_away=AsyncMock(side_effect=[None] * TRIES + [PeciaError("still waiting")]))
     settings = load_settings(overrides={"limits": {"outage_s": 0.2}})
-    job = SimpleNamespace(id="job", node_only=False, settings=settings, ledger=ledger)
+    job = SimpleNamespace(node_only=False, settings=settings, tracker=tracker)
     with patch.object(isolation, "AWAY_PAUSE_S", 0.1):
         return _refusal(asyncio.run, isolation.isolated(job, *call))
 

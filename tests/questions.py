@@ -6,7 +6,7 @@ import pytest
 
 from cluster.placement.hardware import local_cards
 from cluster.settings import load_settings
-from pipelines.indexing.embed_and_seal import Indexing
+from pipelines.indexing.embed_and_seal import Indexer
 from pipelines.job_records.records import JobRecord
 from pipelines.storage.storage import Storage
 from tests.corpora import add_document, open_writer, read_page
@@ -28,7 +28,7 @@ ARCHIVE = {
 
 def finish(writer, folder: Path, doc_id: str, seal: bool = True) -> None:
     """Embeds what is read, with the corpus's real embedder."""
-    indexing, document = Indexing(Storage(folder)), writer.catalogue.documents[doc_id]
+    indexing, document = Indexer(Storage(folder)), writer.catalogue.documents[doc_id]
     writer.commit(indexing.embed(doc_id, {n: page for n, page in enumerate(document.pages, 1) if page.unembedded}))
     if seal and document.ready_to_seal:
         writer.commit([indexing.seal(document)])

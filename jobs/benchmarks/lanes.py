@@ -22,6 +22,7 @@ from jobs.running.request import JobRequest
 from pipelines.model.page import Route
 from pipelines.pages.shards import Shard
 from pipelines.pages.steps import Steps
+from pipelines.pages.transitions import AfterSurvey, next_lane
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View
 from pipelines.readers.vision.vllm_engine import engine_args, sampling_params
@@ -36,7 +37,8 @@ class AllScansSteps(Steps, frozen=True):
     """Takes every page for a scan, so that both sides read the same ones."""
 
     def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = 0) -> list[Entry]:
-        return [Entry(Routed(shard.doc_id, page, SCAN, self.first_lane(SCAN))) for page in shard.pages]
+        due = next_lane(PageState(), AfterSurvey(SCAN, "unusable"), self.policy)
+        return [Entry(Routed(shard.doc_id, page, SCAN, due)) for page in shard.pages]
 
 
 def measurable_lanes(settings: Settings) -> list[Lane]:

@@ -21,8 +21,9 @@ from jobs.running.single_job import run as run_job
 from pipelines.job_records.records import latest_job
 from pipelines.layout.markdown import to_text
 from pipelines.model.reading import Reading
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.storage import Storage
-from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.contents import Contents
 from pipelines.store.follower import Follower
 
 POLL_S = 0.05

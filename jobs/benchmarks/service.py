@@ -43,6 +43,11 @@ class BenchService:
             raise PeciaError(f"the benchmark's job ended as {job.state}: {job.error}")
         return job
 
+    def await_job(self, job_id: str) -> None:
+        """Returns the moment that it is done."""
+        self.api.get(f"/jobs/{job_id}/events").raise_for_status()
+        self.job(job_id)
+
     def until(self, condition: Callable[[], Result | None], poll_s: float = POLL_S) -> Result:
         return until(self.process, condition, poll_s)
 
@@ -56,11 +61,11 @@ class BenchService:
 def running_service(
     corpora: Sequence[str] = (NAME,), roots: Sequence[str] = (), **sections: Any
 ) -> Iterator[BenchService]:
-    """`sections` are those of the settings that differ from the defaults."""
+    """A corpus is a name for a new one, or a folder's absolute path. `sections` are the settings that differ."""
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder:
         root, port = Path(folder, "root"), choose_port(None, 0, "serve.port")
         root.mkdir()
-        own = {"corpora": [f"{folder}/{name}" for name in corpora], "roots": [str(root), *roots], "port": port}
+        own = {"corpora": [str(Path(folder, name)) for name in corpora], "roots": [str(root), *roots], "port": port}
         settings = load_settings(overrides=sections | {"serve": sections.get("serve", {}) | own})
         with (
             background(_serve, settings) as process,

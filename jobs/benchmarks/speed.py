@@ -15,13 +15,12 @@ from jobs.benchmarks.archive import Archive, at_fast, sort_out
 from jobs.benchmarks.harness import apart
 from jobs.benchmarks.pool import pooled
 from jobs.benchmarks.readers import by_pecia, by_pymupdf4llm, by_rapidocr, readings_in
-from jobs.benchmarks.start import cold_start
 from jobs.benchmarks.warm_job import Goal, Timed, timed_job
 from jobs.running.request import JobRequest
 from pipelines.pages.steps import Steps
 from pipelines.search.chunks import chunks_of, searchable_text
 
-# A job's files are copied until they are this much work for a plain pool. A Ray job takes some seconds to start.
+# A job's files are copied until they are this much work for a plain pool.
 JOB_S = 60
 OCR_JOB_S = 240  # These also start replicas, and end with one core idle while the other reads a last page.
 CHUNKS_PER_CORE = 300
@@ -44,7 +43,6 @@ def run(request: JobRequest, gpu_hour_price: float) -> Figures:
     if scans.pages:
         results["scans"] = scanned(settings, scans, cores)
     results["ray"] = rays_cost(settings, Archive(typed.shards + scans.shards), cores)
-    results["cold_start"] = cold_start(settings)
     if lanes.measurable_lanes(settings):
         results["lanes"] = lanes.run(request, gpu_hour_price)
     return results

@@ -4,12 +4,13 @@ import signal
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import httpx
+import psutil
 
 from cluster.ports import LOOPBACK, choose_port
 from cluster.session import ray_session
@@ -34,8 +35,19 @@ def cold_start(settings: Settings) -> dict[str, Any]:
     }
 
 
+def running_empty_app(settings: Settings) -> AbstractContextManager[psutil.Process]:
+    return _answering(_empty_app, settings)
+
+
 def _seconds(start: Callable[[Settings, Path], None], settings: Settings) -> float:
-    """Until a search over HTTP finds the page. The empty application is asked the same."""
+    begun = time.perf_counter()
+    with _answering(start, settings):
+        return time.perf_counter() - begun
+
+
+@contextmanager
+def _answering(start: Callable[[Settings, Path], None], settings: Settings) -> Iterator[psutil.Process]:
+    """Once a search over HTTP finds the page. The empty application is asked the same."""
     port = choose_port(None, 0, "serve.port")
     settings = settings.model_copy(update={"serve": settings.serve.model_copy(update={"port": port})})
 
@@ -47,10 +59,9 @@ def _seconds(start: Callable[[Settings, Path], None], settings: Settings) -> flo
 
     with tempfile.TemporaryDirectory(prefix="pecia-bench-") as folder, httpx.Client(trust_env=False) as api:
         write_typed(Path(folder, "page.pdf"), "The lantern was lit at dusk, and trimmed twice before the morning.")
-        begun = time.perf_counter()
         with background(start, settings, Path(folder)) as process:
             until(process, found, POLL_S)
-            return time.perf_counter() - begun
+            yield process
 
 
 def _pecia(settings: Settings, folder: Path) -> None:
@@ -60,7 +71,7 @@ def _pecia(settings: Settings, folder: Path) -> None:
 def _empty_app(settings: Settings, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs inherit it ignored.
     Terminal().aside().divert_noise(folder / "log")
-    with suppress(KeyboardInterrupt), ray_session(settings.cluster):
+    with suppress(KeyboardInterrupt), ray_session(settings.cluster, tuned=False):
         from ray import serve
 
         serve.start(http_options={"host": LOOPBACK, "port": settings.serve.port})

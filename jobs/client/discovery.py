@@ -3,26 +3,28 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
 import msgspec
 
 from cluster.errors import NotFoundError, PeciaError, UsageError
 from cluster.ports import is_loopback
-from jobs.client.client import Client
-from jobs.client.connection import address_of
 from pipelines.job_records.records import latest_job
 from pipelines.storage.header import has_header
 from pipelines.storage.storage import Storage
-from serve_apps.api.schemas import CorpusInfo
+
+# The client is imported only once there is a service to call, which keeps a command on a folder quick.
+if TYPE_CHECKING:
+    from jobs.client.client import Client
+    from serve_apps.api.schemas import CorpusInfo
 
 PROBE_S = 3.0
 SERVICE_FILE = "cache/service.json"
 
 
 class Served(NamedTuple):
-    client: Client
+    client: "Client"
     name: str
 
 
@@ -30,14 +32,16 @@ class _Notice(msgspec.Struct):
     url: str
 
 
-def service_for(url: str | None, corpus: str | None) -> Client:
+def service_for(url: str | None, corpus: str | None) -> "Client":
     """For commands that need a service."""
+    from jobs.client.client import Client
+
     if corpus and not (url or os.environ.get("PECIA_URL")) and (served := serving(Storage(corpus))):
         return served.client
     return Client(url)
 
 
-def corpus_at(client: Client, corpus: str | None) -> CorpusInfo:
+def corpus_at(client: "Client", corpus: str | None) -> "CorpusInfo":
     """`corpus` is a name, or a place whose last part is the name, or None for the only one."""
     corpora = client.corpora()
     names = ", ".join(one.name for one in corpora) or "none"
@@ -59,6 +63,8 @@ def place_of(url: str | None, corpus: str | None) -> Served | Storage:
         storage = Storage(corpus)
         if not (os.environ.get("PECIA_URL") and _is_name(corpus)) or has_header(storage):
             return storage
+    from jobs.client.client import Client
+
     client = Client(url)
     return Served(client, corpus_at(client, corpus).name)
 
@@ -66,6 +72,9 @@ def place_of(url: str | None, corpus: str | None) -> Served | Storage:
 def serving(storage: Storage) -> Served | None:
     """The service or running job that has this very corpus open, if it answers on this machine."""
     for url in _named_by(storage):
+        from jobs.client.client import Client
+        from jobs.client.connection import address_of
+
         with suppress(PeciaError):
             # A corpus may come from anywhere, so it cannot send a question to another host, nor the key to any.
             if is_loopback(address_of(url).host):
@@ -86,6 +95,8 @@ def _named_by(storage: Storage) -> Iterator[str]:
 
 
 def _is_pecia_url(url: str) -> bool:
+    from jobs.client.connection import address_of
+
     if not (own := os.environ.get("PECIA_URL")):
         return False
     places = {(one.scheme, one.host.replace("localhost", "127.0.0.1"), one.port) for one in map(address_of, (own, url))}

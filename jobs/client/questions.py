@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from cluster.errors import PeciaError, UsageError
 from cluster.settings import load_settings
-from jobs.client.client import Docs
 from jobs.client.discovery import Served, serving
 from pipelines.search.filters import Filters
 from pipelines.search.results import Answer, AnswerEvent, Hits
@@ -18,6 +17,7 @@ from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import Storage
 
 if TYPE_CHECKING:
+    from jobs.client.client import Docs
     from pipelines.corpus import Corpus
 
 MATCHES_AT_A_TIME = 1000
@@ -36,13 +36,13 @@ class Asker:
         else:
             self._served = place
 
-    def search(self, question: str, doc: Docs, top: int) -> Hits:
+    def search(self, question: str, doc: "Docs", top: int) -> Hits:
         if served := self._served:
             with self._or_here():
                 return served.client.search(served.name, question, doc, top, self._filters)
         return self._corpus.search(question, doc, top, self._filters)
 
-    def search_all(self, question: str, doc: Docs, top: int | None, after: str | None) -> Hits:
+    def search_all(self, question: str, doc: "Docs", top: int | None, after: str | None) -> Hits:
         """With no `top`, every match."""
 
         def wanted(found: int) -> int:
@@ -55,7 +55,7 @@ class Asker:
             hits += result.hits
         return replace(result, hits=hits)
 
-    def stream(self, question: str, doc: Docs, top: int, follow: bool) -> Iterator[AnswerEvent]:
+    def stream(self, question: str, doc: "Docs", top: int, follow: bool) -> Iterator[AnswerEvent]:
         if served := self._served:
             event = None
             with self._or_here():
@@ -67,7 +67,7 @@ class Asker:
                 return
         yield from self._corpus.stream(question, doc, top, self._filters, follow=follow)
 
-    def _matches(self, question: str, doc: Docs, top: int, after: str | None) -> Hits:
+    def _matches(self, question: str, doc: "Docs", top: int, after: str | None) -> Hits:
         if served := self._served:
             with self._or_here():
                 return served.client.search_all(served.name, question, doc, top, self._filters, after)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from cluster.errors import UsageError
 from cluster.settings import VISION_LANES, Lane, Settings
-from jobs.maintenance.reindex import finish_indexing
+from pipelines.indexing.in_process import finish_indexing
 from pipelines.model.reading import Reading
 from pipelines.sources.files import DiscoveredSource
 from pipelines.storage.storage import Storage

@@ -7,7 +7,7 @@ from rich.console import Console
 from cluster.settings import load_settings
 from jobs.cli.output.terminal import counted, printable
 from jobs.client.discovery import Served
-from jobs.maintenance.reindex import finish_indexing
+from pipelines.indexing.in_process import finish_indexing
 from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import Storage
 from pipelines.store.coverage import Coverage, corpus_coverage

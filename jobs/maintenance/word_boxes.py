@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from cluster.placement.hardware import usable_cpus
 from cluster.settings import VISION_LANES, ReadingSettings
-from jobs.maintenance.reindex import finish_indexing
+from pipelines.indexing.in_process import finish_indexing
 from pipelines.job_records.records import now
 from pipelines.model.page import Block, Route
 from pipelines.model.reading import Reading, new_reading_id

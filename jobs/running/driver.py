@@ -1,144 +1,115 @@
-"""A job's life on Ray: deploy its lanes, run its dataset, watch it, and leave."""
+"""Drives one run of a job: its survey and its dispatchers, with the lanes that they need, until all is sealed."""
 
-import contextlib
 import math
-import time
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from typing import NamedTuple, Self
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NamedTuple
 
-from rich.console import Console
-
-from cluster.errors import PeciaError, last_line
-from cluster.placement.hardware import cluster_hardware
-from cluster.placement.plan import Plan
-from cluster.settings import Pool, Settings
-from jobs.cli.output.progress import ProgressDisplay
-from jobs.running.models import licence_notices, plan_for
-from jobs.running.request import JobRequest
-from jobs.running.serve_deploy import deploy_lanes
-from jobs.running.threads import in_own_thread
-from pipelines.flow.actors import ActorLostError, wait
-from pipelines.flow.job import Job, Readings, StoredReadings
-from pipelines.flow.lane_watch import check_lanes
-from pipelines.flow.mount_check import check_visible
-from pipelines.flow.tracker import JobOptions, WorkTracker
-from pipelines.flow.writer_actor import CorpusWriterActor, writer_actor_for
-from pipelines.pages.pending_work import PendingWork
-from pipelines.pages.steps import Steps
-from pipelines.sources.files import DiscoveredSource
-from pipelines.storage.storage import Storage
+from cluster.errors import PeciaError
+from cluster.settings import Pool
+from jobs.running.lane_monitor import LaneMonitor
+from pipelines.flow.dispatch_stage import dispatch
+from pipelines.flow.job import Job
+from pipelines.flow.messages import Capacity
+from pipelines.flow.replicas import ABSENT
+from pipelines.pages.transitions import model_for_scans
+from pipelines.runtimes.coroutines import task_group
 from pipelines.store.coverage import Progress
-
-POLL_S = 0.5
-LEAVE_TIMEOUT_S = 20
-JOIN_TRIES = 4
-# Scans for each of OCR's slots that may wait while a vision lane is idle: a minute's work for a core.
-OCR_ROUNDS_ALLOWED = 20
 
 
 class Report(NamedTuple):
     progress: Progress
-    apps: dict[Pool, str]
+    apps: dict[Pool, str]  # The Serve application of each lane.
     replicas: dict[Pool, int]
-    time_left_s: float | None
 
 
 class Driver:
-    def __init__(self, job_id: str, request: JobRequest, plan: Plan, storage: Storage, console: Console) -> None:
-        self._id, self._request, self._plan, self._storage, self._console = job_id, request, plan, storage, console
-        self.left_last = False
-        check_visible(storage, request.found)
+    """`shares` says, for each lane that it must share, how much is this run's. Notify `lanes.changed` of a change."""
 
-    def __enter__(self) -> Self:
-        return self
+    def __init__(
+        self, job: Job, lanes: LaneMonitor, tell: Callable[[Report], object], shares: Callable[[], dict[Pool, float]]
+    ) -> None:
+        self._job, self._lanes, self._tell, self._shares = job, lanes, tell, shares
+        self._apps: dict[Pool, str] = {}  # Less those that have given way.
+        self._progress: Progress | None = None
 
-    def __exit__(self, *_: object) -> None:
-        if "_keeper" in vars(self):
-            with contextlib.suppress(PeciaError, TimeoutError):
-                self.left_last = wait(self._keeper.leave(self._id), LEAVE_TIMEOUT_S)
+    async def run(self, survey: Callable[[], Awaitable[None]]) -> None:
+        try:
+            async with task_group() as group:
+                following_lanes = group.create_task(self._follow_lanes())
+                group.create_task(self._read(survey))
+                await self._follow_progress()
+                following_lanes.cancel()
+        finally:
+            self._lanes.set_backlog(self._job.name, {})
 
-    @cached_property
-    def _keeper(self) -> CorpusWriterActor:
-        """Made only when the job is about to speak to it, since one that hears nothing ends."""
-        for _ in range(JOIN_TRIES - 1):
-            with contextlib.suppress(ActorLostError):  # The last job has just left, and the keeper is ending.
-                return self._join()
-            time.sleep(POLL_S)
-        return self._join()
+    async def _read(self, survey: Callable[[], Awaitable[None]]) -> None:
+        async with task_group() as group:
+            group.create_task(self._deploy_and_dispatch())  # The survey does not wait for Serve to start.
+            await survey()
+            await self._job.tracker.finish_survey()
+        await self._job.tracker.finish_reading()
 
-    def _join(self) -> CorpusWriterActor:
-        keeper = writer_actor_for(self._storage.location, self._plan, self._request.settings)
-        wait(keeper.stay(self._id))
-        return keeper
+    async def _deploy_and_dispatch(self) -> None:
+        self._apps = await self._lanes.deploy(self._job.settings, self._job.plan)
+        self._lanes.changed.notify()
+        self._report()
+        await dispatch(self._job.with_apps(self._apps))
 
-    def digitise(self, upgrade: bool, tell: Callable[[Report], object]) -> None:
-        request, apps = self._request, deploy_lanes(self._request.settings, self._plan)
-        readings = StoredReadings(self._storage.location, request.settings.limits.outage_s)
-        job, options = job_of(self._id, self._keeper, readings, request, self._plan, apps, upgrade)
-        pending = wait(self._keeper.begin(job.id, request.found, options))
-        for note in wait(self._keeper.recovered()):
-            self._console.print(note)
-        sources = [found for found in request.found if found.source.key in pending]
-        reading = in_own_thread(partial(_read, job, sources))  # A dataset cannot be cancelled.
-        with ProgressDisplay(self._console, self._plan.lanes, len(request.found)) as display:
-            while True:
-                if read_all := reading.done():
-                    reading.result()
-                progress = wait(self._keeper.progress(job.id, read_all))
-                replicas = wait(check_lanes(job, progress))
-                display.show(progress, replicas)
-                tell(Report(progress, apps, replicas, display.seconds_left(progress)))
-                if progress.sealed:
-                    break
-                time.sleep(POLL_S)
-        wait(self._keeper.end(job.id))
+    async def _follow_progress(self) -> None:
+        while not (self._progress and self._progress.sealed):
+            self._progress = await self._job.tracker.next_progress(self._progress)
+            self._report()
 
-    def stay(self) -> None:
-        """Keeps the corpus known to the HTTP API, if it is called every few seconds."""
-        wait(self._keeper.stay(self._id))
+    async def _follow_lanes(self) -> None:
+        told = None
+        while True:
+            if failed := self._failed_lane():
+                await self._give_up(*failed)
+            elif (capacity := Capacity(self._replicas(), self._shares())) != told:
+                told = capacity
+                self._report()
+                await self._job.tracker.set_capacity(capacity)
+            else:
+                await self._lanes.changed.wait()
 
+    def _report(self) -> None:
+        if self._progress:
+            self._lanes.set_backlog(self._job.name, backlog_of(self._job, self._progress, self._apps))
+            self._tell(Report(self._progress, self._apps, self._replicas()))
 
-def fitted_plan(settings: Settings, console: Console) -> Plan:
-    plan = plan_for(settings, cluster_hardware(settings))
-    for notice in (*plan.notices, *licence_notices(settings, plan.served)):
-        console.print(notice)
-    return plan
+    def _replicas(self) -> dict[Pool, int]:
+        return {pool: self._lanes.health.get(app, ABSENT).running for pool, app in self._apps.items()}
 
+    def _failed_lane(self) -> tuple[Pool, str] | None:
+        """One that pages wait for and that cannot start, with the cause."""
+        for pool, app in self._apps.items():
+            is_needed = pool == "candidate" or (self._progress and self._progress.lanes[pool].waiting)
+            if is_needed and (fault := self._lanes.health.get(app, ABSENT).fault):
+                return pool, fault
+        return None
 
-def job_of(
-    job_id: str,
-    tracker: WorkTracker,
-    readings: Readings,
-    request: JobRequest,
-    plan: Plan,
-    apps: dict[Pool, str],
-    upgrade: bool = False,
-    node_only: bool = False,
-) -> tuple[Job, JobOptions]:
-    steps = (request.steps or Steps)(request.settings, plan.lanes, request.passwords)
-    pending = PendingWork(plan.lanes, upgrade, bool(request.passwords), steps.ocr_first)
-    options = JobOptions(pending, apps, request.settings.lanes.candidate, _ocr_allowance(request.settings, plan))
-    return Job(job_id, tracker, readings, plan, steps, apps, node_only), options
-
-
-def _ocr_allowance(settings: Settings, plan: Plan) -> float:
-    if settings.lanes.ocr.first or "ocr" not in plan.served:
-        return math.inf
-    return OCR_ROUNDS_ALLOWED * plan.served["ocr"].max_replicas * plan.served["ocr"].pages_in_flight
+    async def _give_up(self, pool: Pool, fault: str) -> None:
+        """The lane gives way if nobody asked for it, and else fails the job."""
+        if pool == "candidate" or pool not in self._job.plan.optional:
+            raise PeciaError(f"the {pool} lane cannot start: {fault}")
+        self._apps = {other: app for other, app in self._apps.items() if other != pool}
+        notice = (
+            f"The {pool} lane cannot start, so other lanes read its pages; "
+            f"`--upgrade` can reread them later. The cause: {fault}"
+        )
+        await self._job.tracker.give_up_lane(pool, notice)
 
 
-def explained(error: Exception) -> PeciaError:
-    cause: BaseException | None = error
-    while cause:  # Ray Data wraps what its actors raise.
-        if isinstance(inner := getattr(cause, "cause", cause), PeciaError):
-            return inner
-        cause = cause.__cause__ or (inner if inner is not cause else None)
-    return PeciaError(f"{type(error).__name__}: {last_line(error)}")
-
-
-def _read(job: Job, sources: Sequence[DiscoveredSource]) -> None:
-    if sources:
-        from pipelines.flow.dataset import digitise  # Ray Data takes a second or two to import.
-
-        digitise(job, sources)
+def backlog_of(job: Job, progress: Progress, apps: Mapping[Pool, str]) -> Counter[str]:
+    """Waiting pages, by the application that they wait for. Those that cannot be had hold no GPU."""
+    backlog, trial = Counter[str](), job.settings.lanes.candidate
+    if progress.waiting_for:
+        return backlog
+    for pool, app in apps.items():
+        lane, share = (trial.lane, trial.share) if pool == "candidate" else (pool, 1)
+        backlog[app] += math.ceil(share * progress.lanes[lane].waiting)
+    # Replicas start for the scans that OCR will be long in reaching, since those may skip it.
+    if model := model_for_scans([pool for pool in apps if pool != "candidate"]):
+        backlog[apps[model]] += int(max(0, progress.lanes["ocr"].bound_for_model - job.options.ocr_allowance))
+    return backlog

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from cluster.errors import UsageError
 from cluster.hub import LocalModel, cached_model, fetch_model
-from cluster.placement.hardware import Hardware, local_cards
+from cluster.placement.hardware import Hardware, cluster_hardware, local_cards
 from cluster.placement.plan import ModelSize, Plan, make_plan
 from cluster.settings import VISION_POOLS, EmbedderSettings, Pool, Settings
 from pipelines.readers.ocr.models import pull_models
@@ -70,3 +70,11 @@ def pull(
         if settings.search.reranker:
             converted_folder("reranker", models[settings.search.reranker].folder)
     return models
+
+
+def fitted_plan(settings: Settings, say: Callable[[str], object]) -> Plan:
+    """For the cluster that this process has started or joined."""
+    plan = plan_for(settings, cluster_hardware(settings))
+    for notice in (*plan.notices, *licence_notices(settings, plan.served)):
+        say(notice)
+    return plan

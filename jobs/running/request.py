@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from cluster.errors import UsageError
-from cluster.settings import Settings
+from cluster.settings import Lane, Settings
 from pipelines.readers.ocr.models import check_languages, extra_models
 from pipelines.sources.discover import discover, sample
 from pipelines.sources.files import DiscoveredSource
@@ -28,6 +28,11 @@ class JobRequest:
     settings: Settings
     passwords: tuple[SecretStr, ...]
     steps: type["Steps"] | None = None  # In place of the usual ones, for benchmarks and tests.
+
+    def steps_for(self, lanes: tuple[Lane, ...]) -> "Steps":
+        from pipelines.pages.steps import Steps
+
+        return (self.steps or Steps)(self.settings, lanes, self.passwords)
 
 
 def make_request(
@@ -58,7 +63,8 @@ def _with_languages(settings: Settings, listed: Collection[str | None]) -> Setti
     languages = list(settings.reading.languages)
     for code in sorted(filter(None, listed)):
         with suppress(UsageError):
-            languages += [code] * bool(extra_models([code]))
+            if extra_models([code]):
+                languages.append(code)
     return settings.model_copy(update={"reading": settings.reading.model_copy(update={"languages": tuple(languages)})})
 
 

@@ -1,7 +1,11 @@
-"""`pecia run`, from the checks that cost nothing to the closing summary. `driver.py` has the job itself."""
+"""`pecia run`, from the checks that cost nothing to the closing summary. `corpus_job.py` has the job itself."""
 
+import asyncio
+import contextlib
 import logging
+import threading
 import time
+from collections.abc import Awaitable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,27 +14,32 @@ from urllib.parse import quote
 import setproctitle
 
 from cluster.errors import PeciaError, UsageError
+from cluster.placement.plan import Plan
 from cluster.session import Session, ray_session
 from cluster.settings import Settings
 from jobs.cli.output.summary import print_summary
 from jobs.cli.output.terminal import Terminal, counted
+from jobs.running.models import fitted_plan
 from jobs.running.preflight import interrupt_once, prepare
 from jobs.running.request import JobRequest
 from pipelines.job_records.records import JobRecord, JobState, log_key
 from pipelines.pages.pending_work import PendingWork
+from pipelines.pages.transitions import LanePolicy
+from pipelines.runtimes.coroutines import task_group
+from pipelines.runtimes.threads import in_own_thread
 from pipelines.sources.files import as_text
 from pipelines.storage.header import has_header
 from pipelines.storage.storage import Storage
-from pipelines.store.follower import Follower
+from pipelines.store.job_summary import summarise
 from pipelines.store.writer import Writer
 from serve_apps.api.keys import Keys, load_keys
 
 if TYPE_CHECKING:
-    from jobs.running.driver import Report
+    from pipelines.flow.writer_client import WriterClient
 
 RESUME = "Everything read so far is kept. Run the same command again to resume."
 SAVE_RECORD_S = 2
-POLL_S = 0.5
+DISCONNECT_TIMEOUT_S = 20
 
 
 def run(
@@ -48,10 +57,11 @@ def run(
         with Writer(storage, settings.reading.low_confidence) as writer:  # Refuses now if another job is writing.
             for note in writer.recovered:
                 terminal.err.print(note)
-            done = PendingWork(plan.lanes, upgrade, bool(request.passwords)).is_done(writer.catalogue, request.found)
-        if done and not stay:
-            terminal.err.print("Nothing is left to do.")
-            return print_summary(terminal.out, Follower(storage), request.found, time.monotonic() - started)
+            pending = PendingWork(LanePolicy(plan.lanes, upgrade=upgrade), bool(request.passwords))
+            if not stay and pending.is_done(writer.catalogue, request.found):
+                terminal.err.print("Nothing is left to do.")
+                summary = summarise(writer.catalogue, storage, [one.source.key for one in request.found])
+                return print_summary(terminal.out, summary, time.monotonic() - started)
     return _SingleJob(replace(request, settings=settings), storage, terminal, started).go(keys, upgrade, stay)
 
 
@@ -66,7 +76,7 @@ class _SingleJob:
         self._record = JobRecord(sources, name=" ".join(sources)[:200], corpus=storage.name)
         key = log_key(self._record.id)
         self._log = Path(storage.location, key) if storage.is_local else storage.local_cache / key
-        self._status, self._saved_at, self._api_url = 1, 0.0, ""
+        self._status, self._saving = 1, threading.Lock()
 
     def go(self, keys: Keys, upgrade: bool, stay: bool) -> int:
         self._save()
@@ -80,8 +90,8 @@ class _SingleJob:
         except (KeyboardInterrupt, SystemExit):  # Ray turns SIGTERM into the second.
             self._stopped("interrupted")
         except Exception as error:
-            from jobs.running.driver import explained
-            from pipelines.flow.tracker import JobCancelledError
+            from pipelines.flow.actors import explained
+            from pipelines.flow.messages import JobCancelledError
 
             logging.getLogger(__name__).exception("the job failed")
             if not isinstance(cause := explained(error), JobCancelledError):
@@ -90,57 +100,75 @@ class _SingleJob:
         return self._status
 
     def _on_ray(self, session: Session, keys: Keys, upgrade: bool, stay: bool) -> None:
-        from jobs.running.driver import Driver, fitted_plan
-        from jobs.running.serve_deploy import deploy_api, withdraw_api
         from pipelines.flow.actor_names import open_corpora
+        from pipelines.flow.writer_client import WriterClient
 
-        request, record, say = self._request, self._record, self._terminal.err.print
-        plan = fitted_plan(request.settings, self._terminal.err)
-        driver = Driver(record.id, request, plan, self._storage, self._terminal.err)
+        settings, record = self._request.settings, self._record
+        plan = fitted_plan(settings, self._terminal.err.print)
         record.lanes, record.dashboard_url = list(plan.lanes), session.dashboard_url
+        if session.dashboard_url:
+            self._terminal.err.print(session.announcement)
+        writer = WriterClient(self._storage.location, plan, settings, name=record.id)
         try:
-            with driver:
-                self._api_url = deploy_api(request.settings, plan, keys, session.dashboard_url)
-                if session.dashboard_url:
-                    say(session.announcement)
-                driver.digitise(upgrade, self._hear)
-                while stay and not self._announce_api():
-                    time.sleep(POLL_S)
-                elapsed_s = time.monotonic() - self._started
-                self._status = print_summary(self._terminal.out, Follower(self._storage), request.found, elapsed_s)
-                record.state = "done_with_failures" if self._status else "done"
-                self._save()
-                if stay:
-                    say(f"Still answering at {record.api_url}. Press Ctrl-C to stop.")
-                while stay:
-                    driver.stay()
-                    time.sleep(SAVE_RECORD_S)
+            asyncio.run(self._read_and_answer(plan, writer, keys, upgrade, stay))
         finally:
-            if driver.left_last and not session.embedded and set(open_corpora()) <= {self._storage.location}:
+            was_last = False
+            with contextlib.suppress(PeciaError, TimeoutError):
+                was_last = asyncio.run(session.while_up(writer.disconnect(), DISCONNECT_TIMEOUT_S))
+            if was_last and not session.embedded and set(open_corpora()) <= {self._storage.location}:
+                from jobs.running.serve_deploy import withdraw_api
+
                 withdraw_api()
 
-    def _hear(self, report: "Report") -> None:
-        record = self._record
-        record.progress, record.replicas, record.time_left_s = report.progress, report.replicas, report.time_left_s
-        record.note = report.progress.waiting_for
-        self._announce_api()
-        if time.monotonic() - self._saved_at > SAVE_RECORD_S:
+    async def _read_and_answer(self, plan: Plan, writer: "WriterClient", keys: Keys, upgrade: bool, stay: bool) -> None:
+        from jobs.running.lane_monitor import LaneMonitor
+        from jobs.running.serve_deploy import deploy_api
+
+        record, lanes = self._record, LaneMonitor()
+        api_url = in_own_thread(deploy_api, self._request.settings, plan, keys, record.dashboard_url)
+        from jobs.running.corpus_job import CorpusJob  # Ray Data is imported while Serve starts.
+
+        async with task_group() as group:
+            announcing = group.create_task(self._announce_api(api_url))
+            chores = [group.create_task(chore) for chore in (writer.keep_alive(), lanes.run())]
+            saving = group.create_task(self._keep_saving())
+            name, console = f"pecia-{record.id}", self._terminal.err
+            summary = await CorpusJob(
+                name, record, self._request, plan, upgrade, self._storage, writer, lanes, console
+            ).run()
+            if stay:
+                await announcing
+            self._status = print_summary(self._terminal.out, summary, time.monotonic() - self._started)
+            saving.cancel()
+            record.state = "done_with_failures" if self._status else "done"
             self._save()
+            if stay:
+                console.print(f"Still answering at {record.api_url}. Press Ctrl-C to stop.")
+            else:
+                for task in (announcing, *chores):
+                    task.cancel()
 
-    def _announce_api(self) -> bool:
+    async def _announce_api(self, deployed: Awaitable[str]) -> None:
         """Only once it answers, so that whoever sees the address can use it."""
-        from jobs.running.serve_deploy import api_is_up
+        from jobs.running.serve_deploy import until_api_is_up
 
-        if not self._record.api_url and api_is_up():
-            url = self._record.api_url = f"{self._api_url}/v1/corpora/{quote(self._storage.name, safe='')}"
-            self._terminal.err.print(
-                f"Web page: {self._api_url}\nQuestions: {url} (POST /search, POST /ask, GET /status)"
-            )
-        return bool(self._record.api_url)
+        url = await deployed
+        await until_api_is_up()
+        self._record.api_url = f"{url}/v1/corpora/{quote(self._storage.name, safe='')}"
+        await in_own_thread(self._save)
+        self._terminal.err.print(
+            f"Web page: {url}\nQuestions: {self._record.api_url} (POST /search, POST /ask, GET /status)"
+        )
+
+    async def _keep_saving(self) -> None:
+        """Other processes take a job whose record is not saved for a while to have been killed."""
+        while True:
+            await asyncio.sleep(SAVE_RECORD_S)
+            await in_own_thread(self._save)
 
     def _save(self) -> None:
-        self._record.save(self._storage)
-        self._saved_at = time.monotonic()
+        with self._saving:  # So that the last to be written is the latest.
+            self._record.save(self._storage)
 
     def _stopped(self, state: JobState) -> None:
         if self._record.state == "running":

@@ -3,11 +3,14 @@
 import asyncio
 import contextlib
 import copy
+import logging
 import time
 from urllib.parse import quote
 
 from cluster.errors import NotFoundError, PeciaError
 from pipelines.job_records.records import JobRecord, job_ids, log_key, name_active, now, stored_job, stored_log
+from pipelines.runtimes.coroutines import Signal
+from pipelines.runtimes.threads import in_own_thread
 from pipelines.storage.storage import Storage
 
 SAVE_RUNNING_S = 2
@@ -15,6 +18,8 @@ MOST_LOG_CHARACTERS = 1_000_000
 
 
 class JobStore:
+    """Jobs that it finds running were left so by a scheduler that is gone, and are queued again."""
+
     def __init__(self, corpus: str) -> None:
         self.storage = Storage(corpus)
         self.name = self.storage.name
@@ -23,11 +28,11 @@ class JobStore:
         self._unsaved: set[str] = set()
         self._active: list[str] = []
         self._saved_at = 0.0
-        self._saving = asyncio.Lock()
+        self._saving, self._touched = asyncio.Lock(), Signal()
         for record in self.records.values():
             record.corpus = self.name  # Its folder may have been renamed.
             if record.state == "running":
-                record.state = "queued"
+                record.state, record.note = "queued", "the service is not running"
                 self.touch(record)
 
     def url(self, api_url: str) -> str:
@@ -48,11 +53,24 @@ class JobStore:
 
     async def add(self, record: JobRecord) -> None:
         """A job that could not be stored was not taken."""
-        await asyncio.to_thread(record.save, self.storage)
+        await in_own_thread(record.save, self.storage)
         self.records[record.id] = record
 
     def touch(self, record: JobRecord) -> None:
         self._unsaved.add(record.id)
+        self._touched.notify()
+
+    async def keep_saved(self) -> None:
+        """Until it is cancelled. Other processes take a running job whose record is not saved to have been killed."""
+        while True:
+            try:
+                await self.save()
+            except PeciaError as error:
+                logging.getLogger(__name__).warning("cannot save the jobs of %s: %s", self.name, error)
+                await asyncio.sleep(SAVE_RUNNING_S)
+                continue
+            if not self._unsaved:
+                await self._touched.wait(SAVE_RUNNING_S if self._active else None)
 
     async def save(self) -> None:
         async with self._saving:
@@ -64,12 +82,12 @@ class JobStore:
                 self._unsaved.remove(record.id)
                 record.updated_at = now()
                 try:
-                    await asyncio.to_thread(copy.copy(record).save, self.storage)
+                    await in_own_thread(copy.copy(record).save, self.storage)
                 except BaseException:
                     self.touch(record)
                     raise
             if active != self._active:
-                await asyncio.to_thread(name_active, self.storage, active)
+                await in_own_thread(name_active, self.storage, active)
                 self._active = active
 
     async def extend_log(self, job_id: str, text: str) -> None:
@@ -78,4 +96,4 @@ class JobStore:
             self.storage.write(log_key(job_id), whole[-MOST_LOG_CHARACTERS:].encode(errors="backslashreplace"))
 
         with contextlib.suppress(PeciaError):  # The job's record says why storage fails.
-            await asyncio.to_thread(extend)
+            await in_own_thread(extend)

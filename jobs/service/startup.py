@@ -1,8 +1,8 @@
 """`pecia serve`, from the checks that cost nothing to the last line that it prints."""
 
+import asyncio
 import contextlib
 import logging
-import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any, cast
 
@@ -13,7 +13,10 @@ from cluster.session import Session, ray_session
 from cluster.settings import Settings
 from jobs.cli.output.terminal import Terminal
 from jobs.client.discovery import SERVICE_FILE
+from jobs.running.models import fitted_plan
 from jobs.running.preflight import interrupt_once, prepare
+from jobs.service.job_store import JobStore
+from pipelines.runtimes.threads import in_own_thread
 from pipelines.sources.files import as_text
 from pipelines.storage.storage import Storage
 from serve_apps.api.keys import Keys, load_keys
@@ -21,7 +24,7 @@ from serve_apps.api.keys import Keys, load_keys
 if TYPE_CHECKING:
     from jobs.service.scheduler import Scheduler
 
-POLL_S = 0.5
+RESTART_S = 1
 STOP_TIMEOUT_S = 30
 RESUME = "Unfinished jobs go on when it is started again."
 
@@ -35,13 +38,13 @@ def serve(settings: Settings, terminal: Terminal) -> None:
     try:
         with ray_session(settings.cluster) as session:
             interrupt_once()
-            _serve(settings, corpora, keys, session, terminal)
+            asyncio.run(_serve(settings, corpora, keys, session, terminal))
     except (KeyboardInterrupt, SystemExit):  # Ray turns SIGTERM into the second.
         terminal.err.print(f"Stopped. {RESUME}")
     except UsageError:
         raise
     except Exception as error:
-        from jobs.running.driver import explained
+        from pipelines.flow.actors import explained
 
         logging.getLogger(__name__).exception("the service failed")
         raise PeciaError(f"{explained(error)}\nThe log is {as_text(log)}. {RESUME}") from error
@@ -59,43 +62,58 @@ def _corpora(settings: Settings) -> list[Storage]:
     return corpora
 
 
-def _serve(settings: Settings, corpora: list[Storage], keys: Keys, session: Session, terminal: Terminal) -> None:
-    from jobs.running.driver import fitted_plan
-    from jobs.running.serve_deploy import api_is_up, deploy_api, withdraw_api
+async def _serve(settings: Settings, corpora: list[Storage], keys: Keys, session: Session, terminal: Terminal) -> None:
+    from jobs.running.serve_deploy import deploy_api, until_api_is_up, withdraw_api
     from pipelines.flow.actor_names import SCHEDULER, actor_names
-    from pipelines.flow.actors import ActorLostError, wait
     from pipelines.flow.mount_check import check_visible
 
-    if session.dashboard_url is None:
-        raise UsageError(
-            "the service needs Ray Jobs, and so a cluster whose head runs the dashboard (cluster.dashboard)"
-        )
     if SCHEDULER in actor_names():
         raise UsageError("this cluster has a Pecia service already; give that one the corpus too")
-    plan, say = fitted_plan(settings, terminal.err), terminal.err.print
+    say = terminal.err.print
+    plan = fitted_plan(settings, say)
     for storage in corpora:
         check_visible(storage, ())
-    url = deploy_api(settings, plan, keys, session.dashboard_url, anew=True)
+    url = await in_own_thread(deploy_api, settings, plan, keys, session.dashboard_url, anew=True)
     scheduler = _scheduler(settings, plan, session.dashboard_url, url)
     try:
-        wait(scheduler.warm())
-        while not api_is_up():
-            time.sleep(POLL_S)
+        await scheduler.warm()
+        await until_api_is_up()
         for storage in corpora:
             storage.write(SERVICE_FILE, msgspec.json.encode({"url": url}))
-        say(session.announcement)
+        if session.dashboard_url:
+            say(session.announcement)
         say(f"Serving {', '.join(storage.name for storage in corpora)} at {url} until Ctrl-C.")
-        while True:
-            time.sleep(POLL_S)
-            if SCHEDULER not in actor_names():
-                raise ActorLostError("the service's scheduler has stopped")
+        await _outlast(scheduler)
     finally:
-        with contextlib.suppress(PeciaError, TimeoutError):
-            wait(scheduler.stop(), STOP_TIMEOUT_S)
-            for storage in corpora:
+        try:
+            await session.while_up(scheduler.stop(), STOP_TIMEOUT_S)
+        except (PeciaError, TimeoutError):  # It has gone first, as after a signal to all processes.
+            await _requeue_jobs(corpora)
+        for storage in corpora:
+            with contextlib.suppress(PeciaError):
                 storage.delete(SERVICE_FILE)
         if not session.embedded:
             withdraw_api()
+
+
+async def _outlast(scheduler: "Scheduler") -> None:
+    """Raises ActorLostError once the scheduler is gone for good. Ray restarts one that dies alone."""
+    from pipelines.flow.actor_names import SCHEDULER, actor_names
+    from pipelines.flow.actors import ActorLostError
+
+    while True:
+        try:
+            await scheduler.until_stopped()
+        except ActorLostError:
+            if SCHEDULER not in await in_own_thread(actor_names):
+                raise
+        await asyncio.sleep(RESTART_S)
+
+
+async def _requeue_jobs(corpora: list[Storage]) -> None:
+    for storage in corpora:
+        with contextlib.suppress(PeciaError):
+            await JobStore(storage.location).save()
 
 
 def _scheduler(*arguments: object) -> "Scheduler":

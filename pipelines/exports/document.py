@@ -17,11 +17,13 @@ from pipelines.layout.continuation import link_tables
 from pipelines.model.page import Block
 from pipelines.pages.shards import Shard, shards_of
 from pipelines.sources.files import DiscoveredSource, as_text
+from pipelines.storage.errors import OutdatedError
 from pipelines.store.catalogue_view import CatalogueView, copy_of
-from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.contents import Contents
 from pipelines.store.known_sources import found_again
 from pipelines.store.state import DocumentState
-from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet, table_key
+from pipelines.store.tables.keys import table_key
+from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet
 
 Result = TypeVar("Result")
 

@@ -1,4 +1,4 @@
-"""Which corpora a cluster is working on. Their keepers' names say so, and nothing else has to be kept in step."""
+"""Which corpora a cluster is working on. Their writers' names say so, and nothing else has to be kept in step."""
 
 from typing import Any
 
@@ -23,10 +23,6 @@ def actor_names() -> list[str]:
 
 def open_corpora() -> list[str]:
     return [name.removeprefix(_PREFIX) for name in actor_names() if name.startswith(_PREFIX)]
-
-
-def has_backlog(name: str) -> bool:
-    return name == SCHEDULER or name.startswith(_PREFIX)
 
 
 def named(name: str, role: str) -> Any:

@@ -9,7 +9,7 @@ from ray.actor import ActorHandle
 from ray.exceptions import RayActorError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from cluster.errors import PeciaError
+from cluster.errors import PeciaError, last_line
 
 Result = TypeVar("Result")
 
@@ -22,10 +22,13 @@ class ActorLostError(PeciaError):
 
 
 class Remote:
-    """Cast it to the actor's class, whose methods must be async."""
+    """Cast it to the actor's class, whose methods must be async.
 
-    def __init__(self, handle: ActorHandle[Any], role: str) -> None:
-        self._handle, self._role = handle, role
+    With `part`, cast it to the class of that part of the actor. Its calls go through the actor's `call_part`.
+    """
+
+    def __init__(self, handle: ActorHandle[Any], role: str, part: str | None = None) -> None:
+        self._handle, self._role, self._part = handle, role, part
 
     def __getattr__(self, method: str) -> Callable[..., Coroutine[Any, Any, Any]]:
         if method.startswith("_"):  # Pickle looks for such names on an instance that is still empty.
@@ -33,6 +36,8 @@ class Remote:
 
         async def call(*arguments: Any) -> Any:
             try:
+                if self._part:
+                    return await self._handle.call_part.remote(self._part, method, *arguments)
                 return await getattr(self._handle, method).remote(*arguments)
             except RayTaskError as error:
                 raise error.cause from None
@@ -42,10 +47,26 @@ class Remote:
         return call
 
 
-def wait(call: Coroutine[Any, Any, Result], timeout_s: float | None = None) -> Result:
+def wait(call: Coroutine[Any, Any, Result]) -> Result:
     """For a thread with no event loop."""
-    return asyncio.run(asyncio.wait_for(call, timeout_s))
+    return asyncio.run(call)
 
 
 def on_this_node() -> NodeAffinitySchedulingStrategy:
     return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+
+
+def worker_pool(name: str) -> dict[str, Any]:
+    """A runtime environment. Ray keeps the workers of each apart, so they stay warm for their own kind of task."""
+    return {"env_vars": {"RAY_PECIA_WORKER_POOL": name}}
+
+
+def explained(error: BaseException) -> PeciaError:
+    """The error that a person should see, out of those that Ray has wrapped round it."""
+    cause: BaseException | None = error
+    while cause:
+        inner = cause.cause if isinstance(cause, RayTaskError) else cause
+        if isinstance(inner, PeciaError):
+            return inner
+        cause = cause.__cause__ or (inner if inner is not cause else None)
+    return PeciaError(f"{type(error).__name__}: {last_line(error)}")

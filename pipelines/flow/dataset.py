@@ -1,66 +1,65 @@
-"""The pipeline. Embedding and sealing follow each commit, in `indexer.py`."""
+"""The survey as a Ray Data dataset, which shards a job's sources over tasks.
 
+Tasks run in workers that are warm already, where an actor pool would start new processes for each job. The shards
+that they find go to the dispatchers through the corpus's writer: as rows, they would wait for their block's slowest.
+"""
+
+import asyncio
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import msgspec
+import pyarrow as pa
 import ray.data
-from ray.data import ActorPoolStrategy
 
-from pipelines.flow.actors import on_this_node
-from pipelines.flow.dispatch_stage import DispatchStage
+from pipelines.flow.actors import worker_pool
 from pipelines.flow.job import Job
 from pipelines.flow.survey_stage import SurveyStage
 from pipelines.sources.files import DiscoveredSource
 
-# A block for each document would make a large job slow to start, and one for all would make a small job serial.
-MOST_SOURCES_PER_BLOCK = 50
-LEAST_BLOCKS = 64
-CPUS_PER_SURVEYOR = 32
-BLOCKS_PER_READER = 32
-MOST_BLOCKS_PER_ACTOR = 256
+SOURCES_PER_BLOCK = 200  # A task surveys its block's sources side by side.
+CPUS_PER_TASK = 32  # Parsing for so many keeps one task busy with handing it out.
 
 
-def digitise(job: Job, sources: Sequence[DiscoveredSource]) -> None:
-    """Returns when every page of the sources is committed."""
-    plan = job.plan
-    surveyors = math.ceil(plan.cpus / CPUS_PER_SURVEYOR)
-    tasks = math.ceil(plan.cpus / surveyors) + 1
-    # Both stages stay on this node: GPU nodes come and go, and an actor there would keep an idle one up.
-    here = on_this_node()
-    _configure()
+def survey_dataset(job: Job, sources: Sequence[DiscoveredSource]) -> None:
+    """Returns when every text layer is committed, and every other page waits for a lane."""
+    tasks = math.ceil(job.plan.cpus / CPUS_PER_TASK)
+    rows = [{"source": msgspec.msgpack.encode(found)} for found in sources]
+    survey = partial(survey_block, job, math.ceil(job.plan.cpus / tasks))
+    _run(job.name, rows, survey, tasks + 1)  # One more, so that a block's last pages idle no core.
 
-    dataset: ray.data.Dataset = ray.data.from_items(
-        [{"source": msgspec.msgpack.encode(found)} for found in sources],
-        override_num_blocks=max(min(len(sources), LEAST_BLOCKS), len(sources) // MOST_SOURCES_PER_BLOCK),
+
+def warm_dataset() -> None:
+    """Starts Ray Data's own actors, and a worker for the survey."""
+    _run("pecia-warm-up", [{"source": b""}], _unchanged, 1)
+
+
+def _run(name: str, rows: list[dict[str, bytes]], work: Callable[[pa.Table], pa.Table], tasks: int) -> None:
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    context.raise_original_map_exception = True  # Or a task's error comes without its cause.
+    context.execution_no_progress_timeout_s = -1  # A block gives no row for as long as its sources are away.
+    blocks = math.ceil(len(rows) / SOURCES_PER_BLOCK)
+    dataset = ray.data.from_items(rows, override_num_blocks=blocks).map_batches(
+        work,
+        batch_size=None,
+        batch_format="pyarrow",
+        compute=ray.data.TaskPoolStrategy(size=min(tasks, blocks)),
+        num_cpus=0,
+        label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},  # GPU nodes come and go.
+        runtime_env=worker_pool("survey"),
     )
-    stages: list[tuple[Any, tuple[Job, int], ActorPoolStrategy]] = [
-        (SurveyStage, (job, tasks), _pool(surveyors, 2 * tasks)),
-        (DispatchStage, (job, tasks), _pool(job.readers, max(BLOCKS_PER_READER, 3 * job.slots))),
-    ]
-    for stage, arguments, pool in stages:
-        dataset = dataset.map_batches(
-            stage,
-            fn_constructor_args=arguments,
-            compute=pool,
-            num_cpus=0,
-            scheduling_strategy=here,
-            batch_size=None,
-            batch_format="pyarrow",
-        )
-    dataset.set_name(f"pecia-{job.id}")
+    dataset.set_name(name)
     for _ in dataset.iter_internal_ref_bundles():
         pass
 
 
-def _pool(actors: int, blocks: int) -> ActorPoolStrategy:
-    blocks = min(blocks, MOST_BLOCKS_PER_ACTOR)
-    return ActorPoolStrategy(size=actors, max_concurrent_calls_per_actor=blocks, max_tasks_in_flight_per_actor=blocks)
+def _unchanged(block: pa.Table) -> pa.Table:
+    return block
 
 
-def _configure() -> None:
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = False
-    # A long scan gives the dataset no row for hours, while its pages are being committed all along.
-    context.execution_no_progress_timeout_s = -1
+def survey_block(job: Job, cpus: int, block: pa.Table) -> pa.Table:
+    sources = [msgspec.msgpack.decode(row, type=DiscoveredSource) for row in block["source"].to_pylist()]
+    asyncio.run(SurveyStage(job, cpus).run(sources))
+    return pa.table({"sources": [len(sources)]})

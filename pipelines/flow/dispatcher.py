@@ -3,12 +3,10 @@
 import asyncio
 import logging
 import random
-import secrets
 from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
-from ray import serve
 from ray.exceptions import RayActorError, RayError, RayTaskError
 from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
@@ -19,15 +17,15 @@ from pipelines.flow.gate import DivertedError, Rank
 from pipelines.flow.gates import Gates
 from pipelines.flow.isolation import CrashError, crash_failure, isolated_with_payload
 from pipelines.flow.job import Job
-from pipelines.flow.replicas import LaneReply
-from pipelines.flow.tracker import Claim
+from pipelines.flow.messages import Claim
+from pipelines.flow.replicas import LaneReply, app_handle
 from pipelines.model.page import Content
 from pipelines.model.reading import Reading, Timings
-from pipelines.pages.results import Failed, Rendered, blank_entry, failure_entry, lane_after, lane_entry
+from pipelines.pages.results import Failed, Rendered, blank_entry, failure_entry, lane_entry
 from pipelines.pages.shards import Shard
-from pipelines.pages.transitions import due_lane, lane_for
-from pipelines.storage.errors import DamagedError
-from pipelines.store.contents import OutdatedError
+from pipelines.pages.transitions import AfterDiversion, AfterFailure, LanePolicy, next_lane
+from pipelines.runtimes.threads import in_own_thread
+from pipelines.storage.errors import DamagedError, OutdatedError
 from pipelines.store.events import Attempted, Entry, Routed, trial_entry
 from pipelines.store.state import PageState
 
@@ -40,16 +38,17 @@ log = logging.getLogger(__name__)
 
 
 class LaneDispatcher:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, number: int) -> None:
+        self.gates = Gates(job.plan, job.apps, job.dispatchers)
         self._job = job
-        self._handles: dict[Pool, DeploymentHandle[Any]] = {
-            pool: serve.get_app_handle(app) for pool, app in job.apps.items()
-        }
-        self.gates = Gates(job.plan, job.apps, job.readers)
+        self._handles: dict[Pool, asyncio.Future[DeploymentHandle[Any]]] = {}
         self._told: set[str] = set()
-        self.name = secrets.token_hex(8)
-        self._claim = Batches(partial(job.tracker.claim, job.id, self.name))
+        self._claim = Batches(partial(job.tracker.claim, number))
         self._advance = Batches(job.tracker.advance)
+
+    @property
+    def _policy(self) -> LanePolicy:
+        return LanePolicy(self.gates.lanes, self._job.steps.policy.ocr_first)
 
     async def read(self, shard: Shard, page: int, state: PageState, rank: Rank, only: Lane | None = None) -> None:
         """Until no lane is due, or another than the `only` one is."""
@@ -76,7 +75,7 @@ class LaneDispatcher:
                 faults += 1
                 entry = Entry(Attempted(shard.doc_id, page))
                 if faults >= limits.attempts + SPARE_LANE_ATTEMPTS:
-                    faults, due = 0, lane_after(lane, state, self.gates.lanes)
+                    faults, due = 0, next_lane(state, AfterFailure(lane), self._policy)
                     failed = _lane_failure(lane, error)
                     entry = failure_entry(shard.doc_id, page, state, lane, failed, due=due)
                     if due or state.status == "read":  # The page will not be listed as failed.
@@ -87,7 +86,7 @@ class LaneDispatcher:
     async def _tell_once(self, notice: str, topic: str) -> None:
         if topic not in self._told:
             self._told.add(topic)
-            await self._job.tracker.notify(self._job.id, notice)
+            await self._job.tracker.notify(notice)
 
     async def _turn(
         self, shard: Shard, page: int, state: PageState, lane: Lane, rank: Rank, may_skip: bool
@@ -99,16 +98,18 @@ class LaneDispatcher:
             # A question or another job may have sent the same page to wait elsewhere too.
             now = await self._claim(Claim(shard.doc_id, page, state))
             entry = await self._read_in(lane, shard, page, state) if now == state else None
-        return await self._advance(entry) if entry else await _after_refusal(now, state)
+        return await self._advance(entry) if entry else now or await self._when_released(shard, page)
 
     async def _divert(self, shard: Shard, page: int, state: PageState) -> PageState:
         """To the lane that the page wants, if it skips OCR. If its lane has given way, to the best that is left."""
         if (now := await self._claim(Claim(shard.doc_id, page, state))) != state:
-            return await _after_refusal(now, state)
+            return now or await self._when_released(shard, page)
         assert state.route
-        lanes, steps = self.gates.lanes, self._job.steps
-        due = lane_for(state.route, lanes) if state.due in lanes else due_lane(state, lanes, False, steps.ocr_first)
+        due = next_lane(state, AfterDiversion(), self._policy)
         return await self._advance(Entry(Routed(shard.doc_id, page, state.route, due, after=state.reading)))
+
+    async def _when_released(self, shard: Shard, page: int) -> PageState:
+        return await self._job.tracker.when_released(shard.doc_id, page)
 
     async def _read_in(self, lane: Lane, shard: Shard, page: int, state: PageState) -> Entry:
         rendered, payload = await self._render(lane, shard, page, state)
@@ -119,7 +120,7 @@ class LaneDispatcher:
         if rendered.moved_to:
             return Entry(Routed(shard.doc_id, page, rendered.route, rendered.moved_to, after=state.reading))
         reading = await self._send(lane, lane, shard, page, rendered, payload)
-        return lane_entry(shard.doc_id, reading, state, self.gates.lanes, self._job.settings.reading)
+        return lane_entry(shard.doc_id, reading, state, self._policy, self._job.settings.reading)
 
     async def _render(self, pool: Pool, shard: Shard, page: int, state: PageState) -> tuple[Rendered | Failed, Any]:
         assert state.route
@@ -132,22 +133,33 @@ class LaneDispatcher:
         if state.ocr_reading is None:
             return None
         try:
-            return (await asyncio.to_thread(self._job.readings.reading, shard.doc_id, page, *state.ocr_reading)).content
+            return (await in_own_thread(self._job.readings.reading, shard.doc_id, page, *state.ocr_reading)).content
         except (OutdatedError, DamagedError) as error:  # The page is then checked by its ink alone.
             log.warning("cannot fetch OCR's reading of page %d of %s: %s", page, shard.doc_id, error)
             return None
 
     async def _send(self, pool: Pool, lane: Lane, shard: Shard, page: int, rendered: Rendered, payload: Any) -> Reading:
-        response: Any = self._handles[pool].remote(payload, shard.language)
+        response: Any = (await self._handle(pool)).remote(payload, shard.language)
         try:
-            reply: LaneReply = await asyncio.wait_for(response, self._job.settings.limits.lane_timeout_s)
-        except TimeoutError:
+            async with asyncio.timeout(self._job.settings.limits.lane_timeout_s):
+                reply: LaneReply = await response
+        except (TimeoutError, asyncio.CancelledError):
             response.cancel()
             raise
         if reply.notice:
             await self._tell_once(reply.notice, topic=reply.notice)
         timings = Timings(render_s=rendered.render_s, read_s=reply.read_s)
         return Reading(page, lane, rendered.route, reply.content, rendered.facts, timings)
+
+    async def _handle(self, pool: Pool) -> DeploymentHandle[Any]:
+        """In a thread, since it asks Serve's controller."""
+        if pool not in self._handles:
+            self._handles[pool] = in_own_thread(app_handle, self._job.apps[pool])
+        try:
+            return await asyncio.shield(self._handles[pool])
+        except LANE_ERRORS:
+            self._handles.pop(pool, None)
+            raise
 
     def _on_trial(self, shard: Shard, page: int) -> bool:
         share = self._job.settings.lanes.candidate.share
@@ -167,13 +179,6 @@ class LaneDispatcher:
             failed = _lane_failure("candidate", error)
             reading = Reading(page, lane, state.route, error=failed.message, error_code=failed.code)
         await job.tracker.commit([trial_entry(shard.doc_id, replace(reading, candidate=True))])
-
-
-async def _after_refusal(now: PageState | None, known: PageState) -> PageState:
-    """The state to go on with, when a claim was not granted."""
-    if now is None:  # Another has the page in hand.
-        await asyncio.sleep(RETRY_PAUSE_S)
-    return now or known
 
 
 def _failure_notice(failed: Failed) -> str:

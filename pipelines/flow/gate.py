@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager
 from itertools import count
 from typing import NamedTuple
 
+from pipelines.runtimes.coroutines import Signal
+
 Rank = tuple[int, ...]
 
 LEAST_LOAD = 1 / 16
@@ -35,6 +37,7 @@ class Gate:
         self._setbacks = 0
         self._waiting: list[_Waiter] = []
         self._arrivals = count()
+        self._moved = Signal()
 
     @property
     def slots(self) -> int:
@@ -51,6 +54,11 @@ class Gate:
     def resize(self, size: int) -> None:
         self._size = size
         self._admit()
+
+    async def until_short_of_pages(self) -> None:
+        """Until fewer wait than would fill the lane twice over."""
+        while self.waiting >= 2 * self.slots:
+            await self._moved.wait()
 
     def divert(self, most: int) -> None:
         """Of the pages that may skip this lane, those that would wait longest."""
@@ -88,6 +96,7 @@ class Gate:
             if not turn.cancelled():
                 self._inside += 1
                 turn.set_result(None)
+        self._moved.notify()
 
     def _turn_away(self, waiters: list[_Waiter]) -> None:
         for waiter in waiters:
@@ -96,3 +105,4 @@ class Gate:
         if waiters:
             self._waiting = [waiter for waiter in self._waiting if not waiter.turn.done()]
             heapq.heapify(self._waiting)
+            self._moved.notify()

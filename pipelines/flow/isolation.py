@@ -4,6 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ParamSpec, TypeVar
 
 import ray
@@ -11,10 +12,11 @@ from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, Ray
 
 from cluster.errors import PeciaError
 from cluster.settings import LimitSettings
-from pipelines.flow.actors import UNRECORDED, on_this_node
+from pipelines.flow.actors import UNRECORDED, on_this_node, worker_pool
 from pipelines.flow.job import Job
 from pipelines.flow.niceness import PARSING, yield_to_others
 from pipelines.pages.results import Failed
+from pipelines.runtimes.threads import in_own_thread
 from pipelines.sources.errors import SourcesAwayError, SourcesRefusedError
 from pipelines.sources.places import Places
 
@@ -38,7 +40,7 @@ def crash_failure(limits: LimitSettings) -> Failed:
 
 
 # Ray's own retries would hide the attempts, which are counted in the corpus.
-@ray.remote(num_cpus=1, max_retries=0, **UNRECORDED)
+@ray.remote(max_retries=0, runtime_env=worker_pool("parsing"), **UNRECORDED)
 def _call(step: Callable[..., Any], *arguments: Any) -> Any:
     yield_to_others(PARSING)
     try:
@@ -63,26 +65,43 @@ async def isolated_with_payload(
     return await _run(job, step, arguments, returns=2)
 
 
+async def isolated_here(step: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
+    """Outside any job. It claims no core, since a person is waiting and a job's steps would have them all."""
+    result: Result = (await _once(step, arguments, returns=1, cpus=0, here=True))[0]
+    return result
+
+
 async def _run(job: Job, step: Callable[..., Any], arguments: tuple[Any, ...], returns: int) -> tuple[Any, Any]:
     """Waits for as long as the sources are away from every node."""
     outage = _Outage(job.settings.limits.outage_s)
-    place = on_this_node() if job.node_only else None
-    task: Any = _call.options(name=step.__name__, num_returns=returns, scheduling_strategy=place)
     while True:
-        references = task.remote(step, *arguments)
-        first, second = references if returns > 1 else (references, None)
         try:
-            return await first, second
-        except RayTaskError as error:
-            if not isinstance(error.cause, SourcesAwayError):
-                raise error.cause from None
-            await outage.check(error.cause)
-            await job.tracker.sources_away(job.id, _with_node(error.cause))
+            return await _once(step, arguments, returns, cpus=1, here=job.node_only)
+        except SourcesAwayError as error:
+            await outage.check(error)
+            await job.tracker.sources_away(_with_node(error))
             await asyncio.sleep(AWAY_PAUSE_S)
-        except (WorkerCrashedError, OutOfMemoryError) as error:
-            raise CrashError from error
         except (NodeDiedError, ObjectLostError):  # No fault of the page's.
             continue
+
+
+async def _once(
+    step: Callable[..., Any], arguments: tuple[Any, ...], returns: int, cpus: int, here: bool
+) -> tuple[Any, Any]:
+    references = _task(step.__name__, returns, cpus, here).remote(step, *arguments)
+    first, second = references if returns > 1 else (references, None)
+    try:
+        return await first, second
+    except RayTaskError as error:
+        raise error.cause from None
+    except (WorkerCrashedError, OutOfMemoryError) as error:
+        raise CrashError from error
+
+
+@cache
+def _task(name: str, returns: int, cpus: int, here: bool) -> Any:
+    place = on_this_node() if here else None
+    return _call.options(name=name, num_returns=returns, num_cpus=cpus, scheduling_strategy=place)
 
 
 class _Outage:
@@ -101,7 +120,7 @@ class _Outage:
             return
         # Seldom, since in a real outage every waiting step asks, and each look holds a thread for seconds.
         self._next_look = time.monotonic() + self._patience_s / 2
-        if not await asyncio.to_thread(Places()[error.root].holds_anything, error.root):
+        if not await in_own_thread(Places()[error.root].holds_anything, error.root):
             self._seen_here_since = None
         elif self._seen_here_since is None:
             self._seen_here_since = time.monotonic()

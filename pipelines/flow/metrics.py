@@ -17,12 +17,18 @@ class JobMetrics:
 
     def __init__(self, corpus: str) -> None:
         self._tags = {"corpus": corpus}
+        self._latest: dict[str, Progress] = {}
         self._backlog = Gauge("pecia_backlog_pages", "Pages that wait for a lane.", ("corpus", "lane"))
         self._done = Gauge("pecia_done_pages", "Pages that a lane has finished.", ("corpus", "lane"))
         self._pages = Gauge("pecia_pages", "Pages of the running jobs, by state.", ("corpus", "state"))
         self._unopened = Gauge("pecia_unopened_files", "Files that are still to be opened.", ("corpus",))
 
-    def report(self, jobs: list[Progress]) -> None:
+    def report(self, run_id: str, progress: Progress | None) -> None:
+        """With no progress, the run has ended."""
+        self._latest.pop(run_id, None)
+        if progress:
+            self._latest[run_id] = progress
+        jobs = self._latest.values()
         for lane in LANES:
             tags = self._tags | {"lane": lane}
             self._backlog.set(sum(job.lanes[lane].waiting for job in jobs), tags)

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ray import serve
+from ray.serve.handle import DeploymentHandle
 
+from cluster import ray_compat
 from cluster.errors import last_line
-from cluster.settings import Pool
 from pipelines.model.page import Content
 
 _GIVEN_UP = re.compile(r"failed to start \d+ times in a row")
@@ -39,21 +40,13 @@ class AppHealth(NamedTuple):
 ABSENT = AppHealth("NOT_STARTED", 0, "")
 
 
-def serve_client() -> Any:
-    """None unless the cluster runs Serve. Serve has no public call for this."""
-    return serve.context._get_global_client(raise_if_no_controller_running=False)
-
-
 def app_health() -> dict[str, AppHealth]:
-    """`serve.status()` says the same, but takes 40 ms of a core to validate every deployment's settings again."""
-    client = serve_client()
-    applications = client.get_serve_details()["applications"] if client else {}
-    return {name: _health(application) for name, application in applications.items()}
+    return {name: _health(application) for name, application in ray_compat.serve_applications().items()}
 
 
-def lane_health(apps: Mapping[Pool, str]) -> dict[Pool, AppHealth]:
-    health = app_health()
-    return {lane: health.get(app, ABSENT) for lane, app in apps.items()}
+def app_handle(app: str) -> DeploymentHandle[Any]:
+    with ray_compat.SERVE_LOCK:
+        return serve.get_app_handle(app)
 
 
 def health_of(app: str) -> AppHealth:

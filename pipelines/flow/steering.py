@@ -36,7 +36,7 @@ class Steering:
             self._untaken.append(PriorityHint(len(self.keys), found, hits))
 
     def take(self) -> list[PriorityHint]:
-        """Each goes to the first reader that comes."""
+        """Each goes to the first dispatcher that comes."""
         questions, self._untaken = self._untaken, []
         return questions
 

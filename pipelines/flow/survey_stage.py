@@ -1,11 +1,8 @@
-"""The first stage of the dataset: sources in, shards of waiting pages out. Text layers are committed on the way."""
+"""The first stage: opens each source, commits its text layers, and cuts its other pages into shards for the lanes."""
 
 import asyncio
-import math
-from collections.abc import AsyncIterator
+from collections.abc import Sequence
 
-import msgspec
-import pyarrow as pa
 from msgspec.structs import replace
 
 from pipelines.flow.isolation import CrashError, crash_failure, isolated
@@ -13,7 +10,7 @@ from pipelines.flow.job import Job
 from pipelines.model.source import Inspection
 from pipelines.pages.results import failure_entry
 from pipelines.pages.shards import Shard, shards_of
-from pipelines.pages.transitions import model_for_scans
+from pipelines.runtimes.coroutines import task_group
 from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource
 from pipelines.sources.local_files import identify
@@ -21,43 +18,46 @@ from pipelines.store.events import Attempted, Entry, Opened, Unreadable
 from pipelines.store.state import PageState
 
 COMMIT_EVERY_S = 0.4  # A page that is read waits no longer than this for the rest of its shard.
+SHARDS_PER_TASK = 8  # Enough that tasks for one-page files go on while their commits are written.
 
 
 class SurveyStage:
-    def __init__(self, job: Job, tasks: int) -> None:
+    def __init__(self, job: Job, cpus: int) -> None:
         self._job = job
         # Few tasks at a time, so that pages being rendered for the lanes do not queue behind the whole archive.
-        self._tasks = asyncio.Semaphore(tasks)
+        self._tasks = asyncio.Semaphore(cpus + 1)
         # Results wait here for their commit, so this bounds memory.
-        self._shards = asyncio.Semaphore(4 * tasks)
+        self._shards = asyncio.Semaphore(SHARDS_PER_TASK * (cpus + 1))
 
-    async def __call__(self, batch: pa.Table) -> AsyncIterator[pa.Table]:
-        sources = [msgspec.msgpack.decode(row, type=DiscoveredSource) for row in batch["source"].to_pylist()]
-        shards = await asyncio.gather(*map(self.survey, sources))
-        yield pa.table({"shards": pa.array(map(msgspec.msgpack.encode, shards), pa.binary())})
+    async def run(self, sources: Sequence[DiscoveredSource]) -> None:
+        async with task_group() as group:
+            for found in sources:
+                group.create_task(self._survey_and_hand_on(found))
 
-    async def survey(self, found: DiscoveredSource, last_page: float = math.inf) -> list[Shard]:
+    async def survey(self, found: DiscoveredSource) -> list[Shard]:
         """Returns the shards of the pages that wait for a lane."""
-        job, key = self._job, found.source.key
-        if await job.tracker.needs_opening(job.id, key):
-            try:
-                async with self._tasks:
-                    event: Opened | Unreadable = Opened(key, await self._inspect(found))
-            except SourceUnavailableError as error:
-                event = Unreadable(key, str(error), error.code)
-            await job.tracker.commit([Entry(event)])
-        enrolled = await job.tracker.enrol(job.id, found)
-        if enrolled is None:
+        tracker, size = self._job.tracker, self._job.settings.limits.shard_pages
+        opening = [await self._open(found)] if await tracker.needs_opening(found.source.key) else []
+        if (enrolled := await tracker.enrol(found, opening)) is None:
             return []
-        inspection, states = enrolled[0], {page: state for page, state in enrolled[1].items() if page <= last_page}
-        size = job.settings.limits.shard_pages
+        inspection, states = enrolled
         unsurveyed = [page for page, state in states.items() if state.due == "text" or state.route is None]
-        await asyncio.gather(*(self._shard(shard, states) for shard in shards_of(found, inspection, unsurveyed, size)))
-        waiting = await job.tracker.waiting(inspection.doc_id, list(states))
-        scans = [page for page, state in waiting.items() if state.due == "ocr"]
-        if scans and model_for_scans(job.plan.lanes):
-            await job.tracker.add_scans(job.id, list(shards_of(found, inspection, scans, size)))
+        async with task_group() as group:
+            for shard in shards_of(found, inspection, unsurveyed, size):
+                group.create_task(self._shard(shard, states))
+        waiting = await tracker.waiting(inspection.doc_id, list(states))
         return list(shards_of(found, inspection, list(waiting), size))
+
+    async def _survey_and_hand_on(self, found: DiscoveredSource) -> None:
+        if shards := await self.survey(found):
+            await self._job.tracker.add_shards(shards)
+
+    async def _open(self, found: DiscoveredSource) -> Entry:
+        try:
+            async with self._tasks:
+                return Entry(Opened(found.source.key, await self._inspect(found)))
+        except SourceUnavailableError as error:
+            return Entry(Unreadable(found.source.key, str(error), error.code))
 
     async def _inspect(self, found: DiscoveredSource) -> Inspection:
         limits = self._job.settings.limits
@@ -94,5 +94,5 @@ class SurveyStage:
                 )
         except CrashError:
             return 0
-        await self._job.tracker.surveyed(entries)
+        await self._job.tracker.commit_survey(entries)
         return len(entries)

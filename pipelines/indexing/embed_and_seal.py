@@ -1,10 +1,13 @@
-"""The work that follows a commit: embedding pages, and sealing a document once all of it is there."""
+"""An indexer's work on one corpus, in whatever process it runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
+from pipelines.indexing.tasks import IndexOutcome, IndexTask
 from pipelines.model.reading import Passages
 from pipelines.search.chunks import chunks_of, searchable_text
 from pipelines.search.embedder import Embedder
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
@@ -13,15 +16,27 @@ from pipelines.store.sealing import seal
 from pipelines.store.state import DocumentState, PageState
 
 
-class Indexing:
+class Indexer:
     def __init__(self, storage: Storage, use_gpu: bool = False) -> None:
-        self._contents = Contents(storage)
-        self._embedder = Embedder(corpus_embedder(storage), use_gpu)
+        self._contents, self._use_gpu = Contents(storage), use_gpu
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        return Embedder(corpus_embedder(self._contents.storage), self._use_gpu)
+
+    def index(self, tasks: Sequence[IndexTask]) -> list[IndexOutcome]:
+        outcomes: list[IndexOutcome] = []
+        for task in tasks:
+            try:
+                outcomes.append([self.seal(task.to_seal)] if task.to_seal else self.embed(task.doc_id, task.pages))
+            except OutdatedError as error:  # It concerns this document alone.
+                outcomes.append(error)
+        return outcomes
 
     def embed(self, doc_id: str, pages: Mapping[int, PageState]) -> list[Entry]:
         readings = self._contents.readings_at(doc_id, pages)
         chunks = [chunks_of(reading) for reading in readings]
-        vectors = iter(self._embedder.passages([searchable_text(chunk) for page in chunks for chunk in page]))
+        vectors = iter(self.embedder.passages([searchable_text(chunk) for page in chunks for chunk in page]))
         passages = [Passages(page, tuple(next(vectors).tobytes() for _ in page)) for page in chunks]
         return [
             embedded_entry(doc_id, reading.page, reading.id, one)
@@ -29,4 +44,5 @@ class Indexing:
         ]
 
     def seal(self, document: DocumentState) -> Entry:
-        return seal(self._contents, document, self._embedder.dimension)
+        # A removed document's files are only deleted, which needs no model.
+        return seal(self._contents, document, 0 if document.removed else self.embedder.dimension)

@@ -1,13 +1,13 @@
 """What an indexer is asked to do, and what it replies."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from pipelines.store.contents import OutdatedError
+from pipelines.storage.errors import OutdatedError
 from pipelines.store.events import Entry
 from pipelines.store.state import DocumentState, PageState
 
 
-class Task(NamedTuple):
+class IndexTask(NamedTuple):
     """Some pages of a document to embed or, with none, the document to seal."""
 
     doc_id: str
@@ -16,4 +16,8 @@ class Task(NamedTuple):
     to_seal: DocumentState | None = None  # Only then is all of it sent, which is megabytes for a long one.
 
 
-Outcome = list[Entry] | OutdatedError
+IndexOutcome = list[Entry] | OutdatedError  # The entries to commit, or why the document's files could not be read.
+
+
+class IndexWorker(Protocol):
+    async def index(self, tasks: list[IndexTask]) -> list[IndexOutcome]: ...

@@ -58,7 +58,7 @@ class JobRecord(Struct):
     order: Order | None = None
     submitted_by: str | None = None  # The name of the key.
     idempotency_key: str | None = None
-    runs: int = 0  # Ray jobs that it has taken so far.
+    runs: int = 0  # How often it has been started.
 
     def save(self, storage: Storage) -> None:
         self.updated_at = now()

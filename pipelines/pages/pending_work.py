@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cluster.settings import Lane, Pool
-from pipelines.pages.transitions import due_lane
+from pipelines.pages.transitions import AtJobStart, LanePolicy, next_lane
 from pipelines.sources.files import DiscoveredSource
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Listed, Routed
@@ -14,10 +14,8 @@ from pipelines.store.state import DocumentState, PageState
 
 @dataclass(frozen=True)
 class PendingWork:
-    lanes: tuple[Lane, ...]
-    upgrade: bool = False
+    policy: LanePolicy
     has_passwords: bool = False
-    ocr_first: bool = False
 
     def needs_opening(self, catalogue: Catalogue, key: str) -> bool:
         doc_id = catalogue.sources[key].doc_id
@@ -54,4 +52,4 @@ class PendingWork:
         return not (unsealed or unembedded or any(self.needs_work(catalogue, one.source.key) for one in found))
 
     def _due(self, page: PageState) -> Lane | None:
-        return due_lane(page, self.lanes, self.upgrade, self.ocr_first)
+        return next_lane(page, AtJobStart(), self.policy)

@@ -1,14 +1,12 @@
-"""What becomes of a page after a lane's turn: its reading stands, gives way, or goes on to another lane."""
-
-from collections.abc import Collection
+"""The journal entry for what came of a page in a lane: a reading, a blank page or a failure."""
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cluster.settings import VISION_LANES, Lane, ReadingSettings
+from cluster.settings import Lane, ReadingSettings
 from pipelines.model.page import Content, PageFacts, Route
 from pipelines.model.reading import Reading, Timings
-from pipelines.pages.transitions import better_lane, lane_for
+from pipelines.pages.transitions import AfterReading, LanePolicy, next_lane
 from pipelines.routing.ocr import route_after_ocr
 from pipelines.store.events import Entry, read_entry
 from pipelines.store.state import PageState
@@ -50,28 +48,13 @@ def blank_entry(doc_id: str, page: int, state: PageState, rendered: Rendered) ->
     return read_entry(doc_id, Reading(page, "text", BLANK, content, rendered.facts, timings), replaces=state.reading)
 
 
-def lane_entry(
-    doc_id: str, reading: Reading, state: PageState, lanes: Collection[Lane], settings: ReadingSettings
-) -> Entry:
+def lane_entry(doc_id: str, reading: Reading, state: PageState, policy: LanePolicy, settings: ReadingSettings) -> Entry:
     low = reading.content.confidence < settings.low_confidence
-    due = lane_after(reading.lane, state, lanes) if low else None
     if reading.lane == "ocr" and state.pixels_unread:
         reading = replace(reading, route=route_after_ocr(reading.route, reading.content, settings.quality))
-        wanted = lane_for(reading.route, lanes)
-        due = wanted if wanted in VISION_LANES and reading.route.fallback == "ocr" else due
-    return read_entry(
-        doc_id, reading, replaces=state.reading, low=low, due=due, rejected=_is_worse(reading, low, state)
-    )
-
-
-def lane_after(lane: Lane, state: PageState, lanes: Collection[Lane]) -> Lane | None:
-    """Up through the models. If they all do badly and OCR has not had its turn, it may yet do better."""
-    if lane == "ocr" and (state.tried in VISION_LANES or state.lane in VISION_LANES):
-        return None
-    needs_pixels = state.route is not None and state.route.fallback == "ocr"
-    had_ocr = state.lane == "ocr" or state.ocr_reading is not None
-    last_resort = lane in VISION_LANES and "ocr" in lanes and needs_pixels and not had_ocr
-    return better_lane(lane, lanes) or ("ocr" if last_resort else None)
+    due = next_lane(state, AfterReading(reading.lane, reading.route, low), policy)
+    rejected = _is_worse(reading, low, state)
+    return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due, rejected=rejected)
 
 
 def _is_worse(reading: Reading, low: bool, state: PageState) -> bool:

@@ -21,7 +21,7 @@ from pipelines.pages.prepare import prepare_page
 from pipelines.pages.results import Failed, Rendered, failure_entry
 from pipelines.pages.shards import Shard
 from pipelines.pages.survey import survey_page
-from pipelines.pages.transitions import better_lane, first_lane, lane_for, outranks
+from pipelines.pages.transitions import AfterRendering, AfterSurvey, LanePolicy, TextLayer, next_lane
 from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View, view_of
@@ -41,11 +41,8 @@ class Steps(Struct, frozen=True):
     passwords: tuple[SecretStr, ...] = ()
 
     @property
-    def ocr_first(self) -> bool:
-        return self.settings.lanes.ocr.first is not False
-
-    def first_lane(self, route: Route) -> Lane | None:
-        return first_lane(route, self.lanes, self.ocr_first)
+    def policy(self) -> LanePolicy:
+        return LanePolicy(self.lanes, ocr_first=self.settings.lanes.ocr.first is not False)
 
     def inspect(self, found: DiscoveredSource) -> Inspection:
         """Raises SourceUnavailableError if the bytes cannot be had, or are past a limit. Hashing comes last."""
@@ -101,8 +98,8 @@ class Steps(Struct, frozen=True):
         return Rendered(prepared.route, facts, prepared.scan is None, time.perf_counter() - start, moved_to), payload
 
     def _moved_to(self, surveyed: Route, rendered: Route, lane: Lane) -> Lane | None:
-        better = self.first_lane(rendered) if lane == "ocr" else lane_for(rendered, self.lanes)
-        return better if rendered != surveyed and outranks(better, lane) else None
+        due = next_lane(PageState(surveyed), AfterRendering(lane, rendered), self.policy)
+        return None if due == lane else due
 
     @contextmanager
     def _opened(self, files: Sequence[File]) -> Iterator[tuple[Document, Watchdog]]:
@@ -149,21 +146,22 @@ class Steps(Struct, frozen=True):
             content = survey.content and with_language(survey.content, shard.language)
         except Exception as error:
             return failure_entry(shard.doc_id, page, state, "text", _failed(error))
-        due = self.first_lane(survey.route)
         if content is not None and ("text" in self.lanes or not content.blocks):
             timings = Timings(parse_s=time.perf_counter() - start)
-            reading = Reading(page, "text", survey.route, content, survey.facts, timings)
-            return self._layer_entry(shard.doc_id, reading, state, due)
-        if due is None or due == "text":
-            failed = Failed("no_lane", "the page has no usable text layer, and this job has no lane that reads pixels")
-            return failure_entry(shard.doc_id, page, replace(state, route=survey.route), "text", failed, survey.facts)
-        return Entry(Routed(shard.doc_id, page, survey.route, due, after=state.reading))
+            return self._layer_entry(
+                shard.doc_id, Reading(page, "text", survey.route, content, survey.facts, timings), state
+            )
+        if due := next_lane(state, AfterSurvey(survey.route, "unusable"), self.policy):
+            return Entry(Routed(shard.doc_id, page, survey.route, due, after=state.reading))
+        failed = Failed("no_lane", "the page has no usable text layer, and this job has no lane that reads pixels")
+        return failure_entry(shard.doc_id, page, replace(state, route=survey.route), "text", failed, survey.facts)
 
-    def _layer_entry(self, doc_id: str, reading: Reading, state: PageState, due: Lane | None) -> Entry:
-        content = reading.content
-        low = content.confidence < self.settings.reading.low_confidence
-        if due in ("text", None) or not content.blocks:
-            due = better_lane("text", self.lanes) if low and content.blocks else None
+    def _layer_entry(self, doc_id: str, reading: Reading, state: PageState) -> Entry:
+        low = reading.content.confidence < self.settings.reading.low_confidence
+        layer: TextLayer = "doubtful" if low else "sure"
+        if reading.status == "blank":
+            layer = "blank"
+        due = next_lane(state, AfterSurvey(reading.route, layer), self.policy)
         return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due)
 
 

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pipelines.model.reading import Reading
 from pipelines.review.document_list import document_in
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.storage import Storage
-from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.contents import Contents
 from pipelines.store.state import DocumentState
+from pipelines.store.tables.keys import table_key
 from pipelines.store.tables.rows import reading_id, reading_of
-from pipelines.store.tables.schemas import open_parquet, table_key, unless_unreadable
+from pipelines.store.tables.schemas import open_parquet, unless_unreadable
 
 if TYPE_CHECKING:
     from pipelines.corpus import Corpus

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from cluster.settings import Lane
 from pipelines.model.reading import Reading
+from pipelines.storage.errors import OutdatedError
 from pipelines.store.catalogue_view import copy_of
-from pipelines.store.contents import OutdatedError
 from pipelines.store.state import DocumentState
 from pipelines.store.tables.rows import reading_id
 

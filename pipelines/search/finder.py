@@ -21,8 +21,9 @@ from pipelines.search.query import parse_query
 from pipelines.search.ranking import Ranked, reranked, retrieve
 from pipelines.search.reranker import Reranker
 from pipelines.search.scope import SearchScope, resolve, tally_within
+from pipelines.storage.errors import OutdatedError
 from pipelines.store.catalogue_view import CatalogueView, copy_of
-from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.contents import Contents
 from pipelines.store.coverage import Coverage, coverage_of
 
 LONGEST_QUESTION = 4000  # Characters.
@@ -49,9 +50,12 @@ class Retrieval(NamedTuple):
 class Finder:
     """Safe to share between threads. Models are loaded when first needed, and run outside every lock."""
 
-    def __init__(self, catalogue_view: CatalogueView, settings: SearchSettings, use_gpu: bool) -> None:
+    def __init__(
+        self, catalogue_view: CatalogueView, settings: SearchSettings, use_gpu: bool, served: bool = False
+    ) -> None:
         self._catalogue_view, self._settings, self._use_gpu = catalogue_view, settings, use_gpu
-        self._merged = CorpusIndex(catalogue_view)
+        self._index = CorpusIndex(catalogue_view, in_background=served)
+        self._warm_embedder: EmbedderSettings | None = None
         contents = Contents(catalogue_view.storage)
         threads = min(os.cpu_count() or 1, MOST_THREADS)
         self._reranker = lru_cache(maxsize=1)(lambda model: Reranker(model, use_gpu, threads))
@@ -59,6 +63,10 @@ class Finder:
         self._own = lru_cache(DOCUMENTS_KEPT)(lambda _doc_id, _embedder: (threading.Lock(), PassageIndex(contents)))
 
     def find(self, request: SearchRequest) -> Retrieval:
+        with self._index.traffic.question():
+            return self._find(request)
+
+    def _find(self, request: SearchRequest) -> Retrieval:
         scope, embedder = self._scope(request)
         query, where = parse_query(request.question), scope.where
         named = self._named_pages(query.pages, where)
@@ -97,13 +105,16 @@ class Finder:
             return None
         return self._reranker(self._settings.reranker).logits(question, texts)
 
-    def warm(self) -> None:
-        Embedder(self._catalogue_view.embedder, self._use_gpu).question("warm")
-        self.logits("warm", ["up"])
-        self._merged.use(lambda _: None)
+    def warm(self, wait_s: float) -> None:
+        if (embedder := self._catalogue_view.embedder) != self._warm_embedder:
+            self.logits("warm", ["up"])
+            Embedder(embedder, self._use_gpu).question("warm")
+            self._warm_embedder = embedder
+        self._index.use(lambda _: None)
+        self._index.await_rebuild(wait_s)
 
     def close(self) -> None:
-        self._merged.close()
+        self._index.close()
 
     def _scope(self, request: SearchRequest) -> tuple[SearchScope, EmbedderSettings]:
         _check(request)
@@ -118,7 +129,7 @@ class Finder:
             return nothing, scope.coverage
         if doc_id := _only(scope.where):
             return self._in_document(doc_id, work), scope.coverage
-        return self._merged.use(work), self._without_lost(scope)
+        return self._index.use(work), self._without_lost(scope)
 
     def _in_document(self, doc_id: str, work: Callable[[PassageIndex], Result]) -> Result:
         lock, index = self._own(doc_id, self._catalogue_view.embedder)
@@ -138,7 +149,7 @@ class Finder:
     def _without_lost(self, scope: SearchScope) -> Coverage:
         """The pages of a document whose files are damaged count as failed."""
         where, coverage = scope.where, scope.coverage
-        lost = self._merged.lost if where.doc_ids is None else self._merged.lost & where.doc_ids
+        lost = self._index.lost if where.doc_ids is None else self._index.lost & where.doc_ids
         if not lost:
             return coverage
         with self._catalogue_view.now() as catalogue:

@@ -6,13 +6,15 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from pipelines.storage import uploads
 from pipelines.storage.errors import StoreError, occupied
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 
@@ -47,7 +49,10 @@ class Disk:
     def read(self, key: str) -> bytes:
         return (self._root / key).read_bytes()
 
-    def open(self, key: str) -> pa.NativeFile:
+    def open(self, key: str) -> "pa.NativeFile":
+        (self._root / key).stat()  # Looking for a file that is not there need not import Arrow.
+        import pyarrow as pa
+
         # Not a Python file: Arrow's threads would touch it while the interpreter ends, which aborts the process.
         return pa.OSFile(bytes(self._root / key))
 

@@ -19,5 +19,9 @@ class OutageError(StoreError):
     """The object store has not answered for as long as the caller would wait."""
 
 
+class OutdatedError(StoreError):
+    """What was asked for is not there. Either the document's state has moved on, or a file was lost."""
+
+
 def occupied(location: str) -> StoreError:
     return StoreError(f"another job is writing to {location}; wait for it to end, or stop it")

@@ -16,7 +16,6 @@ KEY = "corpus.json"
 TOMBSTONES, QUARANTINE = "tombstones", "quarantine"
 WRITERS_FOLDERS = ("documents", "pages", "chunks", "indexes", "history", "journal", TOMBSTONES, QUARANTINE)
 FOLDERS = (*WRITERS_FOLDERS, "jobs", uploads.FOLDER, "audit", "cache")
-SEARCH_CACHE = "search"  # In `local_cache`.
 OWN_NAMES = frozenset({*FOLDERS, KEY, LOCK})
 
 

@@ -6,13 +6,15 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
 
-import pyarrow as pa
 from platformdirs import user_cache_path
 
 from pipelines.storage import s3
 from pipelines.storage.lease import Lease
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Most files are smaller, and take one request. Of larger ones this much is fetched at a time.
 BLOCK_BYTES = 1 << 20
@@ -37,8 +39,10 @@ class Prefix:
     def read(self, key: str) -> bytes:
         return self._bucket.get(self._key(key))[1]
 
-    def open(self, key: str) -> pa.NativeFile:
+    def open(self, key: str) -> "pa.NativeFile":
         found, data = self._bucket.get(self._key(key), (0, BLOCK_BYTES))
+        import pyarrow as pa  # Only now, since looking for a file that is not there needs no Arrow.
+
         if len(data) < found.size:
             return pa.PythonFile(io.BufferedReader(s3.Ranges(self._bucket, found), BLOCK_BYTES), mode="r")
         # Arrow's own memory, which its threads can free without the interpreter.

@@ -2,15 +2,16 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO, Protocol
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, BinaryIO, Protocol
 
 from cluster.errors import UsageError
 from pipelines.storage.disk import Disk
 from pipelines.storage.errors import DamagedError, OutageError, StoreError
 from pipelines.storage.s3 import is_s3
 from pipelines.storage.s3_prefix import Prefix
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 __all__ = ["DamagedError", "Lock", "OutageError", "Storage", "StoreError"]
 
@@ -50,7 +51,7 @@ class Storage:
     def read(self, key: str) -> bytes:
         return self._files.read(key)
 
-    def open(self, key: str) -> pa.NativeFile:
+    def open(self, key: str) -> "pa.NativeFile":
         """For reading parts of a large file. If it is replaced meanwhile, reads give the old bytes or an OSError."""
         return self._files.open(key)
 

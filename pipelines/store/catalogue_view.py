@@ -58,12 +58,18 @@ class CatalogueView:
                 self._follower.refresh()
         self._fresh_at = started
 
+    def current_document(self, doc_id: str) -> DocumentState | None:
+        """A copy, unless it is removed or outdated. Like the next two, this takes no new look at the store."""
+        with self._lock:
+            document = self._follower.catalogue.documents.get(doc_id)
+            return copy_of(document) if document and document.current else None
+
     def title(self, doc_id: str) -> str:
         with self._lock:
             return self._follower.catalogue.documents[doc_id].title
 
     def is_low(self, doc_id: str, page: int) -> bool:
-        """Whether its reading has a low confidence. Like `title`, this takes no new look at the store."""
+        """Whether its reading has a low confidence."""
         with self._lock:
             document = self._follower.catalogue.documents[doc_id]
             return not document.removed and document.pages[page - 1].low

@@ -9,16 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from pipelines.model.reading import Chunk, Passages, Reading
-from pipelines.storage.storage import Storage, StoreError
+from pipelines.storage.errors import OutdatedError
+from pipelines.storage.storage import Storage
 from pipelines.store.events import Embedded, Read
 from pipelines.store.journal import Journal
 from pipelines.store.state import SEALED, DocumentState, PageState
-from pipelines.store.tables.rows import reading_id, reading_of
-from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet, table_key, unless_unreadable
-
-
-class OutdatedError(StoreError):
-    """What was asked for is not there. Either the document's state has moved on, or a file was lost."""
+from pipelines.store.tables.keys import table_key
+from pipelines.store.tables.rows import reading_id, reading_of, row_at
+from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet, unless_unreadable
 
 
 class Contents:
@@ -35,8 +33,8 @@ class Contents:
         groups = sorted({(page - 1) // PAGES_PER_GROUP for page in sealed})
         found: dict[int, Reading] = {}
         for table in self.row_groups("pages", doc_id, groups) if groups else ():
-            wanted = [page in sealed for page in table["page"].to_pylist()]
-            found |= {reading.id: reading for reading in map(reading_of, table.filter(wanted).to_pylist())}
+            rows = (row_at(table, n) for n, page in enumerate(table["page"].to_pylist()) if page in sealed)
+            found |= {reading.id: reading for reading in map(reading_of, rows)}
         states = pages.values()
         if any(state.segment == SEALED and state.reading not in found for state in states):
             raise self._outdated(table_key("pages", doc_id))
@@ -59,7 +57,7 @@ class Contents:
                     ids = parquet.read_row_group(group, ["reading_id"], use_threads=False)["reading_id"].to_pylist()
                     if wanted in ids:
                         rows = parquet.read_row_group(group, use_threads=False)
-                        return reading_of(rows.slice(ids.index(wanted), 1).to_pylist()[0])
+                        return reading_of(row_at(rows, ids.index(wanted)))
         raise self._outdated(table_key("history", doc_id))
 
     def passages(self, document: DocumentState, pages: Sequence[int]) -> list[Passages]:

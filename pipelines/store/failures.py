@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
+from pipelines.model.reading import Reading
+from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
-from pipelines.store.contents import Contents
+from pipelines.store.state import DocumentState
 
 
 class Failure(Struct, frozen=True):
@@ -16,7 +18,7 @@ class Failure(Struct, frozen=True):
     error: str
 
 
-def failures(catalogue: Catalogue, contents: Contents, keys: Collection[str]) -> Iterator[Failure]:
+def failures(catalogue: Catalogue, storage: Storage, keys: Collection[str]) -> Iterator[Failure]:
     """Those of the sources with these keys."""
     seen = set()
     for state in filter(None, map(catalogue.sources.get, keys)):
@@ -30,5 +32,11 @@ def failures(catalogue: Catalogue, contents: Contents, keys: Collection[str]) ->
         if document.inspection.error and not document.removed:
             yield Failure(name, state.doc_id, None, document.inspection.error_code or "", document.inspection.error)
         pages = [number for number, page in enumerate(document.pages, 1) if page.status == "failed" and not page.due]
-        for reading in contents.readings(document, pages):
+        for reading in _readings(storage, document, pages) if pages else ():
             yield Failure(name, state.doc_id, reading.page, reading.error_code or "", reading.error or "")
+
+
+def _readings(storage: Storage, document: DocumentState, pages: list[int]) -> list[Reading]:
+    from pipelines.store.contents import Contents  # With Arrow, which the status of a sound corpus does without.
+
+    return Contents(storage).readings(document, pages)

@@ -3,7 +3,7 @@
 from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import Storage
 from pipelines.store.journal import FOLDER, Journal
-from pipelines.store.tables.schemas import sealed_ids
+from pipelines.store.tables.keys import sealed_ids
 
 
 class Follower:

@@ -1,19 +1,15 @@
 """The journal's files: numbered Parquet segments of events, and a snapshot that stands for the early ones."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import msgspec
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pipelines.storage.storage import DamagedError, Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Embedded, Entry, Event, Read, Tried
 from pipelines.store.state import DocumentState, SourceState
-from pipelines.store.tables.schemas import open_parquet, unless_unreadable
 
 FOLDER = "journal"
 SNAPSHOT = f"{FOLDER}/snapshot.msgpack"
@@ -22,7 +18,7 @@ HORIZON = f"{FOLDER}/horizon.json"
 
 CURE = "`pecia run` or `pecia verify --repair` recovers all that is left"
 
-SEGMENT_SCHEMA = pa.schema([("event", pa.string()), ("body_key", pa.string()), ("body", pa.large_binary())])
+COLUMNS = ["event", "body_key", "body"]
 
 _event_decoder = msgspec.json.Decoder(Event)
 
@@ -50,7 +46,7 @@ class Journal:
         """Takes these documents' bodies out of a segment. Its events stay, for followers that have yet to see them."""
         theirs = [isinstance(one, Read | Tried | Embedded) and one.doc_id in doc_ids for one in self.events(segment)]
         if any(theirs):
-            events, *others = self._read(segment, SEGMENT_SCHEMA.names).values()
+            events, *others = self._read(segment, COLUMNS).values()
             kept = [[None if gone else value for value, gone in zip(one, theirs, strict=True)] for one in others]
             if kept != others:
                 self.storage.write(segment_key(segment), _encoded([events, *kept]))
@@ -58,7 +54,7 @@ class Journal:
     def check(self, segment: int) -> None:
         """Raises DamagedError unless all of it can be read."""
         try:
-            self._read(segment, SEGMENT_SCHEMA.names)
+            self._read(segment, COLUMNS)
         except FileNotFoundError:
             raise self.damaged(segment_key(segment), "is missing") from None
 
@@ -112,13 +108,11 @@ class Journal:
         return dict(zip(columns["body_key"], columns["body"], strict=True))
 
     def _read(self, segment: int, columns: list[str]) -> dict[str, list[Any]]:
-        with (
-            self.storage.open(key := segment_key(segment)) as file,
-            unless_unreadable(lambda: self.damaged(key)),
-            suppress(FileNotFoundError),  # On S3, it was deleted or scrubbed between two ranges.
-        ):
-            return dict(open_parquet(file).read(columns, use_threads=False).select(columns).to_pydict())
-        return self._read(segment, columns)
+        with self.storage.open(key := segment_key(segment)) as file:
+            from pipelines.store.segment_files import columns_of
+
+            found = columns_of(file, columns, lambda: self.damaged(key))
+        return self._read(segment, columns) if found is None else found
 
 
 def segment_key(segment: int) -> str:
@@ -126,11 +120,9 @@ def segment_key(segment: int) -> str:
 
 
 def _encoded(columns: Sequence[Sequence[object]]) -> bytes:
-    sink, table = pa.BufferOutputStream(), pa.table(columns, schema=SEGMENT_SCHEMA)
-    pq.write_table(
-        table, sink, compression="zstd", use_dictionary=False, write_statistics=False, write_page_checksum=True
-    )
-    return bytes(sink.getvalue().to_pybytes())
+    from pipelines.store.segment_files import encoded
+
+    return encoded(columns)
 
 
 def _body_key(kind: type[Read | Tried | Embedded], reading: int) -> str:

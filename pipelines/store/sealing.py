@@ -18,8 +18,9 @@ from pipelines.store.repair.quarantine import quarantine_key
 from pipelines.store.state import SEALED, DocumentState
 from pipelines.store.tables import schemas
 from pipelines.store.tables.faiss_index import VectorIndex
+from pipelines.store.tables.keys import document_keys, index_key, table_key, tombstone_key
 from pipelines.store.tables.rows import ORIGIN, Origin, Row, chunk_row, document_row, page_row, reading_id
-from pipelines.store.tables.schemas import index_key, table_key, table_writer
+from pipelines.store.tables.schemas import table_writer
 
 
 def seal(contents: Contents, document: DocumentState, dimension: int) -> Entry:
@@ -44,8 +45,8 @@ def write_row(storage: Storage, document: DocumentState) -> None:
 
 
 def erase(storage: Storage, doc_id: str) -> None:
-    storage.write(schemas.tombstone_key(doc_id), b"")
-    keys = schemas.document_keys(doc_id)
+    storage.write(tombstone_key(doc_id), b"")
+    keys = document_keys(doc_id)
     storage.delete(*keys, *map(quarantine_key, keys))
 
 

@@ -8,8 +8,9 @@ from pipelines.model.reading import Reading
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.contents import Contents
 from pipelines.store.state import DocumentState
+from pipelines.store.tables.keys import table_key
 from pipelines.store.tables.rows import reading_of
-from pipelines.store.tables.schemas import PAGES_PER_GROUP, table_key
+from pipelines.store.tables.schemas import PAGES_PER_GROUP
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""Brings a corpus's list of sources up to date with what a job found. A place that is away has lost no file."""
+"""Brings a corpus's list of sources up to date with what a job found. A place that is away has lost no file.
+
+These look at disks that may hang, so they run in a thread while the catalogue changes. An entry that is out of date by
+then is not taken.
+"""
 
 import os
 from collections import Counter
@@ -40,7 +44,7 @@ def moving_entries(catalogue: Catalogue, found: DiscoveredSource) -> list[Entry]
         return []
     new, copies = state.source, catalogue.documents[state.doc_id].sources
     earlier = {one.source.key: one.source for one in catalogue.namesakes(new) if one.doc_id}
-    for key, old in islice(copies.items(), MOST_COPIES_CHECKED):
+    for key, old in islice(list(copies.items()), MOST_COPIES_CHECKED):
         if key != new.key and os.path.basename(key) == os.path.basename(new.key):
             earlier[key] = old
     for key, old in earlier.items():
@@ -60,7 +64,7 @@ def _of_other_batches(catalogue: Catalogue, found: Sequence[DiscoveredSource]) -
     """
     pairs = [(old.source, one.source) for one in found for old in catalogue.namesakes(one.source) if old.doc_id]
     moved, places = {old.root for old, new in pairs if old.stamp == new.stamp}, Places()
-    files = Counter(state.source.root for state in catalogue.sources.values()) if pairs else Counter()
+    files = Counter(state.source.root for state in list(catalogue.sources.values())) if pairs else Counter()
     others = {old.key: old for old, _ in pairs if old.root not in moved and files[old.root] > 1}
     return [old for old in others.values() if places.is_gone(old)]
 
@@ -69,5 +73,6 @@ def _abandoned(catalogue: Catalogue, found: Sequence[DiscoveredSource]) -> list[
     """Left unopened by a job that was stopped, and gone since. They would keep coverage incomplete for ever."""
     places, names = Places(), {one.source.name for one in found}
     is_there = cache(lambda root: places[root].holds_anything(root))
-    leftovers = (catalogue.sources[key].source for key in catalogue.unopened - {one.source.key for one in found})
+    states = map(catalogue.sources.get, catalogue.unopened - {one.source.key for one in found})
+    leftovers = (state.source for state in states if state)
     return [one for one in leftovers if (one.name in names or is_there(one.root)) and places.is_gone(one)]

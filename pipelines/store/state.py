@@ -59,6 +59,8 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
     @property
     def pixels_unread(self) -> bool:
         """OCR has not read it, and no model has had its turn."""
+        if self.tried in VISION_LANES:
+            return False
         return self.lane in (None, "text") or (self.lane == "ocr" and self.status == "failed")
 
     @property

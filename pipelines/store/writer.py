@@ -1,19 +1,21 @@
 """The one process that appends to a corpus's journal."""
 
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
-from pipelines.storage.header import SEARCH_CACHE, WRITERS_FOLDERS
+from pipelines.storage import search_cache
+from pipelines.storage.header import WRITERS_FOLDERS
 from pipelines.storage.storage import DamagedError, Storage, StoreError
-from pipelines.store.events import Entry, Removed
+from pipelines.store.events import Embedded, Entry, Opened, Read, Removed, Tried
 from pipelines.store.repair.recovery import Mended, checked_follower, recover
 from pipelines.store.tables.schemas import write_empty_tables
 
 # A snapshot costs as much as the corpus is large, so it waits for as many events as that has parts, or this many.
 LEAST_EVENTS_PER_SNAPSHOT = 2000
-EVENTS_PER_SNAPSHOT_AT_REST = 200  # Whoever opens the corpus next replays them.
+# At rest it comes sooner, since whoever opens the corpus next replays the events since.
+LEAST_EVENTS_AT_REST, SHARE_AT_REST = 200, 1 / 32
+SEGMENTS_FOR_FOLLOWERS = 32  # A follower that is no further behind need not load the snapshot.
 
 
 class Writer:
@@ -66,28 +68,27 @@ class Writer:
         self._lock.check()  # A successor who came meanwhile may not have seen the segment.
         self._segment += 1
         self._events_since_snapshot += len(kept)
-        parts = self.catalogue.whole.tally.total() + len(self.catalogue.sources)
         if any(isinstance(entry.event, Removed) for entry in kept):
             self._scrub()
-        elif self._events_since_snapshot >= max(LEAST_EVENTS_PER_SNAPSHOT, parts):
-            self.checkpoint()
+        elif self._events_since_snapshot >= max(LEAST_EVENTS_PER_SNAPSHOT, self._parts):
+            self.checkpoint(SEGMENTS_FOR_FOLLOWERS)
         return taken
 
-    def checkpoint(self) -> None:
-        """Write a snapshot, and delete the segments that nothing needs any more."""
+    def checkpoint(self, keep: int = 0) -> None:
+        """Write a snapshot, and delete the segments that nothing needs any more, but for the last `keep`."""
         self._lock.check()
         if self._segment > self._journal.horizon():
             self._journal.save(self._segment, self.catalogue)
         self._events_since_snapshot = 0
         spare = set(self._journal.segments()) - self.catalogue.segments()
-        self._journal.delete([segment for segment in spare if segment <= self._segment])
+        self._journal.delete([segment for segment in spare if segment <= self._segment - keep])
 
     def pause(self) -> None:
         """Lets go of the lock but keeps the catalogue, so that the next small change need not load it again."""
         try:
             if not self._fault:
-                if self._events_since_snapshot >= EVENTS_PER_SNAPSHOT_AT_REST:
-                    self.checkpoint()
+                if self._events_since_snapshot >= max(LEAST_EVENTS_AT_REST, SHARE_AT_REST * self._parts):
+                    self.checkpoint(SEGMENTS_FOR_FOLLOWERS)
                 self._left_as = self._journal_now()
         finally:
             self._lock.release()
@@ -122,13 +123,31 @@ class Writer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def _parts(self) -> int:
+        return self.catalogue.whole.tally.total() + len(self.catalogue.sources)
+
     def _journal_now(self) -> tuple[int, list[int]]:
         return self._journal.horizon(), self._journal.segments()
 
     def _scrub(self) -> None:
         """Takes removed documents' text out of the files that they share with others. Sealing deletes their own."""
-        shutil.rmtree(self._storage.local_cache / SEARCH_CACHE, ignore_errors=True)
-        self.checkpoint()
+        search_cache.purge(self._storage.local_cache / search_cache.FOLDER)
         removed = {doc_id for doc_id, document in self.catalogue.documents.items() if document.removed}
+        self.checkpoint(self._last_segments_free_of(removed))
         for segment in self.catalogue.segments():
             self._journal.scrub(segment, removed)
+
+    def _last_segments_free_of(self, doc_ids: set[str]) -> int:
+        """How many of the latest segments hold neither text nor metadata of these documents."""
+        for count in range(SEGMENTS_FOR_FOLLOWERS):
+            try:
+                events = self._journal.events(self._segment - count)
+            except FileNotFoundError:
+                return count
+            for event in events:
+                if isinstance(event, Opened) and event.inspection.doc_id in doc_ids:
+                    return count
+                if isinstance(event, Read | Tried | Embedded) and event.doc_id in doc_ids:
+                    return count
+        return SEGMENTS_FOR_FOLLOWERS

@@ -47,6 +47,9 @@ class Backend(Protocol):
 
     def job(self, corpus: str, job_id: str) -> JobRecord | None: ...
 
+    async def job_change(self, corpus: str, known: JobRecord) -> None:
+        """Returns when the job may differ from `known`, and after a few seconds at the latest."""
+
     def submit(
         self, corpus: str, order: Order, by: str, passwords: Sequence[str] = (), idempotency_key: str | None = None
     ) -> JobRecord:

@@ -1,16 +1,17 @@
-"""What stands behind the HTTP API on a cluster: the corpora's keepers, and the service's scheduler if there is one."""
+"""What stands behind the HTTP API on a cluster: the corpora's writers, and the service's scheduler if there is one."""
 
+import asyncio
 import logging
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, ParamSpec, TypeVar
 
 import ray
 from msgspec.structs import replace
-from ray.exceptions import OutOfMemoryError, RayTaskError, WorkerCrashedError
 
 from cluster.errors import BusyError, ConflictError, NotFoundError, PeciaError
 from cluster.placement.hardware import holds_gpu
@@ -18,7 +19,8 @@ from cluster.placement.plan import Plan
 from cluster.settings import Lane, Settings
 from pipelines.corpus import Corpus
 from pipelines.flow.actor_names import SCHEDULER, named, open_corpora, writer_name
-from pipelines.flow.actors import ActorLostError, on_this_node, wait
+from pipelines.flow.actors import ActorLostError, wait
+from pipelines.flow.isolation import CrashError, isolated_here
 from pipelines.flow.writer_actor import CorpusWriterActor
 from pipelines.job_records.orders import Order
 from pipelines.job_records.records import Action, JobRecord, stored_log
@@ -35,6 +37,7 @@ Result = TypeVar("Result")
 WARM_EVERY_S = 2
 FRESH_S = 0.5
 RESTART_S = 5
+STORED_JOB_POLL_S = 0.5  # A `pecia run` tells of its progress only in its record's file.
 STEPS_AT_ONCE = 4  # Each takes a process.
 
 
@@ -65,7 +68,7 @@ class RayBackend:
         location = self._named(name).location
         with self._opening(location):
             if not (corpus := self._opened.get(location)):
-                corpus = Corpus(location, self.settings, writer=self._writer, use_gpu=self._use_gpu)
+                corpus = Corpus(location, self.settings, writer=self._writer, use_gpu=self._use_gpu, served=True)
                 self._opened[location] = corpus
             return corpus
 
@@ -77,6 +80,14 @@ class RayBackend:
     def job(self, corpus: str, job_id: str) -> JobRecord | None:
         own: JobRecord | None = self._ask("job", corpus, job_id) if self.takes_jobs() else None
         return own or self._stored_jobs(self._named(corpus)).one(job_id)
+
+    async def job_change(self, corpus: str, known: JobRecord) -> None:
+        if known.order and self.takes_jobs():
+            with suppress(ActorLostError):
+                scheduler = await asyncio.to_thread(named, SCHEDULER, "the service's scheduler")
+                await scheduler.job_change(corpus, known)
+                return
+        await asyncio.sleep(STORED_JOB_POLL_S)
 
     def submit(
         self, corpus: str, order: Order, by: str, passwords: Sequence[str] = (), idempotency_key: str | None = None
@@ -91,7 +102,7 @@ class RayBackend:
         if record.order:
             record = self._ask("control", corpus, job_id, action, passwords)
         elif action == "cancel" and record.state == "running":
-            wait(self._keeper(corpus).cancel(job_id))
+            wait(self._writer_actor(corpus).cancel(job_id))
             record = replace(record, state="cancelled")
         else:
             raise ConflictError(f"job {job_id} belongs to a `pecia run`; run that command again to go on with it")
@@ -103,22 +114,21 @@ class RayBackend:
         return stored + str(self._ask("output", job_id) if self.takes_jobs() else "")
 
     def commit(self, corpus: str, entries: Sequence[Entry]) -> list[bool]:
-        return wait(self._keeper(corpus).amend(entries))
+        try:
+            return wait(self._writer_actor(corpus).commit(entries))
+        except ActorLostError as error:
+            raise BusyError(f"{error}; try again in a moment", RESTART_S) from error
 
     def parse(self, data: bytes, order: Order, passwords: Sequence[str] = ()) -> tuple[Inspection, list[Reading]]:
         result: tuple[Inspection, list[Reading]] = self._ask("parse", data, order, passwords)
         return result
 
     def isolated(self, step: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
-        task: Any = _call.options(name=step.__name__, scheduling_strategy=on_this_node())
         try:
             with self._steps:
-                result: Result = ray.get(task.remote(step, *arguments))
-        except RayTaskError as error:
-            raise error.cause from None
-        except (WorkerCrashedError, OutOfMemoryError) as error:
+                return wait(isolated_here(step, *arguments, **_))
+        except CrashError as error:
             raise PeciaError("opening the source file crashed, or took too long") from error
-        return result
 
     def _ask(self, method: str, *arguments: object) -> Any:
         if not self.takes_jobs():
@@ -128,9 +138,9 @@ class RayBackend:
         except ActorLostError as error:
             raise BusyError(f"{error}; try again in a moment", RESTART_S) from error
 
-    def _keeper(self, corpus: str) -> CorpusWriterActor:
-        keeper: CorpusWriterActor = named(writer_name(self._named(corpus).location), "the corpus's writer")
-        return keeper
+    def _writer_actor(self, corpus: str) -> CorpusWriterActor:
+        actor: CorpusWriterActor = named(writer_name(self._named(corpus).location), "the corpus's writer")
+        return actor
 
     def _named(self, name: str) -> Storage:
         if storage := self._corpora.get(name) or self._look_for_corpora().get(name):
@@ -164,9 +174,3 @@ class RayBackend:
                     logging.getLogger("ray.serve").exception("cannot bring the indexes of %s up to date", name)
             self._ready = self._ready or bool(corpora)
             time.sleep(max(0.1, WARM_EVERY_S - (time.monotonic() - start)))
-
-
-# It claims no core, since a person is waiting and a job's steps would have them all.
-@ray.remote(num_cpus=0, max_retries=0)
-def _call(step: Callable[..., Any], *arguments: Any) -> Any:
-    return step(*arguments)

@@ -80,7 +80,7 @@ def test_the_version_of_libcuda_is_that_of_the_first_on_the_path(tmp_path):
     source = "int cuDriverGetVersion(int *version) { *version = 13010; return 0; }"
     command = ["gcc", "-shared", "-x", "c", "-", "-o", tmp_path / "libcuda.so.1"]
     subprocess.run(command, input=source, text=True, check=True)
-    program = "from cluster.nvidia import loadable_cuda; print(loadable_cuda())"
+    program = "from cluster.placement.nvidia import loadable_cuda; print(loadable_cuda())"
     environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) == "13\n"
 

@@ -11,7 +11,7 @@ from pipelines.model.source import Source
 from pipelines.search.filters import Filters
 from pipelines.storage.storage import Storage
 from pipelines.store.events import Entry, Listed, Removed, read_entry
-from pipelines.store.tables.schemas import index_key
+from pipelines.store.tables.keys import index_key
 from tests.corpora import TEXT_ROUTE, add_document, open_writer, read_page
 from tests.questions import NO_RERANKER, add_read, finish, make_archive, places
 

@@ -11,6 +11,7 @@ from cluster.settings import LANES
 from examples.archive import typeset
 from pipelines.model.reading import Reading
 from pipelines.pages.pending_work import PendingWork
+from pipelines.pages.transitions import LanePolicy
 from pipelines.store.events import read_entry
 from serve_apps.api.app import make_api
 from tests.backends import keys_from
@@ -107,7 +108,7 @@ def test_a_correction_survives_reruns_upgrades_and_a_lane_that_was_under_way(des
     desk.post(2, "correction", blocks=MENDED)
     desk.seal()
     with desk.writing() as (writer, document):
-        assert 2 not in [event.page for event, _ in PendingWork(LANES, upgrade=True).rerouting(document)]
+        assert 2 not in [event.page for event, _ in PendingWork(LanePolicy(LANES, upgrade=True)).rerouting(document)]
         assert document.pages[1].due is None
         late = Reading(2, "dense", SCAN_ROUTE, content_of("something else"))
         entries = [read_entry(desk.doc_id, late, replaces=before) for before in (seen, document.pages[1].reading)]
@@ -162,7 +163,7 @@ def test_a_page_goes_to_the_next_better_lane_as_a_job(desk):
     assert {job.order.documents for job in desk.backend.jobs("archive")} == {(desk.doc_id,)}
     assert desk.queue() == [2, 3, 4]
     with desk.writing() as (_, document):
-        assert PendingWork(LANES).rerouting(document) == []
+        assert PendingWork(LanePolicy(LANES)).rerouting(document) == []
 
 
 @pytest.mark.parametrize("obstacle", ["no jobs", "moved", "busy"])

@@ -40,9 +40,10 @@ def status(
     if isinstance(place := place_of(url, corpus), Served):
         result = place.client.status(place.name)
     else:
-        from pipelines.corpus import Corpus
+        from pipelines.status import corpus_status
+        from pipelines.store.catalogue_view import CatalogueView
 
-        result = Corpus(place.location).status()
+        result = corpus_status(CatalogueView(place))
     print_json(result) if as_json else print_status(terminal().out, result)
 
 

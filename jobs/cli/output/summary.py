@@ -1,43 +1,32 @@
 """Results in words, for people. With --json, programs get the same facts."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 from rich.console import Console
 
 from jobs.cli.output.answers import extent
 from jobs.cli.output.terminal import counted, duration, printable
 from pipelines.search.results import Status
-from pipelines.sources.files import DiscoveredSource
-from pipelines.store.contents import Contents
 from pipelines.store.coverage import LaneStatus, coverage_of, lane_statuses
-from pipelines.store.failures import Failure, failures
-from pipelines.store.follower import Follower
-from pipelines.store.state import Tally
+from pipelines.store.failures import Failure
+from pipelines.store.job_summary import FAILURES_LISTED, JobSummary
 
 FINISHED_WITH_FAILURES = 3
-FAILURES_LISTED = 50
 
 
-def print_summary(console: Console, follower: Follower, found: Sequence[DiscoveredSource], elapsed_s: float) -> int:
+def print_summary(console: Console, summary: JobSummary, elapsed_s: float) -> int:
     """Returns the job's exit status."""
-    catalogue = follower.catalogue
-    keys = [one.source.key for one in found if one.source.key in catalogue.sources]  # Another job may find one gone.
-    doc_ids = {doc_id for key in keys if (doc_id := catalogue.sources[key].doc_id)}
-    removed = {doc_id for doc_id in doc_ids if catalogue.documents[doc_id].removed}
-    doc_ids -= removed
-    tally: Tally = Counter(page.kind for doc_id in doc_ids for page in catalogue.documents[doc_id].pages)
-    coverage = coverage_of(tally)
+    tally, coverage = summary.pages, coverage_of(summary.pages)
     read = Counter({page: n for page, n in tally.items() if page.status == "read"})
     parts = [f"{lane.done:,} {name}" for name, lane in lane_statuses(read, {}).items() if lane.done]
     blank = coverage.pages_searched - read.total()
     parts += [f"{n:,} {word}" for n, word in ((blank, "blank"), (coverage.pages_failed, "failed")) if n]
     pages = counted(coverage.pages_total, "page") + (f" ({', '.join(parts)})" if parts else "")
-    console.print(f"Done in {duration(elapsed_s)}: {counted(len(doc_ids), 'document')}, {pages}.")
-    if removed:
-        console.print(f"Left out: {counted(len(removed), 'document')} that `pecia remove` took from the corpus.")
-    if kept := sum(page.lane_failed for doc_id in doc_ids for page in catalogue.documents[doc_id].pages):
+    console.print(f"Done in {duration(elapsed_s)}: {counted(summary.documents, 'document')}, {pages}.")
+    if removed := summary.documents_removed:
+        console.print(f"Left out: {counted(removed, 'document')} that `pecia remove` took from the corpus.")
+    if kept := summary.pages_kept_after_failure:
         console.print(
             f"The vision model failed on {counted(kept, 'page')}, where the earlier reading stands. "
             "The `error` column of history/ says why. Add --upgrade to try again."
@@ -45,8 +34,8 @@ def print_summary(console: Console, follower: Follower, found: Sequence[Discover
     if coverage.pages_low_confidence:
         low = counted(coverage.pages_low_confidence, "page")
         console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")
-    failed = _print_failures(console, failures(catalogue, Contents(follower.storage), keys))
-    return FINISHED_WITH_FAILURES if failed else 0
+    _print_failures(console, summary.failures)
+    return FINISHED_WITH_FAILURES if summary.failures else 0
 
 
 def print_status(console: Console, status: Status) -> None:
@@ -75,8 +64,7 @@ def print_lane(console: Console, name: str, lane: LaneStatus) -> None:
         console.print(f"  {name:<9}{', '.join(parts)}")
 
 
-def _print_failures(console: Console, found: Iterable[Failure]) -> bool:
-    shown = list(islice(found, FAILURES_LISTED + 1))
+def _print_failures(console: Console, shown: Sequence[Failure]) -> None:
     if shown:
         console.print("Failed:")
     for failure in shown[:FAILURES_LISTED]:
@@ -84,4 +72,3 @@ def _print_failures(console: Console, found: Iterable[Failure]) -> bool:
         console.print(f"  {printable(failure.document)}{page}: {printable(failure.error)}")
     if len(shown) > FAILURES_LISTED:
         console.print("  ... and more. The `error` columns of documents/ and pages/ have them all.")
-    return bool(shown)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
+from typing import IO
 
 from rich.console import Console
 
@@ -56,4 +57,8 @@ def duration(seconds: float) -> str:
 
 def _console(descriptor: int) -> Console:
     stream = os.fdopen(os.dup(descriptor), "w", encoding="utf-8", errors="backslashreplace", buffering=1)
+    return plain_console(stream)
+
+
+def plain_console(stream: IO[str]) -> Console:
     return Console(file=stream, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -19,9 +19,9 @@ from msgspec import Struct
 
 from pipelines.search.index.keywords import FOLDERS
 from pipelines.search.index.passage_index import SavedIndex
-from pipelines.storage.header import SEARCH_CACHE
+from pipelines.storage import search_cache
+from pipelines.storage.search_cache import STATE
 
-STATE = "state.msgpack"
 LEAST_FREE_BYTES = 16 << 20
 FORMAT = 1  # Raise it when terms, the schema or what is saved change. Older slots are then ignored.
 
@@ -44,17 +44,17 @@ class _State(Struct):
 class Slot:
     """Outside the corpus, and gone when released, if the corpus cannot be written or its disk is full."""
 
-    def __init__(self, local_cache: Path, embedder: str) -> None:
-        self._cache, self._embedder = local_cache / SEARCH_CACHE, embedder
+    def __init__(self, local_cache: Path, embedder: str, self_purging: bool = False) -> None:
+        self._cache, self._embedder = local_cache / search_cache.FOLDER, embedder
         self._stamps: dict[str, _Stamp] = {}
         self._lock: FileLock | None = None
         try:
-            self.folder = self._cache / secrets.token_hex(8)
+            self.folder = self._cache / f"{search_cache.SELF_PURGING if self_purging else ''}{secrets.token_hex(8)}"
             self._cache.mkdir(parents=True, exist_ok=True)
             if shutil.disk_usage(self._cache).free < LEAST_FREE_BYTES:
                 raise OSError("the disk is full")
-            lock = FileLock(self.folder.with_suffix(".lock"), thread_local=False)
-            lock.acquire()
+            lock = search_cache.lock_of(self.folder)
+            lock.acquire(timeout=-1)
             self.folder.mkdir()
             self._lock = lock
         except (OSError, NotImplementedError):
@@ -93,10 +93,7 @@ class Slot:
         for name in self._stamps.keys() - stamps.keys() - set(names):
             (self.folder / name).unlink(missing_ok=True)
         self._stamps = stamps
-        for other in {path.with_suffix("") for path in self._cache.iterdir()} - {self.folder}:
-            with suppress(OSError), FileLock(other.with_suffix(".lock"), timeout=0) as lock:
-                shutil.rmtree(other, ignore_errors=True)
-                os.unlink(lock.lock_file)
+        search_cache.delete_unused(self._cache, but=self.folder)
 
     def release(self, keep: bool = True) -> None:
         if not (keep and self._lock):

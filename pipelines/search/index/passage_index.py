@@ -32,6 +32,10 @@ class PassageIndex:
     def doc_ids(self) -> list[str]:
         return list(self._held)
 
+    def has_held(self, doc_id: str) -> bool:
+        """Also if it has been dropped, which only hides it."""
+        return doc_id in self._held
+
     def update(self, document: DocumentState) -> bool:
         """False if there was nothing to do. If it raises OutdatedError, the next update does the rest."""
         doc_id, pages = document.doc_id, document.pages

@@ -15,8 +15,9 @@ from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
 from pipelines.store.state import DocumentState
 from pipelines.store.tables.faiss_index import VectorIndex, Vectors
+from pipelines.store.tables.keys import index_key, table_key
 from pipelines.store.tables.rows import reading_id
-from pipelines.store.tables.schemas import PAGES_PER_GROUP, index_key, open_parquet, table_key
+from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet
 
 Page = tuple[str, int]  # A document's id and a page's number.
 

@@ -12,7 +12,7 @@ from pipelines.store.follower import Follower
 from pipelines.store.journal import Journal, segment_key
 from pipelines.store.repair.quarantine import keep_copy
 from pipelines.store.repair.salvage import Salvage
-from pipelines.store.tables.schemas import sealed_ids
+from pipelines.store.tables.keys import sealed_ids
 
 # A new journal's first number comes from the clock. No writer is as quick, so it is ahead of every follower.
 SEGMENTS_PER_S = 100

@@ -18,7 +18,7 @@ from pipelines.store.catalogue import Catalogue
 from pipelines.store.contents import Contents
 from pipelines.store.repair.sealed_state import SealedPage, SealedState, remains_of
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState
-from pipelines.store.tables.schemas import sealed_ids
+from pipelines.store.tables.keys import sealed_ids
 
 READS_AT_ONCE = 8
 

@@ -10,8 +10,9 @@ from pipelines.model.page import Route
 from pipelines.model.source import Inspection, Source
 from pipelines.storage.storage import DamagedError, Storage
 from pipelines.store.state import PageState
+from pipelines.store.tables.keys import table_key
 from pipelines.store.tables.rows import ORIGIN, Origin, Row
-from pipelines.store.tables.schemas import open_parquet, table_key, unless_unreadable
+from pipelines.store.tables.schemas import open_parquet, unless_unreadable
 
 _PAGE_COLUMNS = [
     *("page", "reading_id", "read_at", "status", "error_code", "confidence", "corrected_by"),

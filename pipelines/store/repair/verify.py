@@ -8,8 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.storage import DamagedError, Storage
-from pipelines.store.contents import Contents, OutdatedError
+from pipelines.store.contents import Contents
 from pipelines.store.events import Entry, Lost, Unembedded, read_entry
 from pipelines.store.follower import Follower
 from pipelines.store.journal import CURE
@@ -20,8 +21,8 @@ from pipelines.store.sealing import erase, write_row
 from pipelines.store.state import SEALED, DocumentState
 from pipelines.store.tables import schemas
 from pipelines.store.tables.faiss_index import VectorIndex
+from pipelines.store.tables.keys import document_keys, index_key, table_key
 from pipelines.store.tables.rows import reading_id, reading_of
-from pipelines.store.tables.schemas import index_key, table_key
 
 UNREADABLE = "is missing or damaged"
 
@@ -81,7 +82,7 @@ class _Checker:
         """Of one that is not sealed, only in the files that sealing it will have to read."""
         storage, doc_id = self._storage, document.doc_id
         if document.removed:
-            left = filter(storage.exists, schemas.document_keys(doc_id) if document.sealed else ())
+            left = filter(storage.exists, document_keys(doc_id) if document.sealed else ())
             yield from (
                 _Defect(key, "is of a removed document", "deleted", partial(erase, storage, doc_id)) for key in left
             )

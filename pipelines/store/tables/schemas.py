@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.storage.header import TOMBSTONES
 from pipelines.storage.storage import Storage, StoreError
+from pipelines.store.tables.keys import table_key
 
 # A page is fetched by its number alone, from row group (page - 1) // PAGES_PER_GROUP.
 PAGES_PER_GROUP = 32
@@ -116,29 +116,6 @@ CHUNKS = pa.schema(
 )
 
 TABLES = {"documents": DOCUMENTS, "pages": PAGES, "chunks": CHUNKS, "history": HISTORY}
-
-
-def table_key(table: str, doc_id: str) -> str:
-    return f"{table}/{doc_id}.parquet"
-
-
-def index_key(doc_id: str) -> str:
-    return f"indexes/{doc_id}.faiss"
-
-
-def tombstone_key(doc_id: str) -> str:
-    """An empty file, by which a removal outlives the journal."""
-    return f"{TOMBSTONES}/{doc_id}"
-
-
-def document_keys(doc_id: str) -> list[str]:
-    return [*(table_key(table, doc_id) for table in TABLES), index_key(doc_id)]
-
-
-def sealed_ids(storage: Storage) -> set[str]:
-    """Of the documents that have a row."""
-    names = (name.partition(".") for name in storage.names("documents"))
-    return {doc_id for doc_id, _, ending in names if ending == "parquet" and doc_id != "empty"}
 
 
 def open_parquet(file: pa.NativeFile) -> pq.ParquetFile:

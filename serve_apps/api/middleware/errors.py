@@ -15,8 +15,8 @@ from cluster.errors import (
     UsageError,
 )
 from pipelines.search.scope import UnknownDocumentError
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.storage import DamagedError, StoreError
-from pipelines.store.contents import OutdatedError
 from serve_apps.api.replies import json_reply, refusal
 
 OUTAGE_RETRY_S = 5

@@ -1,6 +1,5 @@
 """Submitting, watching and steering jobs."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator
 from typing import Annotated
@@ -18,7 +17,6 @@ from serve_apps.api.access import Caller, Known, MayRead, MayWrite
 from serve_apps.api.replies import Event, described, event_reply, json_content, json_reply
 from serve_apps.api.schemas import Jobs, Submission
 
-POLL_S = 0.5
 HEARTBEAT_S = 5.0  # A server learns that a listener has gone only when it sends something.
 
 IdempotencyKey = Annotated[
@@ -120,4 +118,4 @@ async def _progress(caller: Caller, job_id: str) -> AsyncGenerator[Event, None]:
             if (encoded := msgspec.json.encode(job)) != sent or time.monotonic() - sent_at >= HEARTBEAT_S:
                 sent, sent_at = encoded, time.monotonic()
                 yield "progress", job
-            await asyncio.sleep(POLL_S)
+            await caller.service.backend.job_change(corpus, job)

@@ -1,15 +1,19 @@
 """Routes that look after a corpus."""
 
+from contextlib import suppress
 from functools import partial
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict
 
+from cluster.errors import PeciaError
 from pipelines.store.repair.verify import check_corpus
 from serve_apps.api.access import CorpusAccess, MayWrite, Served
 from serve_apps.api.removal import choose, remove
 from serve_apps.api.replies import described, json_reply
 from serve_apps.api.schemas import Removal, Verification
+
+PURGE_WAIT_S = 2  # So long a removal waits for the search cache to be rid of the document's text.
 
 router = APIRouter(prefix="/v1/corpora/{name}", tags=["upkeep"])
 
@@ -50,9 +54,12 @@ async def verify(access: MayWrite, service: Served, body: Check | None = None) -
 
 
 def _removed(access: CorpusAccess, names: list[str]) -> Response:
-    with access.backend.corpus(access.name).catalogue_view.now() as catalogue:
+    corpus = access.backend.corpus(access.name)
+    with corpus.catalogue_view.now() as catalogue:
         chosen = choose(catalogue, names)
     removal = remove(chosen, access.storage, partial(access.backend.commit, access.name))
     for one in removal.removed:
         access.audit("remove", doc_id=one.doc_id, document=one.document)
+    with suppress(PeciaError):  # It is removed all the same, and the next look at the corpus does this again.
+        corpus.warm(wait_s=PURGE_WAIT_S)
     return json_reply(removal)

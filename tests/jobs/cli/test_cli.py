@@ -8,7 +8,7 @@ import pytest
 
 from jobs.cli.output.progress import Pace
 from jobs.cli.output.terminal import page_ranges, printable
-from jobs.maintenance.reindex import finish_indexing
+from pipelines.indexing.in_process import finish_indexing
 from pipelines.runtimes.process_pool import ProcessPool
 from pipelines.storage.storage import Storage
 from tests.corpora import add_document, open_writer, read_page

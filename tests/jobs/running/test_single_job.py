@@ -113,6 +113,10 @@ def test_a_killed_or_interrupted_job_resumes_with_every_page_once_and_none_read_
 
     with start_run(tmp_path, *arguments) as job:
         job.until(lambda: len(committed(corpus)) > len(after_kill))
+        (writer,) = [one for one in job.survivors() if " ".join(one.cmdline()).startswith("ray::CorpusWriterActor")]
+        writer.kill()
+        without_writer = len(committed(corpus))
+        job.until(lambda: len(committed(corpus)) > without_writer)
         job.signal_group(signal.SIGINT)
         assert job.finish() == 1
         assert job.survivors() == []

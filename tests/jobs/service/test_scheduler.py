@@ -1,11 +1,13 @@
 """The scheduler by itself. Its runs are scripted, and nothing of Ray is started."""
 
 import asyncio
+import copy
 import threading
 from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from cluster.errors import PeciaError, UsageError
 from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
 from jobs.running.models import plan_for
@@ -17,18 +19,19 @@ from tests.corpora import open_writer
 
 @pytest.fixture
 def outcomes(monkeypatch):
-    """How the next runs end. After them, runs succeed."""
+    """The errors that end the next runs. After them, runs succeed."""
     script = []
 
-    async def go(run):
-        run.outcome = script.pop(0) if script else ("done", None)
+    async def go(*_):
+        if script:
+            raise script.pop(0)
+        return "done"
 
-    monkeypatch.setattr(module.Run, "go", go)
-    monkeypatch.setattr(module, "RayJobs", lambda _: Mock(**{"output.return_value": ""}))
-    monkeypatch.setattr(module, "Parser", lambda *_: AsyncMock(**{"wanting.return_value": {}}))
-    monkeypatch.setattr(module, "keeper_of", lambda *_: AsyncMock())
-    monkeypatch.setattr(module, "deploy_lanes", lambda *_: {})
-    for name, value in {"TICK_S": 0.01, "AWAY_PAUSE_S": 0.01, "LOOK_S": 0.2, "RETRY_PAUSES_S": (0, 0)}.items():
+    monkeypatch.setattr(module.JobRun, "go", go)
+    monkeypatch.setattr(module.Scheduler, "_warm_up", AsyncMock())
+    monkeypatch.setattr(module, "LaneMonitor", lambda: Mock(run=AsyncMock()))
+    monkeypatch.setattr(module, "WriterClient", lambda *_: AsyncMock())
+    for name, value in {"CLOCK_S": 0.01, "AWAY_PAUSE_S": 0.01, "LOOK_S": 0.2, "RETRY_PAUSES_S": (0, 0)}.items():
         monkeypatch.setattr(module, name, value)
     return script
 
@@ -58,7 +61,7 @@ def test_a_job_that_keeps_failing_is_tried_again_and_then_says_why(tmp_path, out
         await until(lambda: job.state == "failed")
         return job
 
-    outcomes += [("queued", "the disk is full")] * 9
+    outcomes += [PeciaError("the disk is full")] * 9
     job = asyncio.run(scene())
     assert (job.runs, job.error) == (3, "the disk is full")
 
@@ -87,3 +90,17 @@ def test_a_hung_mount_holds_up_only_the_job_that_is_on_it(tmp_path, outcomes, mo
 
     monkeypatch.setattr(RunSpec, "away", away)
     asyncio.run(scene())
+
+
+def test_a_wrong_order_fails_at_once_and_its_log_says_why(tmp_path, outcomes):
+    async def scene():
+        service = Service(tmp_path)
+        job = await service.submit("a.pdf")
+        known = copy.copy(job)
+        await service.scheduler.job_change("corpus", known)
+        return known, job
+
+    outcomes.append(UsageError("the manifest has no column `path`"))
+    known, job = asyncio.run(scene())
+    assert (known.state, job.state, job.runs) == ("running", "failed", 1)
+    assert "no column `path`" in (tmp_path / f"corpus/jobs/{job.id}.log").read_text()

@@ -1,15 +1,16 @@
 """Jobs on a real service. Scans are read by a scripted engine, unless a test says OCR."""
 
 import json
-import signal
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import httpx
 import pandas as pd
+import psutil
 import pytest
 
-from tests.running import committed, ledger, pages_of, write_pdf
+from tests.running import committed, ledger, pages_of, wait_for, write_pdf
 from tests.service import SCRIPTED, Service, searched
 
 pytestmark = pytest.mark.ray
@@ -33,7 +34,7 @@ def test_a_job_is_paused_waits_for_its_sources_gives_way_and_is_cancelled_and_re
     options = ["--corpus", "jobs", "--lanes", ",".join(SCRIPTED), "--name", "Slow book", "--json"]
     job = json.loads(service.pecia("submit", slow, *options).stdout)["id"]
     service.until(job, searched)
-    assert any("jobs-Slow-book" in (one["submission_id"] or "") for one in ray_jobs(service))
+    wait_for(lambda: any("jobs-Slow-book" in name for name in datasets(service)))
 
     slow.rename(service.root / "elsewhere")
     assert str(slow) in service.until(job, lambda job: job["note"])["note"]
@@ -90,10 +91,13 @@ def again(service, job):
     return job
 
 
-def ray_jobs(service):
+def datasets(service):
+    """Their names, as the Ray dashboard lists them."""
     token = Path(service.process.announced(r"the token in (\S+)\)")).read_text()
     url = service.process.announced(r"Dashboard: (\S+)")
-    return httpx.get(f"{url}/api/jobs/", headers={"Authorization": f"Bearer {token}"}, trust_env=False).json()
+    with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, trust_env=False) as dashboard:
+        (job,) = dashboard.get("/api/jobs/").json()
+        return [one["dataset"] for one in dashboard.get(f"/api/data/datasets/{job['job_id']}").json()["datasets"]]
 
 
 def test_a_second_service_on_the_machine_runs_its_own_jobs_and_leaves_no_folder_behind(service, tmp_path):
@@ -106,11 +110,24 @@ def test_a_second_service_on_the_machine_runs_its_own_jobs_and_leaves_no_folder_
         }
         for one, job in jobs.items():
             assert (one.finished(job)["state"], one.finished(job)["runs"]) == ("done", 1)
-            (listed,) = [entry for entry in ray_jobs(one) if "-both-" in (entry["submission_id"] or "")]
-            assert job in listed["submission_id"]
+            (listed,) = wait_for(lambda: [name for name in datasets(one) if "-both-" in name])  # noqa: B023
+            assert job in listed
         (raylet,) = second.processes("raylet/raylet")
         folder = Path(next(part for part in raylet.cmdline() if part.startswith("--session_dir=")).partition("=")[2])
         assert folder.exists()
-        second.process.signal_group(signal.SIGINT)
-        assert second.process.finish() == 0
+        check_that_sigterm_to_all_leaves_a_running_job_queued(second)
     assert not folder.exists()
+
+
+def check_that_sigterm_to_all_leaves_a_running_job_queued(service):
+    """As systemd stops a unit."""
+    service.hold.touch()
+    job = service.submit("corpus", write_pdf(service.root / "held.pdf", ledger(2), scan=True), lanes=SCRIPTED)
+    record = service.folder / f"corpus/jobs/{job}.json"
+    wait_for(lambda: json.loads(record.read_text())["progress"])
+    for process in service.processes(""):
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    assert service.process.finish() == 0
+    assert service.process.survivors() == []
+    assert json.loads(record.read_text())["state"] == "queued"

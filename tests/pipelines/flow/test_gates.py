@@ -1,5 +1,4 @@
 import asyncio
-from collections import Counter
 
 from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
@@ -7,7 +6,7 @@ from jobs.benchmarks.scripted import scripted_lane
 from jobs.running.models import plan_for
 from pipelines.flow.gate import DivertedError
 from pipelines.flow.gates import STARVING_S, Gates
-from pipelines.flow.tracker import News
+from pipelines.flow.messages import Capacity, Conditions
 
 LANES = ("text", "ocr", "standard")
 SETTINGS = load_settings(None, {"lanes": {"use": LANES, "standard": scripted_lane("a") | {"pages_in_flight": 4}}})
@@ -19,14 +18,14 @@ class Scene:
     """Pages that never leave a lane once they are in."""
 
     def __init__(self):
-        self.gates, self.diverted, self._tasks = Gates(PLAN, PLAN.served, readers=1), [], []
+        self.gates, self.diverted, self._tasks = Gates(PLAN, PLAN.served, dispatchers=1), [], []
 
     def queue(self, lane, ranks, may_skip=True):
         self._tasks += [asyncio.create_task(self._page(lane, rank, may_skip)) for rank in ranks]
 
     async def follow(self, now, overflow=100, model_replicas=1, lanes=LANES):
         await asyncio.sleep(0)
-        self.gates.follow(Counter(ocr=1, standard=model_replicas), News([], {}, lanes, overflow), False, now)
+        self.gates.follow(Conditions(Capacity({"ocr": 1, "standard": model_replicas}, {}), lanes, overflow), False, now)
         await asyncio.sleep(0)
         return sorted(self.diverted)
 
@@ -79,9 +78,11 @@ async def test_the_pages_of_a_lane_that_gives_way_are_all_turned_away(scene):
 
 
 @played
-async def test_ocr_wants_more_only_when_its_queue_runs_short(scene):
-    await scene.follow(0)
-    assert scene.gates.ocr_wanted == 2 * OCR_SLOTS
+async def test_ocr_is_short_of_pages_only_once_its_queue_has_shrunk(scene):
     scene.queue("ocr", range(3 * OCR_SLOTS))
+    await scene.follow(0)
+    short = asyncio.create_task(scene.gates["ocr"].until_short_of_pages())
     await scene.follow(1)
-    assert scene.gates.ocr_wanted == 0
+    assert not short.done()
+    scene.gates["ocr"].divert(1)
+    await asyncio.wait_for(short, 10)

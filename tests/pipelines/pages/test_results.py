@@ -1,10 +1,8 @@
-import pytest
-
 from cluster.settings import LANES, load_settings
 from pipelines.model.page import Block, Content, Route
 from pipelines.model.reading import Reading
 from pipelines.pages.results import lane_entry
-from pipelines.pages.transitions import due_lane, first_lane, lane_for
+from pipelines.pages.transitions import LanePolicy
 from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
 from pipelines.store.follower import Follower
@@ -12,54 +10,11 @@ from pipelines.store.state import PageState
 from tests.corpora import add_document, content_of, open_writer, read_page, seal_without_model
 
 CPU = ("text", "ocr")
-SCAN, DENSE_SCAN, DENSE_TYPED = Route("standard", "ocr"), Route("dense", "ocr"), Route("dense", "text")
-
-
-@pytest.mark.parametrize(
-    ("route", "lanes", "lane"),
-    [
-        (SCAN, LANES, "standard"),
-        (SCAN, CPU, "ocr"),
-        (SCAN, ("text",), None),
-        (DENSE_SCAN, ("text", "ocr", "standard"), "standard"),
-        (DENSE_TYPED, CPU, "text"),
-        (Route("text", "text"), ("dense",), "dense"),
-    ],
-)
-def test_a_page_takes_the_best_lane_at_hand(route, lanes, lane):
-    assert lane_for(route, lanes) == lane
-
-
-@pytest.mark.parametrize(
-    ("page", "upgrade", "due"),
-    [
-        (PageState(SCAN, status="read", lane="ocr", tried="ocr"), False, None),
-        (PageState(SCAN, status="read", lane="ocr", tried="ocr"), True, "standard"),
-        (PageState(SCAN, status="read", lane="ocr", tried="standard"), True, None),
-        (PageState(SCAN, status="read", lane="ocr", tried="ocr", corrected=True), True, None),
-        (PageState(SCAN, status="read", lane="ocr", tried="ocr", attempts=3), False, "standard"),
-        (PageState(SCAN, status="read", lane="ocr", tried="ocr", attempts=12), False, None),
-        (PageState(SCAN, status="read", lane="ocr", tried="standard", attempts=1), False, None),
-        (PageState(SCAN, status="failed", error_code="crashed"), False, None),
-        (PageState(SCAN, status="failed", error_code="lane_error"), False, "text"),
-        (PageState(SCAN, status="failed", error_code="lane_error", attempts=12), False, None),
-        (PageState(SCAN, status="failed", error_code="no_lane"), False, "standard"),
-    ],
-)
-def test_a_later_job_rereads_only_what_it_must(page, upgrade, due):
-    assert due_lane(page, LANES, upgrade) == due
-
-
-def test_a_scan_starts_with_ocr_only_if_it_is_bound_for_a_model_and_ocr_is_to_be_first():
-    assert first_lane(SCAN, LANES, ocr_first=True) == first_lane(DENSE_SCAN, LANES, ocr_first=True) == "ocr"
-    assert first_lane(SCAN, LANES, ocr_first=False) == first_lane(SCAN, ("standard",), ocr_first=True) == "standard"
-    assert first_lane(DENSE_TYPED, LANES, ocr_first=True) == "dense"
-    assert due_lane(PageState(SCAN, status="failed", lane="text", error_code="no_lane"), LANES, False, True) == "ocr"
-    assert due_lane(PageState(SCAN, status="read", lane="ocr", tried="ocr"), LANES, True, True) == "standard"
+SCAN = Route("standard", "ocr")
 
 
 def entry(lane, content, state, route=SCAN, lanes=LANES):
-    return lane_entry("id", Reading(1, lane, route, content), state, lanes, load_settings().reading).event
+    return lane_entry("id", Reading(1, lane, route, content), state, LanePolicy(lanes), load_settings().reading).event
 
 
 def verdict(lane, confidence, state, **fields):
@@ -81,7 +36,6 @@ def test_ocrs_first_reading_is_provisional_and_its_layout_can_make_the_page_dens
     waiting, formula = PageState(SCAN, due="ocr"), Block("formula", "x + " * 20, (0.1, 0.1, 0.9, 0.2))
     assert verdict("ocr", 0.99, waiting) == (False, "standard")
     assert entry("ocr", Content(), waiting).due == "standard"  # A model may see a hand that OCR does not.
-    assert due_lane(PageState(SCAN, "standard", status="blank", lane="ocr"), LANES, upgrade=False) == "standard"
     dense = entry("ocr", Content((formula,)), waiting)
     assert (dense.due, dense.route.reasons) == ("dense", ("formulas",))
     assert entry("ocr", Content((formula,)), waiting, lanes=CPU).due is None

@@ -3,7 +3,7 @@ import sys
 
 HANGS_BESIDE_OTHERS = """
 import threading, time
-from pipelines.watchdog import SharedTimeLimit
+from pipelines.runtimes.watchdog import SharedTimeLimit
 
 limit = SharedTimeLimit(1)
 with limit.page():

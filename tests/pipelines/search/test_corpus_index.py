@@ -2,13 +2,17 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from pipelines.corpus import Corpus
 from pipelines.search.index import cache_slots, passage_index, vectors
-from pipelines.store.contents import OutdatedError
+from pipelines.search.index.rebuild import Rebuild
+from pipelines.storage.errors import OutdatedError
+from pipelines.storage.storage import Storage
 from pipelines.store.events import Entry, Removed
+from pipelines.store.follower import Follower
 from tests.corpora import open_writer, read_page
 from tests.questions import NO_RERANKER, add_read, finish, make_archive, places
 
@@ -109,7 +113,7 @@ def test_what_a_killed_process_indexed_after_its_last_save_is_not_doubled(folder
     script = """
 import os, signal, sys
 from pathlib import Path
-from pipelines.search.corpus import Corpus
+from pipelines.corpus import Corpus
 from pipelines.store.events import Entry, Removed
 from tests.corpora import open_writer
 from tests.questions import add_read
@@ -172,6 +176,41 @@ def test_a_removed_documents_words_leave_the_indexes_files(folder, while_open):
         assert not holds_word()
         assert corpus.search_all("bell").total == 2
     assert not holds_word()
+
+
+def test_a_served_corpus_answers_without_a_removed_document_while_it_rebuilds_its_indexes(folder, monkeypatch):
+    def holds_word():
+        return any(b"governors" in file.read_bytes() for file in (folder / "cache").rglob("*") if file.is_file())
+
+    def remove(name):
+        writer.commit([Entry(Removed(writer.catalogue.sources[f"/archive/{name}"].doc_id))])
+
+    build, may_end = Rebuild._build, threading.Event()
+    monkeypatch.setattr(Rebuild, "_build", lambda rebuild: (build(rebuild), may_end.wait(60)))
+    with Corpus(folder, NO_RERANKER, served=True) as corpus, open_writer(folder) as writer:
+        corpus.warm()
+        remove("school/minutes.pdf")
+        assert corpus.search_all("governors").total == 0
+        assert "school/minutes.pdf" not in dict(places(corpus.search("school roof")))
+        add_read(writer, "new.pdf", ["A bell for the chapel."])
+        remove("lights/repairs.pdf")
+        expected = [("lights/log.pdf", 1), ("new.pdf", 1)]
+        assert sorted(places(corpus.search_all("bell"))) == expected
+        may_end.set()
+        for _ in range(3):  # The second removal takes a rebuild of its own.
+            corpus.warm(wait_s=60)
+        assert sorted(places(corpus.search_all("bell"))) == expected
+        assert not holds_word()
+        assert len(slots_of(folder)) == 1
+
+
+def test_a_follower_sees_a_removal_without_loading_the_catalogue_again(folder):
+    follower = Follower(Storage(folder))
+    catalogue, doc_id = follower.catalogue, follower.catalogue.sources["/archive/school/minutes.pdf"].doc_id
+    with open_writer(folder) as writer:
+        writer.commit([Entry(Removed(doc_id))])
+        follower.refresh()
+    assert (follower.catalogue, catalogue.documents[doc_id].removed) == (catalogue, True)
 
 
 def test_truncated_index_files_do_not_break_questions(original, tmp_path):

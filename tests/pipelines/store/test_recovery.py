@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from pipelines.model.page import Content
 from pipelines.model.reading import Reading
 from pipelines.pages.pending_work import PendingWork
+from pipelines.pages.transitions import LanePolicy
 from pipelines.storage.storage import DamagedError, Storage, StoreError
 from pipelines.store.contents import Contents
 from pipelines.store.coverage import corpus_coverage
@@ -151,7 +152,7 @@ def test_a_deleted_journal_is_noticed_and_costs_no_reading_correction_removal_or
             look()
     with open_writer(tmp_path) as writer:
         assert writer.recovered
-        assert not PendingWork(("text",)).needs_work(writer.catalogue, "/archive/a.pdf")
+        assert not PendingWork(LanePolicy(("text",))).needs_work(writer.catalogue, "/archive/a.pdf")
         assert writer.catalogue.sources["/archive/a.pdf"].source.stamp == "stamp"
         assert writer.catalogue.documents[sealed["a.pdf"]].sealed
         assert writer.catalogue.documents[sealed["a.pdf"]].pages[0].corrected
@@ -198,7 +199,7 @@ def test_lost_pages_wait_to_be_read_and_their_corrections_stay(tmp_path, sealed,
     assert [one.repaired for one in repair(tmp_path)] == [True]
     assert check_corpus(Storage(tmp_path)) == []
     with open_writer(tmp_path) as writer:
-        assert PendingWork(("text",)).needs_work(writer.catalogue, "/archive/a.pdf")
+        assert PendingWork(LanePolicy(("text",))).needs_work(writer.catalogue, "/archive/a.pdf")
         assert finish(writer, tmp_path) == {("a.pdf", 2)}
     assert texts(tmp_path) == ["a.pdf 2", "b.pdf 1", "b.pdf 2", "c.pdf 1", "c.pdf 2", "corrected"]
 
@@ -258,4 +259,4 @@ def test_a_removed_documents_text_leaves_the_segments_that_others_need(tmp_path)
         assert Contents(Storage(tmp_path)).readings(writer.catalogue.documents[kept], [1]) == [readings[kept]]
         add_document(writer, "gone.pdf", 1)
         assert writer.catalogue.whole.doc_ids == {kept}
-        assert not PendingWork(("text",)).needs_work(writer.catalogue, "/archive/gone.pdf")
+        assert not PendingWork(LanePolicy(("text",))).needs_work(writer.catalogue, "/archive/gone.pdf")

@@ -1,26 +1,25 @@
-"""Reads one file through the same lanes as a job, into memory and not into a corpus."""
+"""Takes the place of a corpus while `/v1/parse` reads one file."""
 
 from collections.abc import Sequence
 
 import msgspec
 
 from cluster.errors import TooLargeError
-from pipelines.flow.tracker import WorkTracker
 from pipelines.model.reading import Reading
 from pipelines.model.source import Inspection
+from pipelines.runtimes.coroutines import Signal
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Opened, Read, Unreadable
 
 
-class InMemoryTracker(WorkTracker):
+class InMemoryCommitter:
     def __init__(self, most_pages: int) -> None:
-        super().__init__()
-        self._pages, self._most_pages = Catalogue(), most_pages
+        self.changed = Signal()
+        self._catalogue, self._most_pages = Catalogue(), most_pages
         self._bodies: dict[int, bytes] = {}
 
-    @property
-    def _catalogue(self) -> Catalogue:
-        return self._pages
+    async def catalogue(self) -> Catalogue:
+        return self._catalogue
 
     async def commit(self, entries: Sequence[Entry]) -> list[bool]:
         for event, body in entries:
@@ -33,12 +32,13 @@ class InMemoryTracker(WorkTracker):
                 raise TooLargeError(event.error)  # Nothing else keeps a file that was just written from being read.
             if isinstance(event, Read) and body:
                 self._bodies[event.reading] = body
-        return [self._pages.apply(event, 1) for event, _ in entries]
+        self.changed.notify()
+        return [self._catalogue.apply(event, 1) for event, _ in entries]
 
     def reading(self, doc_id: str, page: int, segment: int, reading: int) -> Reading:
         return msgspec.msgpack.decode(self._bodies[reading], type=Reading)
 
     def result(self) -> tuple[Inspection, list[Reading]]:
-        (document,) = self._pages.documents.values()
+        (document,) = self._catalogue.documents.values()
         pages = enumerate(document.pages, 1)
         return document.inspection, [self.reading(document.doc_id, n, page.segment, page.reading) for n, page in pages]

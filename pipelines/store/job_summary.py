@@ -1,0 +1,35 @@
+"""What became of a job's sources, in numbers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from pipelines.storage.storage import Storage
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.failures import Failure, failures
+from pipelines.store.state import Tally
+
+FAILURES_LISTED = 50
+
+
+class JobSummary(Struct, frozen=True):
+    documents: int
+    documents_removed: int
+    pages: Tally
+    pages_kept_after_failure: int  # The model that they want gave no reading, so an earlier one stands.
+    failures: list[Failure]  # One more than are listed, if there are more.
+
+
+def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str]) -> JobSummary:
+    states = filter(None, map(catalogue.sources.get, keys))  # Another job may have found one gone.
+    documents = [catalogue.documents[doc_id] for doc_id in {state.doc_id for state in states if state.doc_id}]
+    removed = sum(document.removed for document in documents)
+    return JobSummary(
+        documents=len(documents) - removed,
+        documents_removed=removed,
+        pages=Counter(page.kind for document in documents for page in document.pages),
+        pages_kept_after_failure=sum(page.lane_failed for document in documents for page in document.pages),
+        failures=list(islice(failures(catalogue, storage, keys), FAILURES_LISTED + 1)),
+    )
