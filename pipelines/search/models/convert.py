@@ -13,6 +13,7 @@ from pipelines.search.models.converted import GRAPH, TOKENIZER, ConvertedNetwork
 from pipelines.search.models.network import Input, Role
 from pipelines.search.models.original import OriginalNetwork
 from pipelines.search.models.shortcuts import take_shortcuts
+from pipelines.search.models.vocabulary import TABLE, write_vocabulary
 
 # How far a result may move, as a share of the spread between the results for different inputs.
 MOST_DRIFT = 0.25
@@ -107,6 +108,8 @@ def _export(model: Any, role: Role, file: Path) -> None:
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length)
     tokenizer.save(str(file.with_name(TOKENIZER)), pretty=False)
+    if role == "embedder":
+        write_vocabulary(tokenizer, file.with_name(TABLE))
 
 
 if __name__ == "__main__":

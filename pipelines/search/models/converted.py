@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from tokenizers import Tokenizer
 
 from pipelines.runtimes.onnx_sessions import open_session
 from pipelines.search.models.network import Input
+from pipelines.search.models.vocabulary import TABLE, token_ids
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -22,15 +24,26 @@ class ConvertedNetwork:
         # what else was in the batch.
         self._session = open_session(str(folder / GRAPH), without=[SLOW_FUSION])
         self._names = [one.name for one in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._threads = threads
+        self._folder, self._threads = folder, threads
+        if not (folder / TABLE).exists():  # So that damage shows now.
+            self._tokenizer.encode("")
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_file(str(self._folder / TOKENIZER))
 
     def run(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
+        (first, *others), is_loaded = inputs, "_tokenizer" in vars(self)
+        if isinstance(first, str) and not others and not is_loaded and (ids := token_ids(self._folder / TABLE, first)):
+            return self._run_ids(ids, [0] * len(ids))
         with ThreadPoolExecutor(self._threads) as pool:
             return np.concatenate(list(pool.map(self._run_one, inputs)))
 
     def _run_one(self, one: Input) -> NDArray[np.float32]:
         encoding = self._tokenizer.encode(one) if isinstance(one, str) else self._tokenizer.encode(*one)
-        columns = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
+        return self._run_ids(encoding.ids, encoding.type_ids)
+
+    def _run_ids(self, ids: list[int], type_ids: list[int]) -> NDArray[np.float32]:
+        columns = {"input_ids": ids, "token_type_ids": type_ids}
         (row,) = self._session.run(None, {name: np.array([columns[name]], np.int64) for name in self._names})
         return np.asarray(row, np.float32)

@@ -17,7 +17,7 @@ from cluster.hub import fetch_model
 from pipelines.search.models.converted import GRAPH, ConvertedNetwork
 from pipelines.search.models.network import Network, Role
 
-CONVERSION = 2  # Raise it when convert.py makes something else of the same model.
+CONVERSION = 3  # Raise it when convert.py makes something else of the same model.
 
 _log = logging.getLogger(__name__)
 _loading = threading.Lock()
