@@ -15,6 +15,7 @@ Part = Literal[
     "reading",
     "ocr",
     "questions",
+    "overheads",
     "scaling",
     "vectors",
     "first-answer",
