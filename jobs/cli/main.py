@@ -1,5 +1,7 @@
 """The `pecia` command."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -9,6 +11,8 @@ import typer
 from cluster.errors import PeciaError
 from jobs.cli.commands import bench, export, jobs, maintenance, models, questions, reading, remove, serve, submitting
 from jobs.cli.commands.options import terminal
+
+FIRST_COLLECTION_OBJECTS = 50_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 model_files = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Manage the models that Pecia uses.")
@@ -57,6 +61,9 @@ def _about(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Searching them, then and again at exit, is a fifth of a short command.
+    gc.set_threshold(FIRST_COLLECTION_OBJECTS)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="pecia")
     except PeciaError as error:

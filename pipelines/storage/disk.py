@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from pipelines.storage import uploads
 from pipelines.storage.errors import StoreError, occupied
 
@@ -23,6 +21,8 @@ class DiskLock:
     """The system releases it when its process ends, however it ends."""
 
     def __init__(self, file: Path, wait_s: float) -> None:
+        from filelock import FileLock, Timeout  # It brings asyncio, which a mere reader does without.
+
         self._lock = FileLock(file, thread_local=False)
         try:
             self._lock.acquire(timeout=wait_s)

@@ -24,7 +24,11 @@ def write_vocabulary(tokenizer: Tokenizer, file: Path) -> None:
     pieces, frame = model["vocab"], tokenizer.encode("").ids
     if len(frame) != 2:
         return
-    bare = {"model": model | {"vocab": [["", 0.0]], "unk_id": 0}, "added_tokens": [], "post_processor": None}
+    bare: dict[str, object] = {
+        "model": model | {"vocab": [["", 0.0]], "unk_id": 0},
+        "added_tokens": [],
+        "post_processor": None,
+    }
     facts = {
         "tokenizer": json.dumps(tree | bare),
         "frame": frame,  # The ids before and after every text.

@@ -1,16 +1,19 @@
 """Between Pecia's types and the rows of its tables."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from pipelines.layout.markdown import to_markdown, to_text
 from pipelines.model.page import Block, Content, PageFacts, Route, SourceImage
 from pipelines.model.reading import Chunk, Reading, Timings
 from pipelines.model.source import Inspection, Source
 from pipelines.store.state import DocumentState
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Row = dict[str, Any]
 
@@ -67,6 +70,13 @@ def page_row(doc_id: str, reading: Reading) -> Row:
         "raw": content.raw,
         "candidate": reading.candidate,
     }
+
+
+def row_at(pages: pa.Table, position: int) -> Row:
+    """Its time is converted here, since Arrow would import pandas to do that, which slows a question's start."""
+    row: Row = pages.slice(position, 1).drop_columns("read_at").to_pylist()[0]
+    row["read_at"] = _EPOCH + timedelta(microseconds=pages["read_at"][position].value)
+    return row
 
 
 def reading_of(row: Row) -> Reading:

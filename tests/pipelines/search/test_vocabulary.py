@@ -9,7 +9,8 @@ from pipelines.search.models.loading import converted_folder
 from pipelines.search.models.vocabulary import TABLE, token_ids
 
 PARTS = """
-    When was the harbour light repaired? Straße Leuchtturm 1,204.50 $ 港の灯台は修理された ﬁscal ½ Ⅻ маяк φάρος منارة प्रकाशस्तंभ
+    When was the harbour light repaired? Straße Leuchtturm 1,204.50 $ 港の灯台は修理された
+    ﬁscal ½ Ⅻ маяк φάρος منارة प्रकाशस्तंभ
     đèn é é 🙂 𓀀 ▁ "quoted" don't <s> <mask> </s> internationalisation ＡＢＣ
 """.split()  # noqa: SIM905
 
