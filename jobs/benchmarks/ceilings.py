@@ -33,6 +33,7 @@ from pipelines.pages.forecast import forecast_pages
 from pipelines.pages.steps import Steps
 from pipelines.search.chunks import chunks_of
 from pipelines.search.index.corpus_index import CorpusIndex
+from pipelines.search.index.passages import chunks_by_page
 from pipelines.storage.header import has_header, write_header
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue_view import CatalogueView
@@ -140,7 +141,10 @@ def _commit_document(writer: Writer, readings: Sequence[tuple[int, Reading]], cl
     source = Source("/", doc_id, doc_id, 1, "made up")
     entries = [Entry(Listed(source)), Entry(Opened(source.key, Inspection(doc_id, 1, (len(readings),))))]
     for page, (id_, reading) in enumerate(readings, 1):
-        entries.append(read_entry(doc_id, replace(reading, page=page, id=id_), replaces=0))
+        numbered = replace(reading, page=page, id=id_)
+        with clock.charge("chunking, where the page is read"):
+            chunks = chunks_of(numbered)
+        entries.append(read_entry(doc_id, numbered, replaces=0, chunks=chunks))
     with clock.charge("store"):
         writer.commit(entries)
     return writer.catalogue.documents[doc_id]
@@ -148,12 +152,13 @@ def _commit_document(writer: Writer, readings: Sequence[tuple[int, Reading]], cl
 
 def _embed_and_seal(writer: Writer, contents: Contents, document: DocumentState, clock: _Clock) -> None:
     with clock.charge("indexer"):
-        chunked = [(one, chunks_of(one)) for one in contents.readings(document, range(1, len(document.pages) + 1))]
+        chunked = chunks_by_page(contents, document.doc_id, dict(enumerate(document.pages, 1)))
     entries = []
-    for reading, chunks in chunked:
-        vectors = np.random.default_rng(reading.id).standard_normal((len(chunks), DIMENSION), np.float32)
+    for page, chunks in chunked.items():
+        reading = document.pages[page - 1].reading
+        vectors = np.random.default_rng(reading).standard_normal((len(chunks), DIMENSION), np.float32)
         passages = Passages(chunks, tuple(vector.tobytes() for vector in vectors / DIMENSION**0.5))
-        entries.append(embedded_entry(document.doc_id, reading.page, reading.id, passages))
+        entries.append(embedded_entry(document.doc_id, page, reading, passages))
     with clock.charge("store"):
         writer.commit(entries)
     with clock.charge("indexer"):

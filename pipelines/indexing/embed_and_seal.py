@@ -5,8 +5,9 @@ from functools import cached_property
 
 from pipelines.indexing.tasks import IndexOutcome, IndexTask
 from pipelines.model.reading import Passages
-from pipelines.search.chunks import chunks_of, searchable_text
+from pipelines.search.chunks import searchable_text
 from pipelines.search.embedder import Embedder
+from pipelines.search.index.passages import chunks_by_page
 from pipelines.storage.errors import OutdatedError
 from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import Storage
@@ -34,14 +35,13 @@ class Indexer:
         return outcomes
 
     def embed(self, doc_id: str, pages: Mapping[int, PageState]) -> list[Entry]:
-        readings = self._contents.readings_at(doc_id, pages)
-        chunks = [chunks_of(reading) for reading in readings]
-        vectors = iter(self.embedder.passages([searchable_text(chunk) for page in chunks for chunk in page]))
-        passages = [Passages(page, tuple(next(vectors).tobytes() for _ in page)) for page in chunks]
-        return [
-            embedded_entry(doc_id, reading.page, reading.id, one)
-            for reading, one in zip(readings, passages, strict=True)
-        ]
+        chunks = chunks_by_page(self._contents, doc_id, pages)
+        vectors = iter(self.embedder.passages([searchable_text(chunk) for page in chunks.values() for chunk in page]))
+        entries = []
+        for page, theirs in chunks.items():
+            passages = Passages(theirs, tuple(next(vectors).tobytes() for _ in theirs))
+            entries.append(embedded_entry(doc_id, page, pages[page].reading, passages))
+        return entries
 
     def seal(self, document: DocumentState) -> Entry:
         # A removed document's files are only deleted, which needs no model.

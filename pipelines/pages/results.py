@@ -8,6 +8,7 @@ from pipelines.model.page import Content, PageFacts, Route
 from pipelines.model.reading import Reading, Timings
 from pipelines.pages.transitions import AfterReading, LanePolicy, next_lane
 from pipelines.routing.ocr import route_after_ocr
+from pipelines.search.chunks import chunks_of
 from pipelines.store.events import Entry, read_entry
 from pipelines.store.state import PageState
 
@@ -54,7 +55,9 @@ def lane_entry(doc_id: str, reading: Reading, state: PageState, policy: LanePoli
         reading = replace(reading, route=route_after_ocr(reading.route, reading.content, settings.quality))
     due = next_lane(state, AfterReading(reading.lane, reading.route, low), policy)
     rejected = _is_worse(reading, low, state)
-    return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due, rejected=rejected)
+    return read_entry(
+        doc_id, reading, replaces=state.reading, low=low, due=due, rejected=rejected, chunks=chunks_of(reading)
+    )
 
 
 def _is_worse(reading: Reading, low: bool, state: PageState) -> bool:

@@ -26,6 +26,7 @@ from pipelines.readers.ocr.scan import Scan
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.readers.vision.view import View, view_of
 from pipelines.runtimes.watchdog import Watchdog, time_limit
+from pipelines.search.chunks import chunks_of
 from pipelines.sources.errors import AWAY_ERRNOS, SourcesAwayError, SourceTooLargeError, SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource, File
 from pipelines.sources.local_files import identify, local_paths
@@ -162,7 +163,7 @@ class Steps(Struct, frozen=True):
         if reading.status == "blank":
             layer = "blank"
         due = next_lane(state, AfterSurvey(reading.route, layer), self.policy)
-        return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due)
+        return read_entry(doc_id, reading, replaces=state.reading, low=low, due=due, chunks=chunks_of(reading))
 
 
 @contextmanager

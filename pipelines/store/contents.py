@@ -19,6 +19,12 @@ from pipelines.store.tables.rows import reading_id, reading_of, row_at
 from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet, unless_unreadable
 
 
+class _OnlyChunks(msgspec.Struct):
+    """Of a `ChunkedReading`, whose words and boxes are then skipped."""
+
+    chunks: tuple[Chunk, ...] = ()
+
+
 class Contents:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
@@ -42,6 +48,12 @@ class Contents:
 
     def logged_reading(self, segment: int, reading: int) -> Reading:
         return msgspec.msgpack.decode(self._body(segment, Read, reading), type=Reading)
+
+    def logged_chunks(self, page: PageState) -> tuple[Chunk, ...]:
+        """Empty if its reading was committed without them, or has been sealed."""
+        if page.segment == SEALED:
+            return ()
+        return msgspec.msgpack.decode(self._body(page.segment, Read, page.reading), type=_OnlyChunks).chunks
 
     def reading(self, doc_id: str, page: int, segment: int, reading: int) -> Reading:
         """Any reading of a page, also one that has been replaced."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from cluster.settings import Lane
 from pipelines.model.page import Route
-from pipelines.model.reading import Passages, Reading, Status
+from pipelines.model.reading import Chunk, Passages, Reading, Status
 from pipelines.model.source import Inspection, Source
 
 
@@ -137,9 +137,23 @@ class Entry(NamedTuple):
     body: bytes | None = None
 
 
+class ChunkedReading(Reading, frozen=True, omit_defaults=True):
+    """A body that also has the reading's chunks. Decoded as a `Reading` it loses them, so they never go out of date."""
+
+    chunks: tuple[Chunk, ...] = ()
+
+
 def read_entry(
-    doc_id: str, reading: Reading, *, replaces: int, low: bool = False, due: Lane | None = None, rejected: bool = False
+    doc_id: str,
+    reading: Reading,
+    *,
+    replaces: int,
+    low: bool = False,
+    due: Lane | None = None,
+    rejected: bool = False,
+    chunks: tuple[Chunk, ...] = (),
 ) -> Entry:
+    """With its `chunks`, which are cut on many cores, the one process that indexes them need not cut them."""
     event = Read(
         doc_id,
         reading.page,
@@ -155,7 +169,8 @@ def read_entry(
         correction=reading.corrected_by is not None,
         error_code=reading.error_code,
     )
-    return Entry(event, msgspec.msgpack.encode(replace(reading, replaces=reading.replaces or replaces or None)))
+    fields = asdict(reading) | {"replaces": reading.replaces or replaces or None}
+    return Entry(event, msgspec.msgpack.encode(ChunkedReading(**fields, chunks=chunks)))
 
 
 def trial_entry(doc_id: str, reading: Reading) -> Entry:

@@ -1,6 +1,7 @@
 """BM25 with tantivy, over chunks and over whole pages: a question's words are often spread down a page."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -163,8 +164,15 @@ class _Terms(NamedTuple):
 
 
 def _terms(text: str, language: str | None) -> _Terms:
-    words = words_of(text)
-    return _Terms(" ".join(map(plain, words)), " ".join(map(stem, words, repeat(language or DEFAULT_LANGUAGE))))
+    pieces = list(map(_terms_of_piece, text.split(), repeat(language or DEFAULT_LANGUAGE)))
+    return _Terms(" ".join([words for words, _ in pieces]), " ".join([stems for _, stems in pieces]))
+
+
+@lru_cache(maxsize=1 << 17)
+def _terms_of_piece(piece: str, language: str) -> _Terms:
+    """No term spans a space, and most of what stands between two has been seen before."""
+    words = words_of(piece)
+    return _Terms(" ".join(map(plain, words)), " ".join(stem(word, language) for word in words))
 
 
 def _entry(

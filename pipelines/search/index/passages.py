@@ -1,7 +1,7 @@
 """How the indexes refer to passages, and how they fetch them from the store."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from pipelines.model.reading import Chunk
 from pipelines.search.chunks import chunks_of
 from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
-from pipelines.store.state import DocumentState
+from pipelines.store.state import DocumentState, PageState
 from pipelines.store.tables.faiss_index import VectorIndex, Vectors
 from pipelines.store.tables.keys import index_key, table_key
 from pipelines.store.tables.rows import reading_id
@@ -68,5 +68,13 @@ def _logged_pages(contents: Contents, document: DocumentState, pages: Sequence[i
         for page, one in zip(embedded, contents.passages(document, embedded), strict=True):
             vectors = np.stack([np.frombuffer(row, np.float32) for row in one.vectors]) if one.vectors else None
             yield StoredPage(page, one.chunks, vectors)
-        for reading in contents.readings(document, [page for page in group if page not in embedded]):
-            yield StoredPage(reading.page, chunks_of(reading), None)
+        others = {page: document.pages[page - 1] for page in group if page not in embedded}
+        for page, chunks in chunks_by_page(contents, document.doc_id, others).items():
+            yield StoredPage(page, chunks, None)
+
+
+def chunks_by_page(contents: Contents, doc_id: str, pages: Mapping[int, PageState]) -> dict[int, tuple[Chunk, ...]]:
+    """Those that were committed with each reading, or else cut from it now."""
+    found = {page: contents.logged_chunks(state) for page, state in pages.items()}
+    uncut = {page: state for page, state in pages.items() if not found[page]}
+    return found | {reading.page: chunks_of(reading) for reading in contents.readings_at(doc_id, uncut)}
