@@ -1,6 +1,8 @@
 """A page in the coordinates of its sheet, with what is costly to learn about it worked out once and only if asked."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +17,16 @@ from pipelines.layout.sheet import Rect
 
 MOST_PIXELS = 6_000_000
 EVERYWHERE = -1e6, -1e6, 1e6, 1e6
+
+
+@contextmanager
+def plain_colours() -> Iterator[None]:
+    """Setting up a conversion between colour profiles takes longer than reading a page, and contrast needs none."""
+    mupdf.fz_disable_icc()
+    try:
+        yield
+    finally:
+        mupdf.fz_enable_icc()
 
 
 class Snapshot:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import pymupdf
 from pymupdf import mupdf
 
-from pipelines.documents.pdf.canvas import Canvas
+from pipelines.documents.pdf.canvas import Canvas, plain_colours
 from pipelines.documents.pdf.forms import UNSEEN
 from pipelines.documents.pdf.hidden import HiddenGlyph, remove_hidden
 from pipelines.documents.pdf.listing import list_page
@@ -29,6 +29,7 @@ COMMENTED = frozenset(
 _TAG = re.compile(r"<[^<>]*>")
 
 
+@plain_colours()
 def read_comments(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> list[Block]:
     """A `footnote` for each, with the box of its mark."""
     found = [(one, text) for one in annotations(page) if _is_shown(one) and (text := _comment(one))]

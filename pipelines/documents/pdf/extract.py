@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pymupdf
 
 from pipelines.documents.layer import SCAN_COVER, Layer
-from pipelines.documents.pdf.canvas import Canvas
+from pipelines.documents.pdf.canvas import Canvas, plain_colours
 from pipelines.documents.pdf.drawing import sort_paths
 from pipelines.documents.pdf.forms import with_fields
 from pipelines.documents.pdf.hidden import remove_hidden
@@ -25,6 +25,7 @@ from pipelines.documents.pdf.words import Words, read_words
 from pipelines.layout.sheet import Sheet
 
 
+@plain_colours()
 def extract_layer(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> Layer:
     listing = list_page(Canvas(page, drawing, pymupdf.Matrix(1, 1)))
     hides_text, lines = _shown_lines(listing)

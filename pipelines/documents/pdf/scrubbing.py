@@ -10,7 +10,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from pipelines.documents.base import DocumentError
-from pipelines.documents.pdf.canvas import EVERYWHERE, Canvas
+from pipelines.documents.pdf.canvas import EVERYWHERE, Canvas, plain_colours
 from pipelines.documents.pdf.comments import quoting_annotations
 from pipelines.documents.pdf.hidden import HiddenGlyph, remove_hidden
 from pipelines.documents.pdf.listing import list_page
@@ -57,6 +57,7 @@ def scrub(pdf: pymupdf.Document, index: int) -> bool:
     )
 
 
+@plain_colours()
 def _hidden_glyphs(page: pymupdf.Page) -> tuple[list[HiddenGlyph], list[HiddenGlyph]]:
     """Those that do not show where they stand, and those that are clipped away or off the page."""
     listing = list_page(Canvas(page, page.get_displaylist(), pymupdf.Matrix(1, 1)))

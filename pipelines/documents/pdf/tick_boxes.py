@@ -83,9 +83,12 @@ def _is_part(rect: Rect, box: Rect) -> bool:
 def _framed(small: Sequence[Rect]) -> Iterator[Rect]:
     """Squares whose sides are drawn one by one."""
     sides = sorted((round(r[0]), r[1], r) for r in small if r[3] - r[1] <= THIN_PT and r[2] - r[0] >= SIDE_PT[0])
-    for (_, _, top), (_, _, foot) in pairwise(sides):
+    posts = [r for r in small if r[2] - r[0] <= THIN_PT and r[3] - r[1] >= SIDE_PT[0]]
+    for (_, _, top), (_, _, foot) in pairwise(sides) if 0 < len(posts) <= 4 * MOST_BOXES else ():
         if abs(top[0] - foot[0]) < 1.5 and abs(top[2] - foot[2]) < 1.5 and _is_square(square := union((top, foot))):
-            yield square
+            around = grown(square, 1)
+            if sum(holds(around, post) for post in posts) >= 2:
+                yield square
 
 
 def _in_a_row(squares: Sequence[Rect]) -> list[Rect]:
