@@ -12,9 +12,10 @@ from serve_apps.api.keys import Keys
 from serve_apps.api.middleware.audit import Audit
 from serve_apps.api.middleware.errors import handle_errors
 from serve_apps.api.middleware.guard import Guard
-from serve_apps.api.openapi import describe
+from serve_apps.api.openapi import describe, gives
 from serve_apps.api.replies import json_reply
 from serve_apps.api.routes import documents, exports, jobs, maintenance, parse, questions, review, service, uploads
+from serve_apps.api.schemas import Refusal
 from serve_apps.web import routes as web
 
 ROUTES = (service, questions, jobs, uploads, parse, maintenance, documents, review, exports, web)
@@ -30,7 +31,9 @@ def make_api(backend: Backend, keys: Keys) -> FastAPI:
         await run_in_threadpool(audit.flush)
 
     # With no `openapi_url` there are none of FastAPI's documentation pages, which load scripts from other hosts.
-    api = FastAPI(title="Pecia", version=service.VERSION, openapi_url=None, lifespan=lifespan)
+    api = FastAPI(
+        title="Pecia", version=service.VERSION, openapi_url=None, lifespan=lifespan, responses=gives(Refusal, "default")
+    )
     api.state.service = ApiState(backend, keys)
     api.add_middleware(Guard, audit, bool(keys))
     handle_errors(api)

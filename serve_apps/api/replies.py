@@ -1,8 +1,7 @@
-"""Replies made of msgspec Structs, and their descriptions for OpenAPI."""
+"""Replies: JSON made of msgspec Structs, and streams of events."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing
-from typing import Any
 
 import msgspec
 from fastapi import Response
@@ -14,26 +13,10 @@ from pipelines.answers.events import event_bytes
 from serve_apps.api.schemas import Refusal
 
 Event = tuple[str, object]  # A name, and what is sent as its JSON.
-Responses = dict[int | str, dict[str, Any]]
-
-BINARY: dict[str, Any] = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
 def json_reply(struct: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(msgspec.json.encode(struct), status, headers, media_type="application/json")
-
-
-def described(struct: Any = None, status: int = 200, *, media: str | None = None) -> Responses:
-    """For a route's `responses`. `media` is the type of a reply that is not JSON, such as text/event-stream."""
-    content = {} if struct is None else json_content(struct)
-    if media:
-        content[media] = {}
-    return {status: {"content": content}}
-
-
-def json_content(struct: Any) -> dict[str, Any]:
-    """The definitions travel with the schema until `openapi.py` gathers them."""
-    return {"application/json": {"schema": msgspec.json.schema(struct, ref_template="#/components/schemas/{name}")}}
 
 
 def refusal(cause: object) -> Refusal:

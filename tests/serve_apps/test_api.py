@@ -50,11 +50,11 @@ def test_a_stream_has_drafts_and_then_the_answer(client, flag):
 @pytest.mark.parametrize(
     ("route", "body", "status", "message"),
     [
-        ("search", {}, 400, "question: Field required"),
+        ("search", {}, 400, "missing required field `question`"),
         ("search", {"question": "bell", "tpo": 3}, 400, "tpo"),
         ("search", {"question": "bell", "after": "1"}, 400, "goes with"),
         ("search", {"question": "bell", "pages": "x"}, 400, "not a range"),
-        ("search", {"question": "\udc80"}, 400, "nicode"),
+        ("search", {"question": "\udc80"}, 400, "surrogate"),
         ("search", [], 400, "should be JSON like"),
         ("ask", {"question": "bell", "doc": "lost.pdf", "follow": True}, 404, "lost.pdf"),
         ("../other/ask", {"question": "bell"}, 404, "other"),

@@ -63,12 +63,10 @@ def handle_errors(api: FastAPI) -> None:
         return json_reply(refusal(message), error.status_code, error.headers)
 
     @api.exception_handler(RequestValidationError)
-    async def refuse_body(request: Request, error: RequestValidationError) -> Response:
+    async def refuse_parameter(_: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
-        if fields := [part for part in fault["loc"][1:] if isinstance(part, str)]:
-            return refused(UsageError(f"{fields[0]}: {fault['msg']}"))
-        example = '{"question": "..."}' if request.url.path.endswith(("/search", "/ask")) else "{...}"
-        return refused(UsageError(f"the body should be JSON like {example}, sent with Content-Type: application/json"))
+        name = next((part for part in fault["loc"][1:] if isinstance(part, str)), "the query")
+        return refused(UsageError(f"{name}: {fault['msg']}"))
 
     @api.exception_handler(ClientDisconnect)
     async def note_break(*_: object) -> Response:

@@ -11,7 +11,8 @@ from pipelines.review.image import page_jpeg, shard_of
 from pipelines.review.view import PageView, page_view
 from serve_apps.api.access import ApiState, MayRead, Served
 from serve_apps.api.middleware.admission import ConcurrencyLimiter
-from serve_apps.api.replies import described, json_reply
+from serve_apps.api.openapi import gives
+from serve_apps.api.replies import json_reply
 
 MOST_IMAGES_AT_ONCE = 4
 MOST_IMAGES_QUEUED = 128
@@ -23,7 +24,7 @@ Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to skip.")]
 router = APIRouter(prefix="/v1/corpora/{name}/documents", tags=["documents"])
 
 
-@router.get("", responses=described(DocumentList))
+@router.get("", responses=gives(DocumentList))
 def list_documents(
     access: MayRead,
     containing: Annotated[str, Query(description="A part of a name, in any case.")] = "",
@@ -35,7 +36,7 @@ def list_documents(
     return json_reply(shelf(access.backend.corpus(access.name).catalogue_view, containing, sort, offset, limit))
 
 
-@router.get("/{doc_id}", responses=described(Details))
+@router.get("/{doc_id}", responses=gives(Details))
 def show_document(
     access: MayRead, doc_id: str, offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=5000)] = 500
 ) -> Response:
@@ -43,13 +44,13 @@ def show_document(
     return json_reply(details(access.backend.corpus(access.name).catalogue_view, doc_id, offset, limit))
 
 
-@router.get("/{doc_id}/pages/{page}", responses=described(PageView))
+@router.get("/{doc_id}/pages/{page}", responses=gives(PageView))
 def show_page(access: MayRead, doc_id: str, page: int) -> Response:
     """Give a page's reading and how it came about."""
     return json_reply(page_view(access.backend.corpus(access.name), doc_id, page, access.backend.lanes))
 
 
-@router.get("/{doc_id}/pages/{page}/image", response_class=Response, responses=described(media="image/jpeg"))
+@router.get("/{doc_id}/pages/{page}/image", response_class=Response, responses=gives(media="image/jpeg"))
 async def show_image(
     access: MayRead,
     service: Served,

@@ -21,7 +21,7 @@ from pipelines.exports.formats import Format
 from pipelines.exports.options import ExportOptions
 from serve_apps.api.access import MayRead
 from serve_apps.api.backend import Backend
-from serve_apps.api.replies import described
+from serve_apps.api.openapi import gives
 
 MOST_AT_ONCE = 8  # Each holds a thread, a row group of pages and its temporary files.
 RETRY_AFTER_S = 5
@@ -65,7 +65,7 @@ def _scratch(_: MayRead) -> Iterator[Path]:
         _places.release()
 
 
-@router.get("/v1/corpora/{name}/export", response_class=Response, responses=described(media="application/octet-stream"))
+@router.get("/v1/corpora/{name}/export", response_class=Response, responses=gives(media="application/octet-stream"))
 def export(
     access: MayRead, query: Annotated[ExportQuery, Query()], scratch: Annotated[Path, Depends(_scratch)]
 ) -> Response:

@@ -5,16 +5,17 @@ from collections.abc import AsyncGenerator
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import BaseModel, ConfigDict
 from starlette.concurrency import run_in_threadpool
 
-from cluster.errors import NotFoundError, UsageError
+from cluster.errors import NotFoundError
 from pipelines.job_records.orders import Order
 from pipelines.job_records.records import UNFINISHED, Action, JobRecord
 from serve_apps.api.access import Caller, Known, MayRead, MayWrite
-from serve_apps.api.replies import Event, described, event_reply, json_content, json_reply
+from serve_apps.api.bodies import Body, json_body
+from serve_apps.api.openapi import gives, takes
+from serve_apps.api.replies import Event, event_reply, json_reply
 from serve_apps.api.schemas import Jobs, Submission
 
 HEARTBEAT_S = 5.0  # A server learns that a listener has gone only when it sends something.
@@ -27,27 +28,20 @@ Limit = Annotated[int | None, Query(ge=1, description="Only this many of the new
 router = APIRouter(prefix="/v1", tags=["jobs"])
 
 
-class Passwords(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    passwords: list[str] = []
-
-
-async def _submission(request: Request) -> Submission:
-    try:
-        return msgspec.json.decode(await request.body(), type=Submission)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise UsageError(f'the body should be JSON like {{"sources": ["/archive"]}}: {error}') from None
+class Passwords(Body, frozen=True):
+    passwords: tuple[str, ...] = ()
 
 
 @router.post(
     "/corpora/{name}/jobs",
     status_code=201,
-    responses=described(JobRecord, 201),
-    openapi_extra={"requestBody": {"required": True, "content": json_content(Submission)}},
+    responses=gives(JobRecord, 201),
+    openapi_extra=takes(Submission),
 )
 def submit(
-    access: MayWrite, body: Annotated[Submission, Depends(_submission)], idempotency_key: IdempotencyKey = None
+    access: MayWrite,
+    body: Annotated[Submission, json_body(Submission, '{"sources": ["/archive"]}')],
+    idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Hand the service a job, which it keeps until it is done."""
     order = Order(**{field: getattr(body, field) for field in Order.__struct_fields__})
@@ -57,20 +51,20 @@ def submit(
     return json_reply(job, 201, {"Location": f"/v1/jobs/{job.id}"})
 
 
-@router.get("/corpora/{name}/jobs", responses=described(Jobs))
+@router.get("/corpora/{name}/jobs", responses=gives(Jobs))
 def corpus_jobs(access: MayRead, limit: Limit = None) -> Response:
     """List a corpus's jobs, newest first."""
     return json_reply(Jobs(access.backend.jobs(access.name)[:limit]))
 
 
-@router.get("/jobs", responses=described(Jobs))
+@router.get("/jobs", responses=gives(Jobs))
 def all_jobs(caller: Known, limit: Limit = None) -> Response:
     """List the jobs of every corpus that this caller may see, newest first."""
     jobs = [job for name in caller.corpora() for job in caller.service.backend.jobs(name)]
     return json_reply(Jobs(sorted(jobs, key=lambda job: job.started_at, reverse=True)[:limit]))
 
 
-@router.get("/jobs/{job_id}", responses=described(JobRecord))
+@router.get("/jobs/{job_id}", responses=gives(JobRecord))
 def show(caller: Known, job_id: str) -> Response:
     """Say how far a job is."""
     return json_reply(_find(caller, job_id)[1])
@@ -85,17 +79,17 @@ def logs(
     return PlainTextResponse(caller.service.backend.logs(corpus, job_id)[skip:].encode(errors="replace"))
 
 
-@router.get("/jobs/{job_id}/events", response_class=Response, responses=described(media="text/event-stream"))
+@router.get("/jobs/{job_id}/events", response_class=Response, responses=gives(media="text/event-stream"))
 async def events(caller: Known, job_id: str) -> Response:
     """Send the job as a `progress` event whenever it changes, and as an `end` event when it has ended."""
     return await event_reply(_progress(caller, job_id))
 
 
-@router.post("/jobs/{job_id}/{action}", responses=described(JobRecord))
-def control(caller: Known, job_id: str, action: Action, body: Passwords | None = None) -> Response:
+@router.post("/jobs/{job_id}/{action}", responses=gives(JobRecord), openapi_extra=takes(Passwords, required=False))
+def control(caller: Known, job_id: str, action: Action, body: Annotated[Passwords, json_body(Passwords)]) -> Response:
     """Pause, resume, cancel or retry a job. Passwords are never stored, so a later try may need them again."""
     access = caller.access(_find(caller, job_id)[0], write=True)
-    job = access.backend.control(access.name, job_id, action, body.passwords if body else ())
+    job = access.backend.control(access.name, job_id, action, body.passwords)
     access.audit(action, job=job_id)
     return json_reply(job)
 

@@ -12,7 +12,8 @@ from pipelines.layout.markdown import to_markdown, to_text
 from pipelines.model.reading import Reading
 from serve_apps.api.access import Known
 from serve_apps.api.backend import Backend
-from serve_apps.api.replies import BINARY, described, json_reply
+from serve_apps.api.openapi import BINARY, gives, takes
+from serve_apps.api.replies import json_reply
 from serve_apps.api.schemas import MB, Parsed, ParsedPage
 
 FORM_BYTES = 16_000  # Room for what a form adds to its file.
@@ -24,9 +25,7 @@ Listed = Annotated[list[str] | None, Query(description="Repeated, or with commas
 router = APIRouter(tags=["parsing"])
 
 
-@router.post(
-    "/v1/parse", responses=described(Parsed), openapi_extra={"requestBody": {"required": True, "content": _BODIES}}
-)
+@router.post("/v1/parse", responses=gives(Parsed), openapi_extra=takes(_BODIES))
 async def parse(
     caller: Known,
     request: Request,

@@ -2,25 +2,25 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import nullcontext
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict
 
 from cluster.errors import UsageError
 from pipelines.search.filters import Filters
 from pipelines.search.results import EVENT_TYPES, Answer, Hits, Status
 from serve_apps.api.access import ApiState, CorpusAccess, MayRead, Served
-from serve_apps.api.replies import Event, described, event_reply, json_reply
+from serve_apps.api.bodies import Body, json_body
+from serve_apps.api.openapi import gives, takes
+from serve_apps.api.replies import Event, event_reply, json_reply
 
+EXAMPLE = '{"question": "..."}'
 _EVENT_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
 
 router = APIRouter(prefix="/v1/corpora/{name}", tags=["questions"])
 
 
-class Question(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Question(Body, frozen=True):
     question: str
     doc: str | list[str] | None = None
     top: int | None = None
@@ -31,22 +31,26 @@ class Question(BaseModel):
     min_confidence: float | None = None
 
     def arguments(self) -> dict[str, Any]:
-        filters = Filters(**self.model_dump(include=set(Filters.__struct_fields__), exclude_none=True))
-        return self.model_dump(include={"question", "doc", "top"}, exclude_none=True) | {"filters": filters}
+        return self._given("question", "doc", "top") | {"filters": Filters(**self._given(*Filters.__struct_fields__))}
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
 
-class SearchQuestion(Question):
+class SearchQuestion(Question, frozen=True):
     all: bool = False
     after: str | None = None
 
 
-class AskQuestion(Question):
+class AskQuestion(Question, frozen=True):
     stream: bool = False
     follow: bool = False
 
 
-@router.post("/search", responses=described(Hits))
-async def search(access: MayRead, service: Served, body: SearchQuestion) -> Response:
+@router.post("/search", responses=gives(Hits), openapi_extra=takes(SearchQuestion))
+async def search(
+    access: MayRead, service: Served, body: Annotated[SearchQuestion, json_body(SearchQuestion, EXAMPLE)]
+) -> Response:
     """List the passages that best match, or with `all` every page that holds the words."""
     if body.after is not None and not body.all:
         raise UsageError('`after` goes with "all": true')
@@ -62,8 +66,10 @@ async def search(access: MayRead, service: Served, body: SearchQuestion) -> Resp
     return json_reply(hits)
 
 
-@router.post("/ask", responses=described(Answer, media="text/event-stream"))
-async def ask(access: MayRead, service: Served, body: AskQuestion) -> Response:
+@router.post("/ask", responses=gives(Answer, media="text/event-stream"), openapi_extra=takes(AskQuestion))
+async def ask(
+    access: MayRead, service: Served, body: Annotated[AskQuestion, json_body(AskQuestion, EXAMPLE)]
+) -> Response:
     """Answer a question, with citations and coverage. With `stream` or `follow`, the reply is a stream of events."""
     if body.stream or body.follow:
         reply = await event_reply(_answers(access, service, body))
@@ -75,7 +81,7 @@ async def ask(access: MayRead, service: Served, body: AskQuestion) -> Response:
     return reply
 
 
-@router.get("/status", responses=described(Status))
+@router.get("/status", responses=gives(Status))
 def status(access: MayRead) -> Response:
     """Say how much is read, and what failed."""
     return json_reply(access.backend.corpus(access.name).status())

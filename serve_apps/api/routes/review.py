@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from msgspec.structs import replace
-from pydantic import BaseModel, ConfigDict, Field
+from msgspec import Meta
+from msgspec.structs import asdict, replace
 
 from cluster.errors import ConflictError, PeciaError
 from cluster.settings import Lane
@@ -20,58 +20,57 @@ from pipelines.review.rereading import rerouting
 from pipelines.review.view import PageView
 from pipelines.store.events import Entry
 from serve_apps.api.access import CorpusAccess, MayRead, MayWrite
-from serve_apps.api.replies import described, json_reply
+from serve_apps.api.bodies import Body, json_body
+from serve_apps.api.openapi import gives, takes
+from serve_apps.api.replies import json_reply
 from serve_apps.api.routes.documents import Offset, show_page
 
 MOST_BLOCKS = 2000
 MOST_CHARACTERS = 100_000  # Of a block or a cell.
 CHANGED = "this page has changed since you opened it; look at it as it is now"
 
-Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+Text = Annotated[str, Meta(max_length=MOST_CHARACTERS)]
+Span = Annotated[int, Meta(ge=1)]
 
 router = APIRouter(prefix="/v1/corpora/{name}", tags=["review"])
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Decision(_Body):
-    reading: str = Field(pattern="^[0-9a-f]{16}$", description="The id of the reading that the person saw.")
+class Decision(Body, frozen=True):
+    reading: Annotated[str, Meta(pattern="^[0-9a-f]{16}$", description="The id of the reading that the person saw.")]
 
     @property
     def seen(self) -> int:
         return int(self.reading, 16)
 
 
-class CellEdit(_Body):
+class CellEdit(Body, frozen=True):
     text: Text
     header: bool = False
-    rowspan: int = Field(1, ge=1)
-    colspan: int = Field(1, ge=1)
+    rowspan: Span = 1
+    colspan: Span = 1
 
 
-class BlockEdit(_Body):
-    source: int | None = Field(None, description="Its position among that reading's blocks. null for a new block.")
+class BlockEdit(Body, frozen=True):
+    source: Annotated[int | None, Meta(description="Its position among that reading's blocks. null if new.")] = None
     type: BlockType | None = None
     text: Text | None = None
     rows: list[list[CellEdit]] | None = None
     box: Box | None = None
 
     def edit(self) -> Edit:
-        rows = None if self.rows is None else [[Cell(**cell.model_dump()) for cell in row] for row in self.rows]
+        rows = None if self.rows is None else [[Cell(**asdict(cell)) for cell in row] for row in self.rows]
         return Edit(self.source, self.type, self.text, rows, self.box)
 
 
-class Correction(Decision):
-    blocks: list[BlockEdit] = Field(max_length=MOST_BLOCKS, description="The whole page, in reading order.")
+class Correction(Decision, frozen=True):
+    blocks: Annotated[list[BlockEdit], Meta(max_length=MOST_BLOCKS, description="The whole page, in reading order.")]
 
 
-class Rereading(Decision):
-    lane: Lane | None = Field(None, description="null takes the next better lane.")
+class Rereading(Decision, frozen=True):
+    lane: Annotated[Lane | None, Meta(description="null takes the next better lane.")] = None
 
 
-@router.get("/review", responses=described(Queue))
+@router.get("/review", responses=gives(Queue))
 def queue(
     access: MayRead,
     below: Annotated[float | None, Query(ge=0, le=1, description="By default `reading.low_confidence`.")] = None,
@@ -83,24 +82,24 @@ def queue(
     return json_reply(review_queue(access.backend.corpus(access.name), below, offset, limit))
 
 
-@router.post("/documents/{doc_id}/pages/{page}/accept", responses=described(PageView))
-def accept(access: MayWrite, doc_id: str, page: int, body: Decision) -> Response:
+@router.post("/documents/{doc_id}/pages/{page}/accept", responses=gives(PageView), openapi_extra=takes(Decision))
+def accept(access: MayWrite, doc_id: str, page: int, body: Annotated[Decision, json_body(Decision)]) -> Response:
     """Vouch for a page's reading as it is."""
     _commit_correction(access, doc_id, page, body.seen, None)
     access.audit("accept", doc_id=doc_id, page=page)
     return show_page(access, doc_id, page)
 
 
-@router.post("/documents/{doc_id}/pages/{page}/correction", responses=described(PageView))
-def correct(access: MayWrite, doc_id: str, page: int, body: Correction) -> Response:
+@router.post("/documents/{doc_id}/pages/{page}/correction", responses=gives(PageView), openapi_extra=takes(Correction))
+def correct(access: MayWrite, doc_id: str, page: int, body: Annotated[Correction, json_body(Correction)]) -> Response:
     """Replace a page's reading with a person's. The machine's is kept."""
     _commit_correction(access, doc_id, page, body.seen, [block.edit() for block in body.blocks])
     access.audit("correct", doc_id=doc_id, page=page)
     return show_page(access, doc_id, page)
 
 
-@router.post("/documents/{doc_id}/pages/{page}/reread", responses=described(PageView))
-def reread(access: MayWrite, doc_id: str, page: int, body: Rereading) -> Response:
+@router.post("/documents/{doc_id}/pages/{page}/reread", responses=gives(PageView), openapi_extra=takes(Rereading))
+def reread(access: MayWrite, doc_id: str, page: int, body: Annotated[Rereading, json_body(Rereading)]) -> Response:
     """Send a page to a better lane, as a job of its own."""
     backend = access.backend
     if not backend.takes_jobs():

@@ -9,7 +9,8 @@ from serve_apps.api.access import COOKIE, Caller, Known, Served
 from serve_apps.api.keys import SESSION_S
 from serve_apps.api.middleware.body_limits import JSON_MB
 from serve_apps.api.middleware.errors import NoKeyError
-from serve_apps.api.replies import described, json_reply, refusal
+from serve_apps.api.openapi import gives
+from serve_apps.api.replies import json_reply, refusal
 from serve_apps.api.schemas import Corpora, CorpusInfo, Health, Limits, ServiceInfo
 
 VERSION = version("pecia")
@@ -17,13 +18,13 @@ VERSION = version("pecia")
 router = APIRouter(prefix="/v1", tags=["service"])
 
 
-@router.get("/health/live", responses=described(Health))
+@router.get("/health/live", responses=gives(Health))
 async def live() -> Response:
     """Say that the service is up."""
     return json_reply(Health("live"))
 
 
-@router.get("/health/ready", responses=described(Health))
+@router.get("/health/ready", responses=gives(Health))
 async def ready(service: Served) -> Response:
     """Say whether a question would be answered without first loading models."""
     if await service.probes.take(service.backend.ready):
@@ -31,7 +32,7 @@ async def ready(service: Served) -> Response:
     return json_reply(refusal("the service is still loading its models"), 503, {"Retry-After": "1"})
 
 
-@router.get("/service", responses=described(ServiceInfo))
+@router.get("/service", responses=gives(ServiceInfo))
 def about(caller: Known) -> Response:
     """Say what the service offers this caller."""
     backend = caller.service.backend
@@ -54,7 +55,7 @@ def about(caller: Known) -> Response:
     return json_reply(info)
 
 
-@router.get("/corpora", responses=described(Corpora))
+@router.get("/corpora", responses=gives(Corpora))
 def corpora(caller: Known) -> Response:
     """List the corpora that this caller may see."""
     return json_reply(Corpora(_corpora(caller)))

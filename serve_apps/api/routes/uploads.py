@@ -16,7 +16,8 @@ from pipelines.job_records.records import JobRecord
 from pipelines.storage.storage import Storage
 from pipelines.storage.uploads import new_folder
 from serve_apps.api.access import CorpusAccess, MayWrite, Served
-from serve_apps.api.replies import BINARY, described, json_reply
+from serve_apps.api.openapi import BINARY, gives, takes
+from serve_apps.api.replies import json_reply
 from serve_apps.api.routes.jobs import IdempotencyKey
 from serve_apps.api.schemas import Upload
 
@@ -30,8 +31,8 @@ router = APIRouter(tags=["jobs"])
 @router.put(
     "/v1/corpora/{name}/uploads/{filename:path}",
     status_code=201,
-    responses=described(Upload, 201),
-    openapi_extra={"requestBody": {"required": True, "content": BINARY}},
+    responses=gives(Upload, 201),
+    openapi_extra=takes(BINARY),
 )
 async def upload(
     access: MayWrite,
