@@ -1,6 +1,5 @@
 """All that differs from one vision model to the next."""
 
-import importlib
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -43,7 +42,14 @@ def adapter_names() -> list[str]:
 
 
 def load_adapter(name: str) -> Adapter:
-    if name not in adapter_names():
+    """One of Pecia's by its name, or a user's as `module:name`."""
+    if ":" not in name and name not in adapter_names():
         raise UsageError(f"unknown adapter {name!r}; there are {', '.join(adapter_names())}")
-    adapter: Adapter = importlib.import_module(f"{models.__name__}.{name.replace('-', '_')}").ADAPTER
+    place = name if ":" in name else f"{models.__name__}.{name.replace('-', '_')}:ADAPTER"
+    try:
+        adapter = pkgutil.resolve_name(place)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"cannot load the adapter {name!r}: {error}; is its module installed?") from None
+    if not isinstance(adapter, Adapter):
+        raise UsageError(f"{name!r} is not a pecia.vision.Adapter")
     return adapter

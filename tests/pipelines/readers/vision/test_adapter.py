@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -48,3 +49,13 @@ def test_chandra_takes_its_prompt_from_its_package(tmp_path):
         prompt = load_adapter("chandra-2").prompt()
     del sys.modules["chandra"], sys.modules["chandra.prompts"]
     assert prompt == "With boxes."
+
+
+def test_the_manuals_adapter_loads_from_a_users_own_module(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[4] / "docs/models.md").read_text().partition("## Adding a model")[2]
+    (tmp_path / "my_model.py").write_text(manual.partition("```python")[2].partition("```")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    assert len(load_adapter("my_model:ADAPTER").parse("# Dues\n\nCoal was paid for.")) == 2
+    for wrong in ("my_model:WHOLE_PAGE", "my_model:OTHER", "no_such_module:ADAPTER"):
+        with pytest.raises(UsageError, match=wrong):
+            load_adapter(wrong)
