@@ -43,7 +43,9 @@ class ParseService:
         served = dict(plan.served)
         served.pop("candidate", None)  # Its readings would be thrown away.
         check_languages(order.languages)
-        steps = Steps(settings_for(order, self._settings), plan.lanes, read_passwords(passwords, None))
+        steps = Steps(
+            settings_for(order, self._settings), plan.lanes, read_passwords(passwords, None), reads_attached=False
+        )
         committer = InMemoryCommitter(self._settings.limits.parse_pages)
         with tempfile.TemporaryDirectory(prefix="pecia-parse-") as folder:
             file = Path(folder, "file")

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from cluster.errors import PeciaError
 from cluster.settings import Lane, Pool
 from pipelines.flow.steering import PriorityHint
+from pipelines.model.source import Inspection
 from pipelines.pages.pending_work import PendingWork
 from pipelines.pages.shards import Shard
+from pipelines.sources.files import DiscoveredSource
 from pipelines.store.state import PageState
 
 
@@ -27,6 +29,12 @@ class JobOptions(NamedTuple):
     pending: PendingWork
     dispatchers: int = 1
     ocr_allowance: float = math.inf  # So many scans may wait for OCR while a vision lane is idle.
+
+
+class Enrolment(NamedTuple):
+    inspection: Inspection | None  # None if the source has no document, or an equal file stands for it.
+    unsettled: dict[int, PageState]
+    attached: list[DiscoveredSource]  # Those of its attached files that need work.
 
 
 class Claim(NamedTuple):

@@ -20,10 +20,9 @@ import msgspec
 
 from cluster.errors import PeciaError
 from cluster.settings import VISION_LANES, Lane
-from pipelines.flow.messages import Capacity, Claim, Conditions, JobOptions, News, RunEndedError
+from pipelines.flow.messages import Capacity, Claim, Conditions, Enrolment, JobOptions, News, RunEndedError
 from pipelines.flow.steering import Steering
 from pipelines.flow.tracker import WorkTracker
-from pipelines.model.source import Inspection
 from pipelines.pages.shards import Shard
 from pipelines.pages.transitions import AfterReading, AfterSurvey, LanePolicy, next_lane
 from pipelines.runtimes.threads import in_own_thread
@@ -31,7 +30,7 @@ from pipelines.sources.files import DiscoveredSource
 from pipelines.store.catalogue import Catalogue, PageCounter
 from pipelines.store.coverage import Progress, coverage_of, lane_statuses
 from pipelines.store.events import Attempted, Entry, Event, Read, Routed
-from pipelines.store.source_listing import listing_entries, moving_entries
+from pipelines.store.source_listing import attached_entries, listing_entries, moving_entries
 from pipelines.store.state import DocumentState, PageState
 
 PROGRESS_EVERY_S = 0.5  # At most, but for the end.
@@ -77,15 +76,7 @@ class RunTracker:
         for key, hits in self._work.recent_hints:
             self.steering.ask(key, hits)
         await self.commit(await in_own_thread(listing_entries, catalogue, sources))
-        catalogue = await self._catalogue()
-        for key in (intern(one.source.key) for one in sources):
-            if key not in catalogue.sources:  # Another job has found it gone.
-                continue
-            if self._pending.needs_work(catalogue, key):
-                self._unopened.add(key)
-            elif doc_id := catalogue.sources[key].doc_id:
-                catalogue.include(self.counter, catalogue.documents[doc_id])
-        return set(self._unopened)
+        return self._take_on(await self._catalogue(), sources)
 
     async def next_progress(self, known: Progress | None) -> Progress:
         asked_at = time.monotonic()
@@ -133,28 +124,29 @@ class RunTracker:
         catalogue = await self._catalogue()
         return key in catalogue.sources and self._pending.needs_opening(catalogue, key)
 
-    async def enrol(
-        self, found: DiscoveredSource, opening: Sequence[Entry]
-    ) -> tuple[Inspection, dict[int, PageState]] | None:
-        """Commits what opening the source showed. Gives its document and that one's unsettled pages.
-
-        None if it has no document, or an equal file stands for it.
-        """
+    async def enrol(self, found: DiscoveredSource, opening: Sequence[Entry]) -> Enrolment:
+        """Commits what opening the source showed, and makes its pages and its attached files part of the run."""
         key = intern(found.source.key)
         await self.commit(opening)
         await self.commit(await in_own_thread(moving_entries, await self._catalogue(), found))
+        attached, entries = attached_entries(await self._catalogue(), found)
+        await self.commit(entries)
         catalogue = await self._catalogue()
+        pending = self._take_on(catalogue, attached)
+        attached = [one for one in attached if one.source.key in pending]
+        self.steering.add(attached)
         doc_id = state.doc_id if (state := catalogue.sources.get(key)) else None
         if doc_id is None or self.source_of.setdefault(doc_id, key) != key:
             self._unopened.discard(key)
-            return None
+            return Enrolment(None, {}, attached)
         document = catalogue.documents[doc_id]
         if doc_id not in self.counter.doc_ids:
             others = {lane for run in self._work.runs_on(doc_id) for lane in run.policy.lanes if lane != "text"}
             await self.commit(self._pending.rerouting(document, spared=others))
             (await self._catalogue()).include(self.counter, document)
         self._unopened.discard(key)
-        return document.inspection, {number: page for number, page in enumerate(document.pages, 1) if not page.settled}
+        unsettled = {number: page for number, page in enumerate(document.pages, 1) if not page.settled}
+        return Enrolment(document.inspection, unsettled, attached)
 
     async def commit_survey(self, entries: Sequence[Entry]) -> None:
         """A page that this run has no lane for is left to any other that has one, and does not fail."""
@@ -240,6 +232,18 @@ class RunTracker:
         if self._ended:
             raise self._ended
         return catalogue
+
+    def _take_on(self, catalogue: Catalogue, sources: Sequence[DiscoveredSource]) -> set[str]:
+        """Counts those that are finished, and returns the keys of the others."""
+        pending = set()
+        for state in filter(None, (catalogue.sources.get(one.source.key) for one in sources)):  # Some may be gone.
+            if self._pending.needs_work(catalogue, key := intern(state.source.key)):
+                pending.add(key)
+                continue
+            for doc_id in filter(None, (one.doc_id for one in (state, *catalogue.attached_to(key)))):
+                catalogue.include(self.counter, catalogue.documents[doc_id])
+        self._unopened |= pending
+        return pending
 
     @property
     def _waiting_for(self) -> str | None:

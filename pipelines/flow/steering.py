@@ -21,10 +21,14 @@ class Steering:
     """Of one job."""
 
     def __init__(self, sources: Iterable[DiscoveredSource]) -> None:
-        self._sources = {intern(one.source.key): msgspec.msgpack.encode(one) for one in sources}  # A third the size.
+        self._sources: dict[str, bytes] = {}  # Encoded, they take a third of the memory.
+        self.add(sources)
         self.keys: list[str] = []  # In the order asked.
         self._hits: dict[str, list[tuple[int, ...]]] = {}
         self._untaken: list[PriorityHint] = []
+
+    def add(self, sources: Iterable[DiscoveredSource]) -> None:
+        self._sources |= {intern(one.source.key): msgspec.msgpack.encode(one) for one in sources}
 
     def ask(self, key: str, hits: tuple[int, ...]) -> None:
         """A question that follows a job is asked again and again, so a document is hurried only a few times."""

@@ -13,7 +13,6 @@ from pipelines.pages.shards import Shard, shards_of
 from pipelines.runtimes.coroutines import task_group
 from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource
-from pipelines.sources.local_files import identify
 from pipelines.store.events import Attempted, Entry, Opened, Unreadable
 from pipelines.store.state import PageState
 
@@ -35,17 +34,24 @@ class SurveyStage:
                 group.create_task(self._survey_and_hand_on(found))
 
     async def survey(self, found: DiscoveredSource) -> list[Shard]:
-        """Returns the shards of the pages that wait for a lane."""
-        tracker, size = self._job.tracker, self._job.settings.limits.shard_pages
+        """Returns the shards of the pages that wait for a lane, with those of the files that are attached to it."""
+        tracker = self._job.tracker
         opening = [await self._open(found)] if await tracker.needs_opening(found.source.key) else []
-        if (enrolled := await tracker.enrol(found, opening)) is None:
-            return []
-        inspection, states = enrolled
+        inspection, states, attached = await tracker.enrol(found, opening)
+        async with task_group() as group:
+            parts = [group.create_task(self._survey_pages(found, inspection, states))] if inspection else []
+            parts += [group.create_task(self.survey(one)) for one in attached]
+        return [shard for part in parts for shard in part.result()]
+
+    async def _survey_pages(
+        self, found: DiscoveredSource, inspection: Inspection, states: dict[int, PageState]
+    ) -> list[Shard]:
+        size = self._job.settings.limits.shard_pages
         unsurveyed = [page for page, state in states.items() if state.due == "text" or state.route is None]
         async with task_group() as group:
             for shard in shards_of(found, inspection, unsurveyed, size):
                 group.create_task(self._shard(shard, states))
-        waiting = await tracker.waiting(inspection.doc_id, list(states))
+        waiting = await self._job.tracker.waiting(inspection.doc_id, list(states))
         return list(shards_of(found, inspection, list(waiting), size))
 
     async def _survey_and_hand_on(self, found: DiscoveredSource) -> None:
@@ -66,7 +72,11 @@ class SurveyStage:
                 return await isolated(self._job, self._job.steps.inspect, found)
             except CrashError:
                 continue
-        doc_id, failed = await isolated(self._job, identify, found.files, found.volume), crash_failure(limits)
+        failed = crash_failure(limits)
+        try:
+            doc_id = await isolated(self._job, self._job.steps.identify, found)
+        except CrashError:  # Taking an attached file out of its PDF is parsing too.
+            raise SourceUnavailableError(failed.message) from None
         return Inspection(doc_id, found.source.size, error=failed.message, error_code=failed.code)
 
     async def _shard(self, shard: Shard, states: dict[int, PageState]) -> None:

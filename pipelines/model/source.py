@@ -14,10 +14,18 @@ class Source(Struct, frozen=True, omit_defaults=True):
     identifier: str | None = None
     language: str | None = None
     fields: dict[str, str] = {}
+    within: tuple[int, ...] = ()  # Of an attached file: its key in each PDF that holds it, from the outermost in.
 
     @property
     def key(self) -> str:
         return f"{self.root.removesuffix('/')}/{self.path}"
+
+
+class AttachedFile(Struct, frozen=True, omit_defaults=True):
+    key: int
+    name: str  # No other of the same PDF has it.
+    size: int
+    error: str | None = None  # Why it is not read.
 
 
 class Inspection(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +37,8 @@ class Inspection(Struct, frozen=True, omit_defaults=True):
     metadata: dict[str, str] = {}
     error: str | None = None
     error_code: str | None = None
+    attached: tuple[AttachedFile, ...] | None = None  # Its PDFs and images. None if nobody has looked.
+    other_attached: int = 0  # Files of other kinds.
 
     @property
     def known(self) -> bool:

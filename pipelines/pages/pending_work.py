@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cluster.settings import Lane, Pool
 from pipelines.pages.transitions import AtJobStart, LanePolicy, next_lane
+from pipelines.sources.attached import attached_source
 from pipelines.sources.files import DiscoveredSource
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Listed, Routed
@@ -23,13 +24,24 @@ class PendingWork:
             return True
         document = catalogue.documents[doc_id]
         locked = document.inspection.error_code == "password" or not document.inspection.known
-        return self.has_passwords and locked and not document.removed
+        not_looked_into = document.inspection.attached is None and not document.inspection.error
+        return not document.removed and ((self.has_passwords and locked) or (self.policy.upgrade and not_looked_into))
 
     def needs_work(self, catalogue: Catalogue, key: str) -> bool:
+        """On the source itself, or on a file that is attached to it."""
         if self.needs_opening(catalogue, key):
             return True
-        document = catalogue.documents[catalogue.sources[key].doc_id or ""]
-        return any(page.due or self._due(page) for page in document.pages)
+        state = catalogue.sources[key]
+        document = catalogue.documents[state.doc_id or ""]
+        if any(page.due or self._due(page) for page in document.pages):
+            return True
+        for attached in document.inspection.attached or ():
+            source = attached_source(state.source, attached)
+            if source.key not in catalogue.sources or catalogue.sources[source.key].source != source:
+                return True
+            if not attached.error and self.needs_work(catalogue, source.key):
+                return True
+        return False
 
     def rerouting(self, document: DocumentState, spared: Collection[Pool] = ()) -> list[Entry]:
         """Sends pages to this job's lanes, where an earlier job left them otherwise.

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from cluster.settings import Lane, ReadingSettings
 from pipelines.model.page import Content, PageFacts, Route
 from pipelines.model.reading import Reading, Timings
+from pipelines.pages.notes import with_notes
 from pipelines.pages.transitions import AfterReading, LanePolicy, next_lane
 from pipelines.routing.ocr import route_after_ocr
 from pipelines.search.chunks import chunks_of
@@ -45,11 +46,13 @@ def failure_entry(
 
 def blank_entry(doc_id: str, page: int, state: PageState, rendered: Rendered) -> Entry:
     """No model saw the page, so it is put down to the cheapest lane."""
-    content, timings = Content(model="blank-page check"), Timings(render_s=rendered.render_s)
+    content = with_notes(Content(model="blank-page check"), rendered.facts, rendered.route)
+    timings = Timings(render_s=rendered.render_s)
     return read_entry(doc_id, Reading(page, "text", BLANK, content, rendered.facts, timings), replaces=state.reading)
 
 
 def lane_entry(doc_id: str, reading: Reading, state: PageState, policy: LanePolicy, settings: ReadingSettings) -> Entry:
+    reading = replace(reading, content=with_notes(reading.content, reading.facts, state.route or reading.route))
     low = reading.content.confidence < settings.low_confidence
     if reading.lane == "ocr" and state.pixels_unread:
         reading = replace(reading, route=route_after_ocr(reading.route, reading.content, settings.quality))

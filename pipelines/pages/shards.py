@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import accumulate, groupby
+from pathlib import Path
 
 from msgspec import Struct
 
 from pipelines.documents.base import Document
 from pipelines.model.source import Inspection
+from pipelines.pages.attachments import unpacked
 from pipelines.sources.files import DiscoveredSource, File
 from pipelines.sources.local_files import local_paths
 
@@ -36,5 +38,12 @@ def shards_of(found: DiscoveredSource, inspection: Inspection, pages: Sequence[i
 def opened(files: Sequence[File], passwords: Sequence[str]) -> Iterator[Document]:
     from pipelines.documents.opening import open_document  # Keeps native parsers out of processes that only plan.
 
-    with local_paths(files) as paths, closing(open_document(paths, passwords)) as document:
+    with source_paths(files, passwords) as paths, closing(open_document(paths, passwords)) as document:
         yield document
+
+
+@contextmanager
+def source_paths(files: Sequence[File], passwords: Sequence[str]) -> Iterator[list[Path]]:
+    """One source's files on this machine, also where it is attached to another."""
+    with local_paths(files) as paths, unpacked(paths, files[0].within, passwords) as inner:
+        yield inner

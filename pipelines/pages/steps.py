@@ -1,11 +1,13 @@
 """The steps that touch a source file. Each may hang or crash in native code, so each runs where it can be killed."""
 
 import gc
+import hashlib
 import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +19,7 @@ from pipelines.documents.base import Document, DocumentError
 from pipelines.model.page import Content, Route
 from pipelines.model.reading import Reading, Timings
 from pipelines.model.source import Inspection
+from pipelines.pages.attachments import attached_files, unpacked
 from pipelines.pages.prepare import prepare_page
 from pipelines.pages.results import Failed, Rendered, failure_entry
 from pipelines.pages.shards import Shard
@@ -40,6 +43,7 @@ class Steps(Struct, frozen=True):
     settings: Settings
     lanes: tuple[Lane, ...]
     passwords: tuple[SecretStr, ...] = ()
+    reads_attached: bool = True
 
     @property
     def policy(self) -> LanePolicy:
@@ -53,7 +57,16 @@ class Steps(Struct, frozen=True):
         self._check_pages(len(found.files))
         inspection = self._look_into(found)
         self._check_pages(sum(inspection.file_pages))
-        return replace(inspection, doc_id=identify(found.files, found.volume))
+        return replace(inspection, doc_id=self.identify(found))
+
+    def identify(self, found: DiscoveredSource) -> str:
+        if not found.source.within:
+            return identify(found.files, found.volume)
+        try:
+            with self._paths(found.files) as ((path,), _):
+                return hashlib.sha256(path.read_bytes()).hexdigest()
+        except DocumentError as error:
+            raise SourceUnavailableError(f"it cannot be taken out of its PDF: {error.message}") from None
 
     def survey(self, shard: Shard, states: Sequence[PageState], enough_s: float = math.inf) -> list[Entry]:
         """An entry for each page: its route and, if it has a usable text layer, that reading.
@@ -102,17 +115,25 @@ class Steps(Struct, frozen=True):
         due = next_lane(PageState(surveyed), AfterRendering(lane, rendered), self.policy)
         return None if due == lane else due
 
+    @property
+    def _passwords(self) -> list[str]:
+        return [password.get_secret_value() for password in self.passwords]
+
+    @contextmanager
+    def _paths(self, files: Sequence[File]) -> Iterator[tuple[list[Path], Watchdog]]:
+        """The time limit starts once the files are at hand, so neither a download nor a hung mount counts."""
+        with (
+            local_paths(files) as outer,
+            time_limit(self.settings.limits.page_timeout_s) as watchdog,
+            unpacked(outer, files[0].within, self._passwords) as paths,
+        ):
+            yield paths, watchdog
+
     @contextmanager
     def _opened(self, files: Sequence[File]) -> Iterator[tuple[Document, Watchdog]]:
-        """The time limit starts once the files are at hand, so neither a download nor a hung mount counts."""
         from pipelines.documents.opening import open_document  # Keeps native parsers out of processes that only plan.
 
-        passwords = [password.get_secret_value() for password in self.passwords]
-        with (
-            local_paths(files) as paths,
-            time_limit(self.settings.limits.page_timeout_s) as watchdog,
-            closing(open_document(paths, passwords)) as document,
-        ):
+        with self._paths(files) as (paths, watchdog), closing(open_document(paths, self._passwords)) as document:
             yield document, watchdog
 
     def _check_pages(self, count: int) -> None:
@@ -120,19 +141,25 @@ class Steps(Struct, frozen=True):
             raise SourceTooLargeError(f"the document has {count:,} pages, and limits.pages is {limit}")
 
     def _look_into(self, found: DiscoveredSource) -> Inspection:
-        known = Inspection("", found.source.size)
+        known = Inspection("", found.source.size, attached=())
         if found.volume:
             return replace(known, file_pages=tuple(map(self._count_images, found.files)))
         try:
             with self._opened(found.files) as (document, _):
                 if not document.page_count:
                     raise DocumentError("damaged", "the file has no pages")
-                return replace(known, file_pages=(document.page_count,), metadata=document.metadata)
+                known = replace(known, file_pages=(document.page_count,), metadata=document.metadata)
+            return self._with_attached(known, found) if self.reads_attached else known
         except SourceUnavailableError:
             raise
         except Exception as error:
             failed = _failed(error)
-            return replace(known, error=failed.message, error_code=failed.code)
+            return replace(known, file_pages=(), error=failed.message, error_code=failed.code)
+
+    def _with_attached(self, inspection: Inspection, found: DiscoveredSource) -> Inspection:
+        with self._paths(found.files) as ((path,), watchdog):
+            attached, others = attached_files(path, len(found.source.within), self._passwords, watchdog.restart)
+        return replace(inspection, attached=attached, other_attached=others)
 
     def _count_images(self, file: File) -> int:
         """A bad image counts as a page, which then fails by itself."""

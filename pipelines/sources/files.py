@@ -18,6 +18,7 @@ class File(Struct, frozen=True, array_like=True, gc=False):
     size: int
     version: int | str  # When it was modified, in nanoseconds, or its ETag.
     depth: int = 1  # How far below the folder in which it was looked for.
+    within: tuple[int, ...] = ()  # If what is meant is a file attached to this one: as in `Source`.
 
     @classmethod
     def at(cls, path: Path | str) -> "File":

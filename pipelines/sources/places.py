@@ -4,6 +4,7 @@ import os
 
 from cluster.errors import UsageError
 from pipelines.model.source import Source
+from pipelines.sources.attached import outermost
 from pipelines.sources.disk import Folders, anywhere
 from pipelines.sources.files import spellings
 from pipelines.sources.objects import Objects
@@ -34,7 +35,7 @@ class Places:
 
     def is_gone(self, source: Source) -> bool:
         """False while its mount or store may be away."""
-        return all(self[address].is_gone(address) for address in spellings(source.key))
+        return all(self[address].is_gone(address) for address in spellings(outermost(source).key))
 
     def exists(self, address: str) -> bool:
         return bool(self[address].file(address)) or self[address].is_folder(address)

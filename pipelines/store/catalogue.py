@@ -47,6 +47,13 @@ class Catalogue:
         states = (self.sources.get(key) for key in self._named.get(source.name, ()) if key != source.key)
         return [state for state in states if state and state.source.name == source.name]
 
+    def attached_to(self, key: str) -> list[SourceState]:
+        """The listed sources that lie within this one, at any depth."""
+        state = self.sources.get(key)
+        attached = self.documents[state.doc_id].inspection.attached if state and state.doc_id else None
+        inner = filter(None, (self.sources.get(f"{key}/{one.name}") for one in attached or ()))
+        return [found for one in inner for found in (one, *self.attached_to(one.source.key))]
+
     def segments(self) -> set[int]:
         """Those of the journal that hold something that is not sealed yet."""
         return {segment for one in self.documents.values() if not one.sealed for segment in one.segments()}
@@ -197,7 +204,7 @@ class Catalogue:
             return False
         self._uncount(document)
         document.removed, document.pages, document.superseded = True, [], []
-        document.inspection = replace(document.inspection, metadata={})
+        document.inspection = replace(document.inspection, metadata={}, attached=(), other_attached=0)
         self._touch(document)
         return True
 
@@ -245,11 +252,14 @@ def _lean_pairs(pairs: dict[str, str]) -> dict[str, str]:
 
 
 def _is_news(document: DocumentState, found: Inspection) -> bool:
-    """A file that would not open may do so later, given its password. Recovery may have left its pages uncounted."""
+    """A file that would not open may do so later, given its password. Recovery may have left its pages uncounted.
+
+    And earlier releases did not look for attached files.
+    """
     known = document.inspection
     if document.removed or known == found:
         return False
-    if known.error or not known.known:
+    if known.error or not known.known or (known.attached is None and found.attached is not None and not found.error):
         return True
     return found.file_pages != known.file_pages and sum(found.file_pages) == sum(known.file_pages)
 
@@ -294,6 +304,7 @@ def _page_after_reading(page: PageState, event: events.Read, segment: int) -> Pa
         attempts=page.attempts if failed else 0,
         segment=segment,
         earlier_ocr=page.ocr_reading if event.lane in VISION_LANES else None,
+        hidden_text=event.hidden_text or page.hidden_text,
     )
 
 

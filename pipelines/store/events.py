@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from cluster.settings import Lane
 from pipelines.model.page import Route
@@ -73,6 +73,7 @@ class Read(Base, frozen=True):
     rejected: bool = False  # Worse than the reading that stands, so only for the history.
     correction: bool = False
     error_code: str | None = None
+    hidden_text: bool = False  # The page hides some text, which was left out.
 
 
 class Tried(Base, frozen=True):
@@ -168,9 +169,10 @@ def read_entry(
         rejected=rejected,
         correction=reading.corrected_by is not None,
         error_code=reading.error_code,
+        hidden_text=reading.content.hidden_text,
     )
-    fields = asdict(reading) | {"replaces": reading.replaces or replaces or None}
-    return Entry(event, msgspec.msgpack.encode(ChunkedReading(**fields, chunks=chunks)))
+    body = ChunkedReading(**asdict(replace(reading, replaces=reading.replaces or replaces or None)), chunks=chunks)
+    return Entry(event, msgspec.msgpack.encode(body))
 
 
 def trial_entry(doc_id: str, reading: Reading) -> Entry:

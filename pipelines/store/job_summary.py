@@ -19,10 +19,13 @@ class JobSummary(Struct, frozen=True):
     documents_removed: int
     pages: Tally
     pages_kept_after_failure: int  # The model that they want gave no reading, so an earlier one stands.
+    pages_with_hidden_text: int
+    other_attached_files: int  # Neither PDFs nor images.
     failures: list[Failure]  # One more than are listed, if there are more.
 
 
 def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str]) -> JobSummary:
+    keys = [*keys, *(inner.source.key for key in keys for inner in catalogue.attached_to(key))]
     states = filter(None, map(catalogue.sources.get, keys))  # Another job may have found one gone.
     documents = [catalogue.documents[doc_id] for doc_id in {state.doc_id for state in states if state.doc_id}]
     removed = sum(document.removed for document in documents)
@@ -31,5 +34,7 @@ def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str]) -> Jo
         documents_removed=removed,
         pages=Counter(page.kind for document in documents for page in document.pages),
         pages_kept_after_failure=sum(page.lane_failed for document in documents for page in document.pages),
+        pages_with_hidden_text=sum(page.hidden_text for document in documents for page in document.pages),
+        other_attached_files=sum(document.inspection.other_attached for document in documents),
         failures=list(islice(failures(catalogue, storage, keys), FAILURES_LISTED + 1)),
     )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from cluster.errors import UsageError
 from pipelines.model.source import Source
+from pipelines.sources.attached import found_inside, outermost
 from pipelines.sources.discover import found_as
 from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource
@@ -22,7 +23,11 @@ _identify = lru_cache(maxsize=256)(identify)  # Each of a book's page images wou
 def found_again(document: DocumentState, storage: Storage) -> DiscoveredSource:
     """A file whose date alone is new, as after a copy or a restore, is told by its content."""
     for source in document.sources.values():
-        for found in filter(None, map(found_as, _places(source, storage))):
+        for found in filter(None, map(found_as, _places(outermost(source), storage))):
+            if source.within:
+                if found.source.stamp == source.stamp:
+                    return found_inside(found, source)
+                continue
             with suppress(SourceUnavailableError):
                 if found.source.stamp == source.stamp or (
                     found.source.size == source.size and _identify(found.files, found.volume) == document.doc_id

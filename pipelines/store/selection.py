@@ -21,6 +21,7 @@ class Selection:
     lane: Lane | None = None
     below: float | None = None
     doc_ids: frozenset[str] | None = None
+    older_than: tuple[str, str] | None = None  # A reader and its revision: pages that an earlier one had a part in.
 
     def takes(self, reading: Reading) -> bool:
         return (
@@ -28,7 +29,14 @@ class Selection:
             and self.model in (None, reading.content.model)
             and self.lane in (None, reading.lane)
             and (self.below is None or reading.content.confidence < self.below)
+            and (self.older_than is None or _is_older(reading, *self.older_than))
         )
+
+
+def _is_older(reading: Reading, model: str, revision: str) -> bool:
+    """Where several readers had a part, their names and revisions are joined by plus signs."""
+    revisions = dict(zip(reading.content.model.split("+"), reading.content.revision.split("+"), strict=False))
+    return revisions.get(model, revision) != revision
 
 
 def select(catalogue: Catalogue, contents: Contents, selection: Selection) -> Iterator[tuple[DocumentState, Reading]]:

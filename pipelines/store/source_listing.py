@@ -13,10 +13,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from pipelines.model.source import Source
+from pipelines.sources.attached import attached_source, found_inside
 from pipelines.sources.files import DiscoveredSource
 from pipelines.sources.places import Places
 from pipelines.store.catalogue import Catalogue
-from pipelines.store.events import Entry, Listed, Unlisted
+from pipelines.store.events import Entry, Listed, Unlisted, Unreadable
 
 MOST_COPIES_CHECKED = 16  # An archive may hold one cover sheet thousands of times.
 
@@ -30,7 +31,9 @@ def listing_entries(catalogue: Catalogue, found: Sequence[DiscoveredSource]) -> 
             old = known.source
             kept, named = source if one.described else old, old if old.size or old.stamp else source
             source = replace(kept, root=named.root, path=named.path, name=named.name)
-            source = replace(source, size=one.source.size, stamp=one.source.stamp)
+            source = replace(source, size=one.source.size, stamp=one.source.stamp, within=one.source.within)
+            if source.stamp != old.stamp:  # Those that it still holds are listed again when it has been opened.
+                entries += _detached(catalogue, source.key)
         entries.append(Entry(Listed(source)))
     for old in _of_other_batches(catalogue, found):
         entries.append(Entry(Listed(replace(old, name=f"{os.path.basename(old.root)}/{old.name}"))))
@@ -53,8 +56,29 @@ def moving_entries(catalogue: Catalogue, found: DiscoveredSource) -> list[Entry]
                 entries.append(
                     Entry(Listed(replace(new, identifier=old.identifier, language=old.language, fields=old.fields)))
                 )
+            entries += _detached(catalogue, key)
             entries.append(Entry(Unlisted(key, superseded=key not in copies)))
     return entries
+
+
+def attached_entries(catalogue: Catalogue, holder: DiscoveredSource) -> tuple[list[DiscoveredSource], list[Entry]]:
+    """For a source that is open: the attached files that are to be read, and the entries that list all of them."""
+    state = catalogue.sources.get(holder.source.key)
+    if state is None or state.doc_id is None:
+        return [], []
+    found, entries = [], []
+    for attached in catalogue.documents[state.doc_id].inspection.attached or ():
+        source = attached_source(state.source, attached)
+        entries.append(Entry(Listed(source)))
+        if attached.error:
+            entries.append(Entry(Unreadable(source.key, attached.error, "attachment")))
+        else:
+            found.append(found_inside(holder, source))
+    return found, entries
+
+
+def _detached(catalogue: Catalogue, key: str) -> list[Entry]:
+    return [Entry(Unlisted(inner.source.key, superseded=True)) for inner in catalogue.attached_to(key)]
 
 
 def _of_other_batches(catalogue: Catalogue, found: Sequence[DiscoveredSource]) -> list[Source]:

@@ -44,6 +44,7 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
     segment: int = SEALED  # Where the reading lies.
     chunk_segment: int = SEALED
     earlier_ocr: tuple[int, int] | None = None  # Segment and id of OCR's reading, once a model's has replaced it.
+    hidden_text: bool = False
 
     @property
     def kind(self) -> PageKind:

@@ -8,30 +8,48 @@ from pipelines.search.scope import find_id, find_source
 from pipelines.storage import uploads
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
-from pipelines.store.events import Entry, Removed
+from pipelines.store.events import Entry, Removed, Unlisted
 from serve_apps.api.schemas import Removal, RemovedDocument
 
 
 class RemovalTarget(NamedTuple):
     document: RemovedDocument
     sources: tuple[str, ...]
+    attached: tuple[str, ...]  # Keys of the sources that lie within it.
 
 
 def choose(catalogue: Catalogue, names: Sequence[str]) -> list[RemovalTarget]:
     """Refuses unless each name is of exactly one document."""
     if not names:
         raise UsageError("name at least one document to remove")
-    documents = [catalogue.documents[doc_id] for doc_id in dict.fromkeys(_id_of(catalogue, name) for name in names)]
-    return [RemovalTarget(RemovedDocument(one.title, one.doc_id), tuple(one.sources)) for one in documents]
+    doc_ids = dict.fromkeys(_id_of(catalogue, name) for name in names)
+    attached = {doc_id: _attached(catalogue, doc_id) for doc_id in doc_ids}
+    inside = {key for keys in attached.values() for key in keys}
+    # An attached file goes with its PDF, unless the corpus has it from elsewhere too.
+    for doc_id in filter(None, (catalogue.sources[key].doc_id for keys in attached.values() for key in keys)):
+        if catalogue.documents[doc_id].current and catalogue.documents[doc_id].sources.keys() <= inside:
+            doc_ids[doc_id] = None
+    documents = (catalogue.documents[doc_id] for doc_id in doc_ids)
+    return [
+        RemovalTarget(RemovedDocument(one.title, one.doc_id), tuple(one.sources), attached.get(one.doc_id, ()))
+        for one in documents
+    ]
 
 
 def remove(chosen: Sequence[RemovalTarget], storage: Storage, commit: Callable[[list[Entry]], object]) -> Removal:
     """Uploads are the corpus's own copies, and go too. No other source is touched."""
-    commit([Entry(Removed(one.document.doc_id)) for one in chosen])
+    detached = [Entry(Unlisted(key, superseded=True)) for one in chosen for key in one.attached]
+    commit([*(Entry(Removed(one.document.doc_id)) for one in chosen), *detached])
     for source in (source for one in chosen for source in one.sources):
         if key := uploads.file_key(storage.location, source):
             storage.delete(key)
     return Removal([one.document for one in chosen])
+
+
+def _attached(catalogue: Catalogue, doc_id: str) -> tuple[str, ...]:
+    return tuple(
+        inner.source.key for key in catalogue.documents[doc_id].sources for inner in catalogue.attached_to(key)
+    )
 
 
 def _id_of(catalogue: Catalogue, name: str) -> str:

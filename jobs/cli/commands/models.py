@@ -69,6 +69,7 @@ def reread(
     lane: ByLane = None,
     below: Below = None,
     docs: options.Docs = None,
+    outdated: Annotated[bool, Option("--outdated", help="Pages whose text layer an earlier release read.")] = False,
     to: Annotated[LaneName | None, Option(help="The lane to read them in. Default: the one that each had.")] = None,
     dry_run: DryRun = False,
     config: options.Config = None,
@@ -90,12 +91,12 @@ def reread(
 
     settings, storage = settings_from(config, lanes=lanes, address=address), Storage(corpus)
     secrets, catalogue = read_passwords(passwords or (), password_file), Follower(storage).catalogue
-    pages = chosen_pages(catalogue, storage, _selection(catalogue, model, lane, below, docs))
+    pages = chosen_pages(catalogue, storage, _selection(catalogue, model, lane, below, docs, outdated))
     _list(catalogue, pages, "Would reread" if dry_run else "Rereading")
     if pages and not dry_run:
         in_use = LANES if settings.cluster.address else plan_for(settings, local_hardware(settings)).lanes
         with Writer(storage, settings.reading.low_confidence) as writer:
-            found = mark_for_rereading(writer, storage, pages, to, in_use)
+            found = mark_for_rereading(writer, storage, pages, to or ("text" if outdated else None), in_use)
         raise typer.Exit(run(JobRequest(("reread",), tuple(found), 0, settings, secrets), corpus, terminal()))
 
 
@@ -155,11 +156,17 @@ def align(
 
 
 def _selection(
-    catalogue: "Catalogue", model: str | None, lane: LaneName | None, below: float | None, docs: list[str] | None
+    catalogue: "Catalogue",
+    model: str | None,
+    lane: LaneName | None,
+    below: float | None,
+    docs: list[str] | None,
+    outdated: bool = False,
 ) -> "Selection":
+    from pipelines.readers.text import MODEL, REVISION
     from pipelines.store.selection import Selection
 
-    selection = Selection(model, lane, below, _doc_ids(catalogue, docs))
+    selection = Selection(model, lane, below, _doc_ids(catalogue, docs), (MODEL, REVISION) if outdated else None)
     if selection == Selection():
         raise UsageError("choose pages with at least one of --model, --lane, --below and --doc")
     return selection

@@ -47,7 +47,7 @@ def _remove_here(storage: "Storage", docs: list[str]) -> "Removal":
 
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
     try:
-        writer = Writer(storage)
+        writer = Writer(storage, options.settings_from(None).reading.low_confidence)
     except StoreError as error:
         if not storage.exists(SERVICE_FILE):
             raise

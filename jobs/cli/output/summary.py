@@ -31,6 +31,10 @@ def print_summary(console: Console, summary: JobSummary, elapsed_s: float) -> in
             f"The vision model failed on {counted(kept, 'page')}, where the earlier reading stands. "
             "The `error` column of history/ says why. Add --upgrade to try again."
         )
+    if hiding := summary.pages_with_hidden_text:
+        console.print(f"Left out: hidden text on {counted(hiding, 'page')}. The `doubts` column of pages/ says which.")
+    if others := summary.other_attached_files:
+        console.print(f"Left out: {counted(others, 'attached file')} of other kinds than PDFs and page images.")
     if coverage.pages_low_confidence:
         low = counted(coverage.pages_low_confidence, "page")
         console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")

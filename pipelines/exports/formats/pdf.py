@@ -15,9 +15,8 @@ from pipelines.exports.document import ExportDocument
 from pipelines.exports.page import ExportPage
 from pipelines.exports.underlay import needs_underlay, underlay
 from pipelines.model.file_kinds import HEAD_BYTES, sniff
-from pipelines.pages.shards import Shard
+from pipelines.pages.shards import Shard, source_paths
 from pipelines.sources.files import File
-from pipelines.sources.local_files import local_paths
 
 BYTES_A_TIMEOUT = 100 << 20  # Fetching and copying this much may take as long as a page.
 UNREAD_PROPERTY = "PeciaPagesNotRead"
@@ -53,7 +52,7 @@ def write(document: ExportDocument, context: ExportContext) -> Outputs:
 
 def _copy(task: _Copy, context: StepContext) -> bool:
     """False if the source is an image."""
-    with local_paths([task.source]) as (path,), path.open("rb") as file:
+    with source_paths([task.source], context.passwords) as (path,), path.open("rb") as file:
         if sniff(file.read(HEAD_BYTES)) != "pdf":
             return False
         searchable.copy_pages(path, task.pages, task.target, context.passwords, context.watchdog.restart)
@@ -70,7 +69,7 @@ def _add_images(task: tuple[Path, list[Shard]], context: StepContext) -> dict[in
             context.watchdog.restart()
             (page,) = shard.pages
             try:
-                with local_paths(shard.files) as paths, closing(open_document(paths)) as document:
+                with source_paths(shard.files, context.passwords) as paths, closing(open_document(paths)) as document:
                     image: EncodedImage | str = encoded_image(document, page - shard.offset, paths[0])
             except DocumentError as error:
                 image = lost[page] = f"Page {page} has no image: {error}"

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from PIL.Image import Image
 
+from pipelines.checks.language import with_language
 from pipelines.checks.layer import judge_layer
 from pipelines.documents.base import Document
 from pipelines.documents.layer import Layer
@@ -72,12 +73,13 @@ def _evidence(layer: Layer | None) -> tuple[tuple[Block, ...], float, int]:
         return (), 1.0, 0
     # A layer that is doubtful for its fonts still places words, but cannot contradict a model.
     noise = 0.0 if verdict.trust == "sound" else _EARLIER_OCR_NOISE if layer.hidden > 0.5 else 1.0
-    return read_layer(layer, verdict).blocks, noise, layer.rotation
+    content = with_language(read_layer(layer, verdict), None)
+    return content.blocks, noise, _upright(content)
 
 
-def _upright(ocr: Content) -> int:
-    """OCR turns vertical Chinese and Japanese on its side to read it, and a model must see it as it stands."""
-    return 0 if ocr.rotation == 270 and ocr.script in _VERTICAL_SCRIPTS else ocr.rotation
+def _upright(content: Content) -> int:
+    """Vertical Chinese and Japanese is turned on its side to be read, and a model must see it as it stands."""
+    return 0 if content.rotation == 270 and content.script in _VERTICAL_SCRIPTS else content.rotation
 
 
 def _jpeg(image: Image) -> bytes:

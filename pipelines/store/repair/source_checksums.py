@@ -14,6 +14,8 @@ from pipelines.store.state import DocumentState
 def source_problems(document: DocumentState) -> Iterator[tuple[str, str]]:
     """The key of each source that does not, and what is wrong with it."""
     for key, source in document.sources.items():
+        if source.within:  # The checksum of the PDF that holds it vouches for it.
+            continue
         try:
             if problem := _problem(document, source):
                 yield key, problem

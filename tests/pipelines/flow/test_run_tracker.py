@@ -33,7 +33,7 @@ class Scene:
     async def surveyed(self, name, lanes=ALL, **options):
         steps = Steps(SETTINGS, lanes)
         run = await begin(self.work, name, [self.found], JobOptions(PendingWork(steps.policy), **options))
-        inspection, states = await run.enrol(
+        inspection, states, _ = await run.enrol(
             self.found, [Entry(Opened(self.found.source.key, steps.inspect(self.found)))]
         )
         self.doc_id, self.shards = inspection.doc_id, list(shards_of(self.found, inspection, list(states), 1))
@@ -53,7 +53,7 @@ async def test_reading_lasts_until_the_last_file_is_opened_and_its_last_page_rea
     work = WorkTracker(InMemoryCommitter(9))
     run = await begin(work, "run", [found], JobOptions(PendingWork(steps.policy)))
     assert work.is_reading
-    inspection, states = await run.enrol(found, [Entry(Opened(found.source.key, steps.inspect(found)))])
+    inspection, states, _ = await run.enrol(found, [Entry(Opened(found.source.key, steps.inspect(found)))])
     assert work.is_reading
     await run.commit_survey(steps.survey(next(shards_of(found, inspection, [1], 1)), [states[1]]))
     assert not work.is_reading

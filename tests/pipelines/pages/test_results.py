@@ -1,5 +1,5 @@
 from cluster.settings import LANES, load_settings
-from pipelines.model.page import Block, Content, Route
+from pipelines.model.page import HIDDEN_TEXT, Block, Content, PageFacts, Route
 from pipelines.model.reading import Reading
 from pipelines.pages.results import lane_entry
 from pipelines.pages.transitions import LanePolicy
@@ -66,3 +66,11 @@ def test_ocrs_reading_can_be_fetched_for_a_model_whether_it_stands_or_is_replace
             seal_without_model(writer, tmp_path, doc_id)
             writer.checkpoint()
             assert [block.text for block in by_ocr().content.blocks] == ["seen on 40"]
+
+
+def test_a_page_that_is_read_from_its_pixels_keeps_its_comments_and_the_word_that_it_hides_text():
+    comment, route = Block("footnote", "Comment: see the invoice", (0, 0, 1, 1)), Route("ocr", "ocr", (HIDDEN_TEXT,))
+    reading = Reading(1, "ocr", route, content_of("words"), PageFacts(1, 1, notes=(comment,)))
+    event, body = lane_entry("id", reading, PageState(route, "ocr"), LanePolicy(CPU), load_settings().reading)
+    assert event.hidden_text
+    assert b"see the invoice" in body

@@ -12,6 +12,7 @@ from pipelines.pages import steps as steps_module
 from pipelines.pages.pending_work import PendingWork
 from pipelines.pages.shards import shards_of
 from pipelines.pages.steps import Steps
+from pipelines.pages.transitions import LanePolicy
 from pipelines.sources.discover import discover
 from pipelines.sources.errors import SourcesAwayError, SourceUnavailableError
 from pipelines.storage.storage import Storage
@@ -40,7 +41,7 @@ def take_in(writer, folder, **limits):
     found = discover([str(folder)]).found
     writer.commit(listing_entries(writer.catalogue, found))
     for one in found:
-        if PendingWork(("text",)).needs_opening(writer.catalogue, key := one.source.key):
+        if PendingWork(LanePolicy(("text",))).needs_opening(writer.catalogue, key := one.source.key):
             try:
                 writer.commit([Entry(Opened(key, steps(**limits).inspect(one)))])
             except SourceUnavailableError as error:
