@@ -89,12 +89,12 @@ autoscaling:
   idle_s: 60            # A lane gives its replicas back after its backlog has been empty for this long.
   # Set this where Ray's autoscaler adds GPU nodes. Lanes are then fitted to the nodes below, not to those that are up.
   elastic: false
-  gpu_nodes:
+  gpu_nodes:            # `pecia cluster-file` writes them into the file that starts the cluster.
     max_nodes: 8
     cpus: 16
     gpus: 1
     gpu_memory_gb: 24
-    idle_minutes: 5     # Ray's autoscaler removes a node that has had no work for this long. Set it in the cluster's file too.
+    idle_minutes: 5     # Ray's autoscaler removes a node that has had no work for this long.
 
 search:
   # A new corpus records its embedder and keeps to it, whatever this says later, until `pecia reindex`.

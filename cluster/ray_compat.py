@@ -1,4 +1,4 @@
-"""Every call into Ray that is private or unstable. They were written for Ray 2.61, and a test tries each."""
+"""Every call into Ray that is private or unstable. They were written for Ray 2.61, to which Pecia is pinned."""
 
 import contextlib
 import threading
@@ -8,6 +8,8 @@ from typing import Any
 
 # Serve changes global settings of cloudpickle while it builds a deployment's settings, so two threads must not.
 SERVE_LOCK = threading.Lock()
+
+ON_THE_HEAD = {"node:__internal_head__": 0.001}  # As an actor's `resources`.
 
 
 def log_folder() -> str:

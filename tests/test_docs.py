@@ -27,7 +27,7 @@ def calls(text):
     """Each command that the text calls, with its arguments."""
     for line in re.findall(r"^(?:\S*/)?pecia (.*)", text.replace("\\\n", " "), re.MULTILINE):
         command, words = PECIA, shlex.split(re.split(r" [|>&]", line)[0], comments=True)
-        while hasattr(command, "commands") and words and re.fullmatch(r"[a-z]+", words[0]):
+        while hasattr(command, "commands") and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
             command = command.commands[words.pop(0)]
         yield command, words
 

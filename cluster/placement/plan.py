@@ -87,7 +87,8 @@ def make_plan(settings: Settings, hardware: Hardware, sizes: Mapping[Pool, Model
     }
     if _writes_answers(settings, hardware):
         demands[ANSWERS] = Demand(settings.answers.weights_gb, settings.answers.engine.get("tensor_parallel_size", 1))
-    unasked = [ANSWERS] * (not settings.answers.written) + [_name("dense")] * (not settings.lanes.use)
+    asked_for = {ANSWERS: bool(settings.answers.written), _name("dense"): bool(settings.lanes.use)}
+    unasked = [name for name, asked in asked_for.items() if not asked]
     ocr_replicas = _worthwhile_gpu_ocr(settings, hardware) if "ocr" in lanes and demands else range(0)
     allotment = _fit(demands, [name for name in unasked if name in demands], hardware, ocr_replicas, notices)
 

@@ -1,4 +1,4 @@
-"""The `pecia` command."""
+"""The entry point: every command by its name, and what becomes of an error."""
 
 import atexit
 import gc
@@ -31,6 +31,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "verify": maintenance.verify,
     "reindex": maintenance.reindex,
     "doctor": maintenance.doctor,
+    "cluster-file": maintenance.cluster_file,
     "eval": models.evaluate,
     "compare": models.compare,
     "reread": models.reread,

@@ -72,10 +72,12 @@ def print_forecast(console: Console, result: Forecast) -> None:
         console.print(notice)
     table = Table("lane", "pages", "why", box=None, pad_edge=False, header_style="dim")
     table.columns[1].justify = "right"
-    rows = [(name, lane.pages, lane.reasons) for name, lane in result.lanes.items()]
-    for name, pages, reasons in rows + [("would fail", sum(result.failing.values()), result.failing)] * bool(
-        result.failing
-    ):
+    rows: list[tuple[str, int, dict[str, int]]] = [
+        (name, lane.pages, lane.reasons) for name, lane in result.lanes.items()
+    ]
+    if result.failing:
+        rows.append(("would fail", sum(result.failing.values()), result.failing))
+    for name, pages, reasons in rows:
         table.add_row(name, f"{pages:,}", "\n".join(f"{reason} ({n:,})" for reason, n in reasons.items()))
     console.print(table)
     if "ocr" in result.lanes and (first := result.lanes["ocr"].passed_on):

@@ -41,7 +41,9 @@ def due(records: Iterable[JobRecord], now: time, at_once: int) -> dict[str, str 
             verdicts[record.id] = f"it runs only in the hours {record.order.hours}"
         elif at_once:
             verdicts[record.id] = None
-            at_once -= not (record.progress and record.progress.waiting_for and record.state == "running")
+            waits_for_sources = record.state == "running" and record.progress and record.progress.waiting_for
+            if not waits_for_sources:
+                at_once -= 1
         else:
             verdicts[record.id] = "other jobs have every place (serve.jobs_at_once)"
     return verdicts

@@ -50,7 +50,8 @@ class Arrivals:
                 self._settling[path] = (file, since if earlier == file else now)
             else:
                 self._settled[path] = file
-                arrived += [file] * bool(self._folders.kind(file))
+                if self._folders.kind(file):
+                    arrived.append(file)
         return Tick(arrived, not self._settling)
 
     def _at(self, place: str) -> list[File]:

@@ -146,7 +146,7 @@ class Submitter:
     def _submit(self, corpus: CorpusInfo, files: list[File]) -> None:
         sources = tuple(self._sent(corpus, file) if self._upload else _pattern(self._folder, file) for file in files)
         first, others = as_text(relative(files[0].address, self._folder)), len(files) - 1
-        name = (first + f" and {others:,} more" * bool(others))[-MOST_NAME_CHARACTERS:]
+        name = (f"{first} and {others:,} more" if others else first)[-MOST_NAME_CHARACTERS:]
         once = _digest((self._run_id, self._jobs_made, sources))
         order = replace(self._order, sources=sources, name=name)
         job = self._client.submit(corpus.name, order, passwords=self._passwords, idempotency_key=once)

@@ -55,7 +55,11 @@ def judge_layer(layer: Layer) -> LayerVerdict:
             "unusable", grave, partly_readable=set(grave) <= FONT_FAULTS and _is_partly_readable(layer, tokens)
         )
 
-    reasons = [*faults, *["pictures that may hold text"] * bool(printed), *["text drawn as curves"] * bool(outlines)]
+    reasons = list(faults)
+    if printed:
+        reasons.append("pictures that may hold text")
+    if outlines:
+        reasons.append("text drawn as curves")
     regions = clusters([*printed, *(grown(rect, 3) for rect in outlines)], 0, 0)
     pictures = tuple(intersection(rect, (0, 0, sheet.width, sheet.height)) for rect, _ in regions)
     return LayerVerdict("doubtful" if faults else "sound", tuple(reasons), pictures)

@@ -30,4 +30,4 @@ def escaped(text: str) -> str:
 def csv_cell(text: str) -> str:
     """With an apostrophe before anything that a spreadsheet would run."""
     runs = _FORMULA.match(text) and not _SIGNED_FIGURE.fullmatch(text)
-    return "'" * bool(runs) + _AFTER_SEPARATOR.sub("'", writable(text))
+    return ("'" if runs else "") + _AFTER_SEPARATOR.sub("'", writable(text))

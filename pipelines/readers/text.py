@@ -36,7 +36,7 @@ def _confidence(layer: Layer, verdict: LayerVerdict, blocks: Sequence[Block]) ->
     total = max(sum(len(block.text) for block in blocks), 1)
     misnamed = any(token.suspect for run in layer.sheet.runs for token in run)
     losses = {
-        "some formulas could not be written as LaTeX": UNREAD_PART * bool(layer.unwritten_formulas),
+        "some formulas could not be written as LaTeX": UNREAD_PART if layer.unwritten_formulas else 0,
         "a font misnames some glyphs, so some words or figures are wrong": UNREAD_PART * misnamed,
         **layout_losses(blocks),
         "some words are uncertain": sum((1 - block.confidence) * len(block.text) for block in blocks) / total,

@@ -42,7 +42,7 @@ class Details(Summary, frozen=True):
     metadata: dict[str, str]
 
 
-def shelf(catalogue_view: CatalogueView, containing: str, sort: Sort, offset: int, limit: int) -> DocumentList:
+def document_list(catalogue_view: CatalogueView, containing: str, sort: Sort, offset: int, limit: int) -> DocumentList:
     wanted = containing.casefold()
     with catalogue_view.now() as catalogue:
         documents = [document for document in reversed(catalogue.documents.values()) if document.current]

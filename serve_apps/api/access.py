@@ -41,7 +41,7 @@ class ApiState:
 
 @dataclass(frozen=True)
 class CorpusAccess:
-    """Leave to use one corpus."""
+    """What one API key may do with one corpus."""
 
     backend: Backend
     name: str

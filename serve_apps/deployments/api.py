@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ray import serve
 from ray.serve.api import RunTarget
 
+from cluster import ray_compat
 from cluster.placement.plan import Plan
 from cluster.settings import Settings
 from serve_apps.api.keys import Keys
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from fastapi import FastAPI
 
 APP_NAME = "pecia-questions"
-ON_THE_HEAD = {"node:__internal_head__": 0.001}
 # Far more than the API admits, since it must see a request to refuse it. Serve's own refusal would be a 503.
 REQUESTS_AT_ONCE = 10_000
 
@@ -32,7 +32,7 @@ class ApiIngress:
 
 def api_app(settings: Settings, plan: Plan, keys: Keys, dashboard_url: str | None) -> RunTarget:
     # On a GPU node it would keep that node from ever being removed.
-    place = {"resources": ON_THE_HEAD} if settings.autoscaling.elastic else {"num_gpus": plan.search_gpus}
+    place = {"resources": ray_compat.ON_THE_HEAD} if settings.autoscaling.elastic else {"num_gpus": plan.search_gpus}
     deployment = serve.deployment(
         serve.ingress()(ApiIngress),
         name="questions",

@@ -5,6 +5,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from cluster.cluster_files import cluster_file
 from cluster.placement.hardware import Hardware, Node
 from cluster.settings import load_settings
 from jobs.running.models import plan_for
@@ -36,21 +37,29 @@ def test_ray_up_files_fit_rays_schema(name):
     assert not any("pip install" in step for step in config["head_setup_commands"] + config["worker_setup_commands"])
 
 
+OTHER_NODES = GPU_NODES.model_copy(update={"max_nodes": 30, "cpus": 48, "gpus": 4, "idle_minutes": 1.5})
+
+
+@pytest.mark.parametrize("platform", ["aws", "kuberay"])
+def test_the_files_as_they_stand_are_those_of_the_default_settings(platform):
+    assert cluster_file(platform, GPU_NODES) == (ROOT / f"cluster/deploy/{platform}.yaml").read_text()
+
+
 def test_the_cloud_file_agrees_with_the_settings():
-    config = load("aws.yaml")
+    config = yaml.safe_load(cluster_file("aws", OTHER_NODES))
     gpu = config["available_node_types"]["gpu"]
-    assert config["max_workers"] == gpu["max_workers"] == GPU_NODES.max_nodes
-    assert gpu["resources"] == {"CPU": GPU_NODES.cpus, "GPU": GPU_NODES.gpus}
-    assert (gpu["min_workers"], config["idle_timeout_minutes"]) == (0, GPU_NODES.idle_minutes)
+    assert config["max_workers"] == gpu["max_workers"] == OTHER_NODES.max_nodes
+    assert gpu["resources"] == {"CPU": OTHER_NODES.cpus, "GPU": OTHER_NODES.gpus}
+    assert (gpu["min_workers"], config["idle_timeout_minutes"]) == (0, OTHER_NODES.idle_minutes)
 
 
 def test_the_kuberay_manifest_agrees_with_the_settings_and_its_pods_fit_kubernetes_schema():
-    spec = load("kuberay.yaml")["spec"]
+    spec = yaml.safe_load(cluster_file("kuberay", OTHER_NODES))["spec"]
     (workers,) = spec["workerGroupSpecs"]
     limits = workers["template"]["spec"]["containers"][0]["resources"]["limits"]
-    assert (workers["minReplicas"], workers["maxReplicas"]) == (0, GPU_NODES.max_nodes)
-    assert (int(limits["cpu"]), int(limits["nvidia.com/gpu"])) == (GPU_NODES.cpus, GPU_NODES.gpus)
-    assert spec["autoscalerOptions"]["idleTimeoutSeconds"] == 60 * GPU_NODES.idle_minutes
+    assert (workers["minReplicas"], workers["maxReplicas"]) == (0, OTHER_NODES.max_nodes)
+    assert (int(limits["cpu"]), int(limits["nvidia.com/gpu"])) == (OTHER_NODES.cpus, OTHER_NODES.gpus)
+    assert spec["autoscalerOptions"]["idleTimeoutSeconds"] == 60 * OTHER_NODES.idle_minutes
     assert f"ray=={spec['rayVersion']}" in (ROOT / "constraints/gpu.txt").read_text().split()
     for group in (spec["headGroupSpec"], workers):
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, **group["template"]}

@@ -127,7 +127,9 @@ def _found(url: str | None, corpus: str | None, text: str) -> tuple["Client", "J
     if not (text and matches):
         raise NotFoundError(f"there is no job {text!r}; `pecia jobs list` shows those that there are")
     if len(matches) > 1:
-        ids = ", ".join(job.id for job in matches[:IDS_SHOWN]) + ", ..." * (len(matches) > IDS_SHOWN)
+        ids = ", ".join(job.id for job in matches[:IDS_SHOWN])
+        if len(matches) > IDS_SHOWN:
+            ids += ", ..."
         raise UsageError(f"{text!r} fits {len(matches):,} jobs; give one of their ids: {ids}")
     return client, matches[0]
 

@@ -1,9 +1,9 @@
 """Commands that look after an installation or a corpus."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from jobs.cli.commands import options, service_options
 from jobs.cli.commands.options import print_json, settings_from, terminal
@@ -90,3 +90,13 @@ def reindex(corpus: options.CorpusFolder, config: options.Config = None) -> None
 
     done = reindex(Storage(corpus), embedder, bool(local_cards()), report, settings.reading.low_confidence)
     terminal().out.print(f"Embedded {counted(done, 'page')}. The corpus's embedder is {embedder.model}.")
+
+
+def cluster_file(
+    platform: Annotated[Literal["aws", "kuberay"], Argument(metavar="PLATFORM", help="aws, for `ray up`, or kuberay.")],
+    config: options.Config = None,
+) -> None:
+    """Print the file that starts an elastic cluster, with the GPU nodes of `autoscaling.gpu_nodes`."""
+    from cluster.cluster_files import cluster_file
+
+    print(cluster_file(platform, settings_from(config).autoscaling.gpu_nodes), end="")

@@ -37,7 +37,7 @@ def print_job(console: Console, job: JobRecord) -> None:
         "State": _state(job),
         "Error": job.error,
         "Sources": ", ".join(job.sources[:SOURCES_SHOWN]) + (f" and {more:,} more" if more > 0 else ""),
-        "Started": f"{job.started_at.astimezone():%Y-%m-%d %H:%M}" + (f" by {job.submitted_by}" * bool(order)),
+        "Started": f"{job.started_at.astimezone():%Y-%m-%d %H:%M}" + (f" by {job.submitted_by}" if order else ""),
         "Priority": order and order.priority,
         "Hours": order and order.hours,
         "Read": progress and extent(progress.coverage),

@@ -91,7 +91,7 @@ def _block(block: Block, id_: str, page: ExportPage, size: Size) -> Iterator[str
 
 def _line(line: Line, id_: str, rotation: int, size: Size) -> str:
     words = "".join(
-        " " * (n > 0 and spaced(line.words[n - 1], word, line))
+        (" " if n > 0 and spaced(line.words[n - 1], word, line) else "")
         + f'<span class="ocrx_word" id="word_{id_}_{n + 1}" '
         + f'title="{_bbox(word.box, size)}; x_wconf {round(100 * word.confidence)}">{escaped(word.text)}</span>'
         for n, word in enumerate(line.words)

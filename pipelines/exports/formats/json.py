@@ -22,7 +22,7 @@ def _parts(document: ExportDocument) -> Iterator[str]:
     del row["sealed_at"]
     yield f'{{"software":{_json(f"{SOFTWARE} {VERSION}")},"document":{_json(row)},"pages":['
     for position, page in enumerate(document.pages()):
-        yield "," * bool(position) + "\n" + _json(exported_page(document.doc_id, page))
+        yield (",\n" if position else "\n") + _json(exported_page(document.doc_id, page))
     yield "\n]}\n"
 
 

@@ -83,7 +83,10 @@ class _Book:
         number = (_ENGLISH_NUMBER if language == "en" else _NUMBER).fullmatch(text)
         if cell.header or sum(map(str.isdigit, text)) > MOST_DIGITS:
             number = None
-        shown = "#,##" * ("," in text) + "0" + (f".{'0' * len(number[1])}" if number[1] else "") if number else "@"
+        shown = "@"  # Excel's format for text.
+        if number:
+            whole = "#,##0" if "," in text else "0"
+            shown = f"{whole}.{'0' * len(number[1])}" if number[1] else whole
         style = self._format(cell.header, shown)
         if cell.rowspan > 1 or cell.colspan > 1:
             self._sheet.merge_range(y, x, y + cell.rowspan - 1, x + cell.colspan - 1, "", style)

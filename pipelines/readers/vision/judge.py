@@ -55,7 +55,8 @@ def judge(reply: Reply, parse: Parser, view: View) -> Judgement:
     confidence = likelihood * (_FAULTY if fault else _DOUBTED if doubts else 1)
     disputed = disputed and not fault
     confidence *= math.prod(1 - finding.share * (_DISPUTED_BLAME if disputed else 1) for finding in findings)
-    doubts += ["the model was unsure of its words"] * (bool(blocks) and likelihood < _UNSURE)
+    if blocks and likelihood < _UNSURE:
+        doubts.append("the model was unsure of its words")
 
     if matching:
         blocks = aligned(blocks, matching)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from pipelines.review.document_list import Details, DocumentList, Sort, details, document_in, shelf
+from pipelines.review.document_list import Details, DocumentList, Sort, details, document_in, document_list
 from pipelines.review.image import page_jpeg, shard_of
 from pipelines.review.view import PageView, page_view
 from serve_apps.api.access import ApiState, MayRead, Served
@@ -33,7 +33,7 @@ def list_documents(
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Response:
     """List documents, each with a strip of its pages by lane and state."""
-    return json_reply(shelf(access.backend.corpus(access.name).catalogue_view, containing, sort, offset, limit))
+    return json_reply(document_list(access.backend.corpus(access.name).catalogue_view, containing, sort, offset, limit))
 
 
 @router.get("/{doc_id}", responses=gives(Details))

@@ -48,7 +48,7 @@ async def parse(
     backend, parses = caller.service.backend, caller.service.parses
     limit_mb = backend.settings.limits.parse_mb
     is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
-    request.state.body.allow(limit_mb, "limits.parse_mb", spare_bytes=FORM_BYTES * is_form)
+    request.state.body.allow(limit_mb, "limits.parse_mb", spare_bytes=FORM_BYTES if is_form else 0)
     async with parses.turn():  # Before the body is read, which bounds memory.
         data, more = await _form(request) if is_form else (await request.body(), [])
         if len(data) > limit_mb * MB:

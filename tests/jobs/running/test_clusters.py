@@ -16,9 +16,9 @@ pytestmark = pytest.mark.ray
 
 # Scripted replies do not fit the ink, and are to stay in their lane all the same.
 TRUSTING = {"low_confidence": 0}
-MERGED_TABLE = (
-    "<table>" + '<tr><td colspan="2">Dues paid</td><td>Coal</td></tr><tr><td>1</td><td>2</td><td>3</td></tr>' * 14
-)
+CELL = 'td style="border: 1px solid black; padding: 1px 20px"'
+MERGED_ROWS = f'<tr><{CELL} colspan="2">Dues paid</td><{CELL}>Coal</td></tr><tr>{f"<{CELL}>12</td>" * 3}</tr>'
+MERGED_TABLE = f'<table style="border-collapse: collapse">{MERGED_ROWS * 13}</table>'
 
 
 def replicas(corpus, lane):
@@ -29,7 +29,7 @@ def replicas(corpus, lane):
 def test_dense_pages_reach_only_dense_replicas_and_a_lost_node_loses_nothing(tmp_path):
     archive, corpus, hold = tmp_path / "archive", tmp_path / "corpus", tmp_path / "hold"
     write_pdf(archive / "scan.pdf", ledger(40), scan=True)
-    write_pdf(archive / "tables.pdf", [f"{text} {MERGED_TABLE}</table>" for text in ledger(24)])
+    write_pdf(archive / "tables.pdf", [f"{text} {MERGED_TABLE}" for text in ledger(24)])
     script = {"seconds": 1, "hold": hold}
     lanes = {name: scripted_lane(name, **script) | {"pages_in_flight": 2} for name in ("standard", "dense")}
     lanes["dense"]["max_replicas"] = 1
