@@ -8,10 +8,10 @@ from typing import NamedTuple
 from cluster.errors import PeciaError
 from cluster.settings import Pool
 from jobs.running.lane_monitor import LaneMonitor
+from pipelines.flow.app_health import ABSENT
 from pipelines.flow.dispatch_stage import dispatch
 from pipelines.flow.job import Job
 from pipelines.flow.messages import Capacity
-from pipelines.flow.replicas import ABSENT
 from pipelines.pages.transitions import model_for_scans
 from pipelines.runtimes.coroutines import task_group
 from pipelines.store.coverage import Progress

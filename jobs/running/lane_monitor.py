@@ -13,7 +13,7 @@ from cluster.placement.plan import Plan, claimable_cpus
 from cluster.settings import Pool, Settings
 from jobs.running.serve_deploy import deploy_lanes
 from pipelines.flow import backlog
-from pipelines.flow.replicas import AppHealth, app_health
+from pipelines.flow.app_health import AppHealth, app_health
 from pipelines.runtimes.coroutines import Signal, task_group, wait_until_set
 from pipelines.runtimes.threads import in_own_thread
 

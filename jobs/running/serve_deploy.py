@@ -13,7 +13,7 @@ from cluster.placement.plan import Plan
 from cluster.ports import LOOPBACK, choose_port, is_loopback
 from cluster.settings import Pool, ServeSettings, Settings
 from jobs.running.preflight import USUAL_PORT
-from pipelines.flow.replicas import AppHealth, app_health
+from pipelines.flow.app_health import AppHealth, app_health
 from pipelines.runtimes.threads import in_own_thread
 from serve_apps.api.keys import Keys
 from serve_apps.deployments.answers import APP_NAME as ANSWER_APP_NAME

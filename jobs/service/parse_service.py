@@ -17,7 +17,7 @@ from pipelines.flow.job import Job, job_options
 from pipelines.flow.memory_committer import InMemoryCommitter
 from pipelines.flow.run_tracker import RunTracker
 from pipelines.flow.survey_stage import SurveyStage
-from pipelines.flow.tracker import WorkTracker
+from pipelines.flow.work_tracker import WorkTracker
 from pipelines.job_records.orders import Order
 from pipelines.model.reading import Reading
 from pipelines.model.source import Inspection

@@ -12,13 +12,13 @@ from ray.serve.exceptions import RayServeException
 from ray.serve.handle import DeploymentHandle
 
 from cluster.settings import Lane, Pool
+from pipelines.flow.app_health import LaneReply, app_handle
 from pipelines.flow.batches import Batches
 from pipelines.flow.gate import DivertedError, Rank
-from pipelines.flow.gates import Gates
 from pipelines.flow.isolation import CrashError, crash_failure, isolated_with_payload
 from pipelines.flow.job import Job
+from pipelines.flow.lane_gates import Gates
 from pipelines.flow.messages import Claim
-from pipelines.flow.replicas import LaneReply, app_handle
 from pipelines.model.page import Content
 from pipelines.model.reading import Reading, Timings
 from pipelines.pages.results import Failed, Rendered, blank_entry, failure_entry, lane_entry

@@ -22,7 +22,7 @@ from cluster.errors import PeciaError
 from cluster.settings import VISION_LANES, Lane
 from pipelines.flow.messages import Capacity, Claim, Conditions, Enrolment, JobOptions, News, RunEndedError
 from pipelines.flow.steering import Steering
-from pipelines.flow.tracker import WorkTracker
+from pipelines.flow.work_tracker import WorkTracker
 from pipelines.pages.shards import Shard
 from pipelines.pages.transitions import AfterReading, AfterSurvey, LanePolicy, next_lane
 from pipelines.runtimes.threads import in_own_thread

@@ -7,7 +7,7 @@ from contextlib import suppress
 from cluster.errors import PeciaError
 from pipelines.flow.actors import explained
 from pipelines.flow.messages import RunEndedError
-from pipelines.flow.tracker import WorkTracker
+from pipelines.flow.work_tracker import WorkTracker
 from pipelines.indexing.pool import IndexerPool
 from pipelines.indexing.queue import IndexQueue
 from pipelines.indexing.tasks import IndexWorker

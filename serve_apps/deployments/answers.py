@@ -10,7 +10,7 @@ from cluster.hub import fetch_model
 from cluster.placement.plan import PoolPlan
 from cluster.settings import AnswerSettings
 from pipelines.answers.writer import Messages, WriterError
-from pipelines.flow.replicas import health_of
+from pipelines.flow.app_health import health_of
 from serve_apps.deployments.placement import replica_options, vllm_placement
 
 APP_NAME = "pecia-answers"

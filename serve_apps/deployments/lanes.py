@@ -17,9 +17,9 @@ from cluster.hub import fetch_model
 from cluster.placement.plan import PoolPlan
 from cluster.settings import Pool, ReadingSettings, Settings, VisionSettings
 from pipelines.checks.language import with_language
+from pipelines.flow.app_health import LaneReply
 from pipelines.flow.metrics import ReplicaMetrics
 from pipelines.flow.niceness import OCR, yield_to_others
-from pipelines.flow.replicas import LaneReply
 from pipelines.readers.ocr.errors import CardFaultError
 from pipelines.readers.ocr.models import one_for_each_model, pull_models
 from pipelines.readers.vision.engine import Engine, EngineDeadError

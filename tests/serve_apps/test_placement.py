@@ -2,7 +2,7 @@ import pytest
 
 from cluster.placement.plan import PoolPlan
 from cluster.settings import load_settings
-from pipelines.flow.replicas import AppHealth
+from pipelines.flow.app_health import AppHealth
 from serve_apps.deployments.lanes import lane_app
 from serve_apps.deployments.placement import engine_arguments
 

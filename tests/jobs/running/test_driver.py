@@ -12,11 +12,11 @@ from cluster.settings import load_settings
 from jobs.benchmarks.scripted import scripted_lane
 from jobs.running import driver
 from jobs.running.models import plan_for
-from pipelines.flow import dispatch_stage, dispatcher, gates, run_tracker, survey_stage
+from pipelines.flow import dispatch_stage, dispatcher, lane_gates, run_tracker, survey_stage
+from pipelines.flow.app_health import AppHealth, LaneReply
 from pipelines.flow.job import OCR_ROUNDS_ALLOWED, Job, job_options
 from pipelines.flow.memory_committer import InMemoryCommitter
-from pipelines.flow.replicas import AppHealth, LaneReply
-from pipelines.flow.tracker import WorkTracker
+from pipelines.flow.work_tracker import WorkTracker
 from pipelines.model.page import PageFacts, Route
 from pipelines.model.source import Inspection
 from pipelines.pages.results import Rendered
@@ -86,7 +86,7 @@ def start(tmp_path, monkeypatch):
     monkeypatch.setattr(dispatch_stage, "STARVATION_CHECK_S", 0.01)
     monkeypatch.setattr(dispatch_stage, "LEAST_OPEN_SHARDS", 1)
     monkeypatch.setattr(run_tracker, "PROGRESS_EVERY_S", 0.01)
-    monkeypatch.setattr(gates, "STARVING_S", 0.05)
+    monkeypatch.setattr(lane_gates, "STARVING_S", 0.05)
     for number in range(DOCUMENTS):
         (tmp_path / f"{number}.pdf").write_bytes(b"%PDF")
 
@@ -151,7 +151,7 @@ async def test_scans_skip_ocr_that_would_starve_the_model_but_only_those_beyond_
 async def test_no_scan_skips_ocr_that_is_told_to_be_first_and_none_meets_it_otherwise(start, first, read_by_model):
     run = await start(first)
     run.model.open.set()
-    await asyncio.wait([run.reading], timeout=10 * gates.STARVING_S if first else 60)
+    await asyncio.wait([run.reading], timeout=10 * lane_gates.STARVING_S if first else 60)
     assert len(run.model.given) == read_by_model
 
 

@@ -8,7 +8,7 @@ from jobs.running.request import make_request
 from pipelines.flow import run_tracker
 from pipelines.flow.memory_committer import InMemoryCommitter
 from pipelines.flow.messages import Capacity, Claim, JobOptions, RunEndedError
-from pipelines.flow.tracker import WorkTracker
+from pipelines.flow.work_tracker import WorkTracker
 from pipelines.model.reading import Reading
 from pipelines.pages.pending_work import PendingWork
 from pipelines.pages.results import lane_entry

@@ -13,7 +13,7 @@ from pipelines.flow import survey_stage
 from pipelines.flow.job import Job
 from pipelines.flow.messages import JobOptions
 from pipelines.flow.run_tracker import RunTracker
-from pipelines.flow.tracker import WorkTracker
+from pipelines.flow.work_tracker import WorkTracker
 from pipelines.pages import attachments
 from pipelines.pages.pending_work import PendingWork
 from pipelines.pages.shards import opened, shards_of

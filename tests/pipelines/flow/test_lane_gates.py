@@ -5,7 +5,7 @@ from cluster.settings import load_settings
 from jobs.benchmarks.scripted import scripted_lane
 from jobs.running.models import plan_for
 from pipelines.flow.gate import DivertedError
-from pipelines.flow.gates import STARVING_S, Gates
+from pipelines.flow.lane_gates import STARVING_S, Gates
 from pipelines.flow.messages import Capacity, Conditions
 
 LANES = ("text", "ocr", "standard")
