@@ -30,6 +30,7 @@ VICTIMS = {
     "the question replica": r"^ray::ServeReplica:pecia-questions",
     CLUSTER: None,
 }
+SLOW = (CLUSTER, "the question replica")
 SCANS, SCAN_PAGES, TYPED, TYPED_PAGES = 4, 12, 3, 6
 PAGES = SCANS * SCAN_PAGES + TYPED * TYPED_PAGES
 
@@ -49,10 +50,14 @@ def read_calmly(service, corpus):
     return outcome(service.folder / corpus)
 
 
-def read_with_kills(service, corpus, chance):
-    """Each victim once, in a random order, each after a random number of pages and a random pause. Says who died."""
+def read_with_kills(service, corpus, chance, repeats=1):
+    """Each victim in a random order, after a random number of pages and a random pause. Says who died.
+
+    Those that are quick to start again are killed `repeats` times.
+    """
     job_id, folder = service.submit(corpus, write_archive(service), lanes=SCRIPTED), service.folder / corpus
-    victims = chance.sample(list(VICTIMS), len(VICTIMS))
+    victims = [victim for victim in VICTIMS for _ in range(1 if victim in SLOW else repeats)]
+    chance.shuffle(victims)
     killed, kept = [], {}
     for victim, pages in zip(victims, sorted(chance.choices(range(PAGES + 1), k=len(victims))), strict=True):
         service.process.until(lambda: len(committed(folder)) >= pages)  # noqa: B023
@@ -117,7 +122,7 @@ def main(folder, kills, seed=0):
         for number in count(1):
             corpus = f"stormy-{number}"
             service.corpora = [str(folder / corpus), str(folder / f"stormy-{number + 1}")]  # For its next start.
-            victims = read_with_kills(service, corpus, chance)
+            victims = read_with_kills(service, corpus, chance, repeats=3)
             assert outcome(folder / corpus) == expected
             killed.update(victims)
             print(f"{corpus} is the same as calm. Kills so far: {dict(killed)}", file=sys.stderr, flush=True)
