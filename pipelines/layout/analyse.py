@@ -89,6 +89,8 @@ def _with_islands(pieces: list[Piece], sheet: Sheet, rules: Rules, em: float) ->
 def _fills(table: Table, labels: Sequence[Piece]) -> bool:
     """Whether a picture is one of a table, and not of a chart whose labels happen to line up."""
     inside = sum(holds(table.rect, label.rect) for label in labels)
+    if not table.header_rows and any(label.tokens[0].font for label in labels):
+        return False
     return inside >= PICTURED_TABLE_SHARE * len(labels) and len(table.filled) >= PICTURED_TABLE_SHARE * len(table.cells)
 
 

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from math import inf
+from operator import itemgetter
 
 from pipelines.layout.geometry import Interval, merged
 from pipelines.layout.patterns import EQUATION_NUMBER, PAGE_NUMBER
 from pipelines.layout.pieces import Island, Part, Piece, body_size, rows_of
 from pipelines.layout.tables.entries import is_value
+from pipelines.layout.tables.table import Table
 
 GUTTER_EM = 0.5
 SECTION_GAP_EM = 3.5  # This much space across all columns ends them.
 NARROWEST_COLUMN_EM = 4.5
 NARROWEST_MEASURE_EM = 12.0
 PROSE_LINES = 3
+ALONE_LINES = 10
 LEAST_ENTRIES = 5
 PADDING_EM = 0.15
 OPENING_EM = 0.7
@@ -78,7 +81,7 @@ def parts_prose(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
     paragraphs = _has_paragraph(sides[0], left) and _has_paragraph(sides[1], right)
     if (any(prose) or paragraphs) and _pair_off(left, right, em):
         return False
-    if paragraphs and not all(prose):
+    if (paragraphs and not all(prose)) or _goes_on_alone(sides[0], left, right):
         return True
     if all(prose):
         return not _in_step(_openings(sides[0]), _openings(sides[1]), em, least=3)
@@ -91,7 +94,7 @@ def parts_prose(left: Sequence[Part], right: Sequence[Part], em: float) -> bool:
     figures = _figures(other)
     return not (
         _in_step(other, text, em)
-        or _in_step(figures, text, 0.3 * em, least=3)
+        or _in_step(figures, text, 0.3 * em)
         or _in_step(_openings(other), _openings(text), em)
     )
 
@@ -107,6 +110,14 @@ def _has_paragraph(lines: Sequence[Piece], side: Sequence[Part]) -> bool:
     return sum(above.is_prose and line.text[0].islower() for above, line in pairs) >= PROSE_LINES - 1
 
 
+def _goes_on_alone(lines: Sequence[Piece], side: Sequence[Part], other: Sequence[Part]) -> bool:
+    """Whether a column of text goes on far below the last, short column of a page."""
+    end = max(part.bottom for part in other)
+    below = [line for line in lines if line.top > end]
+    is_wide = max(part.right for part in other) - min(part.left for part in other) > 0.6 * max(p.width for p in side)
+    return len(below) > ALONE_LINES and len(other) > PROSE_LINES and is_wide and _has_paragraph(below, side)
+
+
 def _runs_past(text: Sequence[Piece], other: Sequence[Piece], em: float) -> bool:
     """Whether figures stand beside the middle of sentences. A table's stand beside the start or the end of a label."""
     middles = [line for line, below in pairwise(text) if line.text[0].islower() and below.text[0].islower()]
@@ -118,6 +129,8 @@ def parts_columns(left: Sequence[Part], right: Sequence[Part], em: float) -> boo
     """Accept any gutter but those of lists, numbered equations and labelled values, which are read across."""
     if any(all(isinstance(part, Island) for part in side) for side in (left, right)):
         return True
+    if any(_height([part for part in side if isinstance(part, Table)]) > 0.6 * _height(side) for side in (left, right)):
+        return min(len(left), len(right)) > 1  # A table with its caption or its note.
     if any(max(p.right for p in side) - min(p.left for p in side) < NARROWEST_COLUMN_EM * em for side in (left, right)):
         return False
     before, after = _facing(left, -1), _facing(right, 0)
@@ -169,7 +182,7 @@ def are_independent(left: Sequence[Piece], right: Sequence[Piece], em: float) ->
 def bands_of(parts: Sequence[Part]) -> list[Band]:
     groups: list[list[Part]] = []
     reach = -inf
-    for top, bottom, part in sorted(((*_core(part), part) for part in parts), key=lambda core: core[0]):
+    for top, bottom, part in sorted(map(_core, parts), key=itemgetter(0)):
         if top > reach:
             groups.append([])
         groups[-1].append(part)
@@ -177,10 +190,10 @@ def bands_of(parts: Sequence[Part]) -> list[Band]:
     return [Band(group) for group in groups]
 
 
-def _core(part: Part) -> Interval:
+def _core(part: Part) -> tuple[float, float, Part]:
     """The boxes of neighbouring lines may overlap; their middles do not."""
     margin = 0.25 * min(part.height, part.size if isinstance(part, Piece) else 0)
-    return part.top + margin, part.bottom - margin
+    return part.top + margin, part.bottom - margin, part
 
 
 def _gutters(bands: Sequence[Band], em: float) -> Iterator[tuple[float, int, int]]:

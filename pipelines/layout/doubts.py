@@ -10,6 +10,7 @@ from itertools import pairwise
 from pipelines.layout.geometry import overlap
 from pipelines.layout.patterns import CAPTION, EQUATION_NUMBER
 from pipelines.layout.tables.entries import is_figure, is_value
+from pipelines.layout.tables.lines import ends_open
 from pipelines.model.page import Block, Line
 
 FIGURE_LOSS = 0.15  # The labels of a figure have no sure order.
@@ -23,6 +24,8 @@ ORDER_IN_DOUBT = "the reading order is in doubt: text that stands side by side m
 SENTENCE_WORDS = 15
 TITLE_SCALE = 1.18
 NEAR = 0.05  # Of the page's height.
+BROKEN_SHARE = 0.2  # Of the rows.
+PAIRED_SHARE = 0.8
 LEAST_ROWS = 3
 LEVEL = 0.002  # Of the page's height.
 CELL_GAP_LINES = 1.5  # In heights of a line.
@@ -76,7 +79,7 @@ def _is_irregular(table: Block) -> bool:
 def _holds_running_text(table: Block, rows: Sequence[Sequence[str]]) -> bool:
     """Sentences beside a caption or a title in larger type: these are the columns of a page."""
     cells = [cell for row in rows for cell in row]
-    if not any(row[0].count(" ") > SENTENCE_WORDS for row in rows):
+    if len(rows) <= LEAST_ROWS or not any(row[0].count(" ") > SENTENCE_WORDS for row in rows):
         return False
     words = [word for line in table.lines for word in line.words if len(word.text) > 2 and word.text.isalpha()]
     heights = sorted(word.box[3] - word.box[1] for word in words)
@@ -85,7 +88,9 @@ def _holds_running_text(table: Block, rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _is_parted(above: Block, table: Block) -> bool:
-    """Two tables close together, of which the upper has only a header or the lower has none."""
+    """Two tables close together: side by side, or the upper with only a header, or the lower with none."""
+    if abs(table.box[1] - above.box[1]) < LEVEL:
+        return 0 < table.box[0] - above.box[2] < NEAR / 2
     is_near = 0 <= table.box[1] - above.box[3] < NEAR and overlap(above.box[::2], table.box[::2]) > 0
     return is_near and ("<th" not in (table.html or "") or (len(above.lines) < LEAST_ROWS and _ends_in_years(above)))
 
@@ -123,12 +128,17 @@ def _is_doubled(words: Sequence[str]) -> bool:
 
 
 def _has_broken_rows(rows: Sequence[Sequence[str]]) -> bool:
-    """Rows that begin in the middle of a sentence, in a table whose other rows do not."""
+    """Many rows begin in the middle of a sentence."""
     broken = sum(
-        any(cell[:1].islower() and " " in before and before[0].isupper() for before, cell in zip(*pair, strict=False))
-        for pair in pairwise(rows)
+        (not all(row) or row[0][0].islower()) and any(map(_goes_on, above, row)) for above, row in pairwise(rows)
     )
-    return broken >= max(2, 0.2 * len(rows))
+    return broken >= max(2, BROKEN_SHARE * len(rows))
+
+
+def _goes_on(above: str, cell: str) -> bool:
+    if not cell or " " not in above:
+        return False
+    return (cell[0].islower() and above[0].isupper()) or ends_open(above)
 
 
 def _is_scattered(rows: Sequence[Sequence[str]], html: str) -> bool:
@@ -152,7 +162,7 @@ def _has_loose_rows(text: Sequence[Block]) -> bool:
 
 def _is_row(line: Line) -> bool:
     last = line.words[-1].text if len(line.words) > 1 else ""
-    if not is_value(last) or EQUATION_NUMBER.fullmatch(last):
+    if last[:1].isalpha() or not is_value(last) or EQUATION_NUMBER.fullmatch(last):
         return False
     least = CELL_GAP_LINES * (line.box[3] - line.box[1])
     return any(word.box[0] - before.box[2] > least for before, word in pairwise(line.words[-3:]))
@@ -161,12 +171,16 @@ def _is_row(line: Line) -> bool:
 def _is_cut(table: Block, text: Sequence[Block]) -> bool:
     """Whether a table lacks its labels or its header, and text that could be them stands beside or above it."""
     rows = [row.split("\t") for row in table.text.split("\n")]
-    left, top, right, _ = table.box
+    left, top, right, bottom = table.box
     if 2 * sum(bool(row[0]) and is_value(row[0]) for row in rows) > len(rows):
         labels = [line.box for block in text for line in block.lines if line.box[2] < left and len(line.words) < 8]
         level = sum(any(_are_level(line.box, label) for label in labels) for line in table.lines)
         if level >= max(LEAST_ROWS, 0.7 * len(table.lines)):
             return True
+    beside = [b.box for b in text if top - LEVEL < b.box[1] < bottom and (b.box[2] < left or b.box[0] > right)]
+    cells = sum(any(_are_level(box, line.box) for line in table.lines) for box in beside)
+    if cells >= max(LEAST_ROWS, 0.6 * len(table.lines)):
+        return True
     above = [b for b in text if 0 < top - b.box[3] < NEAR / 2 and overlap(b.box[::2], (left, right)) > 0]
     if "<th" not in (table.html or ""):
         return any(len(block.text) < 60 and not block.text.endswith(".") for block in above)
@@ -183,8 +197,11 @@ def _stand_in_rows(text: Sequence[Block]) -> bool:
     short = [block.box for block in text if len(block.lines) <= 2 * LEAST_ROWS and " " in block.text]
     paired = [box for box in short if any(other[0] > box[2] and _are_level(box, other) for other in short)]
     heights = {round(box[1], 2) for box in paired}
-    beside = [box for box in short if paired and paired[0][1] <= box[1] <= paired[-1][1] and box[0] < paired[0][2]]
-    return len(heights) > LEAST_ROWS and len(heights) >= 0.8 * len(beside)
+    if len(heights) <= LEAST_ROWS:
+        return False
+    within = [box for box in short if min(heights) - LEVEL <= round(box[1], 2) <= max(heights) + LEVEL]
+    level = sum(any(other is not box and _are_level(box, other) for other in within) for box in within)
+    return level >= PAIRED_SHARE * len(within)
 
 
 def _are_level(a: Sequence[float], b: Sequence[float]) -> bool:

@@ -7,14 +7,16 @@ from itertools import pairwise
 
 from pipelines.layout.paragraphs import Paragraph
 from pipelines.layout.patterns import BULLETS, SECTION_NUMBER, SOURCE_NOTE
-from pipelines.layout.pieces import Island, Part
+from pipelines.layout.pieces import Part
 from pipelines.layout.tables.rules import Rule
+from pipelines.layout.tables.table import Table
 from pipelines.layout.titles import is_in_capitals, is_underlined
 from pipelines.layout.writing import count_words
 
 MOST_LINES = 3
 MOST_WORDS = 18
 MOST_PLAIN_WORDS = 10  # Of a heading that only italics or its number mark out.
+MOST_SCANNED_WORDS = 8
 LARGER = 1.12
 SCANNED_LARGER = 1.35
 SMALLEST = 0.88
@@ -28,9 +30,10 @@ _DIVISION = re.compile(
     r"(?i)(?:chapter|part|appendix|annex|section|chapitre|kapitel|capítulo|глава)\s+\w{1,8}\b|第.{1,4}[章节節]"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?\.?"
-# Addresses, equations, page numbers, a bare date, and a remark in brackets.
 _NOT_A_TITLE = re.compile(
-    rf"(?i)@|://|www\.|=|^/s/|\bpage \d+ of \d|^(?:\d\d? )?{_MONTH}(?: \d\d?)?,? \d{{4}}$|^\([^()]*\)$|^\[[^\]]*\]$"
+    r"(?i)@|://|www\.|=|^/s/|\bpage \d+ of \d"  # An address, an equation, a signature or a page's number.
+    rf"|^(?:\d\d? )?{_MONTH}(?: \d\d?)?,? \d{{4}}$"
+    r"|[.?!][⁰¹²³⁴-⁹]+$|^\([^()]*\)$|^\[[^\]]*\]$"  # A sentence with a note's mark, or a remark in brackets.
 )
 
 
@@ -58,7 +61,7 @@ def is_heading(paragraph: Paragraph, before: Part | None, after: Part | None, bo
         return False
     above = paragraph.top - before.bottom if before and before.middle < paragraph.top else 2 * body.size
     follows_heading = isinstance(before, Paragraph) and before.role == "heading"
-    spaced = above > 0.5 * body.size or follows_heading
+    spaced = above > 0.5 * body.size or (follows_heading and not body.scanned)
     if _has_cells(paragraph):
         return False
     if scale >= SMALLEST and not body.bold and all(line.bold for line in paragraph.lines):
@@ -124,10 +127,10 @@ def _is_marked_lightly(paragraph: Paragraph, after: Part, body: BodyStyle, numbe
     number = SECTION_NUMBER.match(text)
     if leads and numbered and len(paragraph.lines) == 1 and words <= MOST_PLAIN_WORDS:
         is_item = isinstance(after, Paragraph) and SECTION_NUMBER.match(after.text)
-        if body.scanned or (number and "." in number[1] and not is_item):
+        if (body.scanned and words <= MOST_SCANNED_WORDS) or (number and "." in number[1] and not is_item):
             return True
     italic = all(token.italic for token in tokens)
-    if capitals and is_near and isinstance(after, Island):
+    if capitals and is_near and isinstance(after, Table):
         return True
     if leads and (capitals or coloured or (other_font and (not italic or words <= MOST_PLAIN_WORDS))):
         return True

@@ -16,6 +16,7 @@ from pipelines.layout.tables.lookalikes import (
     is_directory,
     is_list,
     is_mathematics,
+    is_plot,
     leads_to_pages,
 )
 from pipelines.layout.tables.neighbours import rows_above
@@ -127,14 +128,19 @@ def _tables_in(strips: Sequence[Strip], before: Sequence[Strip], rules: Rules) -
     if whole and (more := rows_above(whole, before, whole.size)):
         whole = _build([*more, *pieces], rules) or whole
     sections = split_sections(whole.source if whole else pieces, whole.width if whole else inf, boxed=False)
-    if len(sections) > 1:
+    if len(sections) > 1 or (whole and sections and len(sections[0]) < len(whole.source)):
         return [table for section in sections if (table := _build(section, rules))]
     return [whole] if whole else []
 
 
 def _build(pieces: Sequence[Piece], rules: Rules) -> Table | None:
     table = build_table(pieces, rules, union(piece.rect for piece in pieces))
-    if table is None or is_contents(table) or any(token.kind == "field" for p in pieces for token in p.tokens):
+    if (
+        table is None
+        or is_contents(table)
+        or is_plot(table)
+        or any(token.kind == "field" for p in pieces for token in p.tokens)
+    ):
         return None
     records = [row for row in table.rows if sum(bool(cell.pieces) for cell in row) > 1]
     numbers = sum(is_figure(cell.text) for cell in table.filled)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pipelines.layout.geometry import Interval, overlap
+from pipelines.layout.geometry import Interval
 from pipelines.layout.patterns import CURRENCY, LIST_MARKER
 from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect
@@ -57,7 +57,7 @@ def is_flush(a: Piece, b: Piece) -> bool:
 
 def split_at(piece: Piece, borders: Sequence[Border]) -> list[Piece]:
     """Cut a piece at each space that a border runs through, if the border is drawn there or the space is telling."""
-    crossing = [border for border in borders if piece.left < border.at < piece.right]
+    crossing = [border for border in borders if piece.left < border.at < piece.right] if len(piece.tokens) > 1 else []
     if not crossing or piece.sideways:
         return [piece]
     groups = [[piece.tokens[0]]]
@@ -88,7 +88,7 @@ def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
     for row in sorted(rows, key=lambda row: (-len(row), -row[0].top)):  # From the foot, as headings above may span.
         for piece in row:
             span = piece.left, piece.right
-            hits = [index for index, column in enumerate(columns) if overlap(column, span) > 0]
+            hits = [index for index, (low, high) in enumerate(columns) if low < span[1] and high > span[0]]
             if len(hits) == 1:
                 low, high = columns[hits[0]]
                 columns[hits[0]] = min(low, piece.left), max(high, piece.right)
@@ -97,7 +97,7 @@ def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
     # A centred heading and the figures flush right below it are one column, as no row has text in both.
     columns.sort()
     while joinable := [
-        n for n, pair in enumerate(pairwise(columns)) if not any(_fills_both(row, *pair) for row in rows[::-1])
+        n for n, pair in enumerate(pairwise(columns)) if not any(_fills_both(row, *pair) for row in reversed(rows))
     ]:
         nearest = min(joinable, key=lambda n: columns[n + 1][0] - columns[n][1])
         columns[nearest : nearest + 2] = [(columns[nearest][0], columns[nearest + 1][1])]
@@ -106,12 +106,13 @@ def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
 
 def _fills_both(row: Sequence[Piece], first: Interval, second: Interval) -> bool:
     return any(
-        overlap((a.left, a.right), first) > 0 and overlap((b.left, b.right), second) > 0 for a, b in pairwise(row)
+        a.left < first[1] and a.right > first[0] and b.left < second[1] and b.right > second[0]
+        for a, b in pairwise(row)
     )
 
 
 def _is_channel(at: float, rows: Sequence[Sequence[Piece]], ruled: Sequence[float], em: float) -> bool:
-    crossed = sum(any(piece.left + em < at < piece.right - em for piece in row) for row in rows)
+    crossed = len([piece for row in rows for piece in row if piece.left + em < at < piece.right - em])
     cell = bisect(ruled, at)
     pairs = [(a, b) for row in rows for a, b in pairwise(row) if a.centre < at < b.centre]
     if not ruled:

@@ -12,7 +12,9 @@ from pipelines.layout.pieces import Piece, rows_of
 from pipelines.layout.sheet import Token
 
 MOST_UNIT_LETTERS = 3  # As in "12 kg", or a figure with a note's letter.
+MARK_REACH_EM = 5.0
 
+_CLOSING_MARKS = ("%", ")", ")%", "%)")
 _FIGURE_START = re.compile(r"[^\w\"“]{0,4}\d")
 _PLACEHOLDER = re.compile(r"[†‡#*x×✓✔✗✘]{1,3}|-{2,3}|\.{2,3}|…|N\.?[MA]\.?|n\.a\.")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?[^\d,.%]{0,3}(?:\d\)?)?")
@@ -42,7 +44,7 @@ def tidy_rows(pieces: Sequence[Piece]) -> list[list[Piece]]:
     """The level pieces in rows, without dot leaders and typed rules, and each currency sign with its own amount."""
     level = (piece for piece in pieces if not piece.sideways and not is_typed_rule(piece))
     rows = [[part for piece in row for part in without_leaders(piece)] for row in rows_of(level)]
-    return [_with_signs_moved(row) for row in rows if row]
+    return [_with_signs_moved(_with_marks_joined(row)) for row in rows if row]
 
 
 def without_leaders(piece: Piece) -> list[Piece]:
@@ -64,6 +66,19 @@ def without_leaders(piece: Piece) -> list[Piece]:
         else:
             groups[-1].append(token)
     return [Piece(tokens) for tokens in groups if tokens]
+
+
+def _with_marks_joined(row: list[Piece]) -> list[Piece]:
+    """Accounts give a closing bracket or a per cent sign a column of its own."""
+    joined = row[:1]
+    for piece in row[1:]:
+        before = joined[-1]
+        is_near = piece.left - before.right < MARK_REACH_EM * piece.size
+        if piece.text in _CLOSING_MARKS and is_near and before.text[-1].isdigit() and is_value(before.text):
+            joined[-1] = Piece([*before.tokens, *piece.tokens])
+        else:
+            joined.append(piece)
+    return joined
 
 
 def _with_signs_moved(row: list[Piece]) -> list[Piece]:

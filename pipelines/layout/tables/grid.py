@@ -70,7 +70,7 @@ def _cells(
     bands = [rest for band in bands if (rest := [line for line in band if line not in head])]
 
     borders = list(ruled)
-    for band in finder.split_ruled(bands, boxed and len(bands) > 1):
+    for band in finder.split_ruled(bands, boxed):
         borders += [_between(above[-1], row[0], ()) for above, row in pairwise(band)]
     end = _between(head[-1], lines[len(head)], ruled) if head else Border(rect[1])
     if head and end not in ruled:

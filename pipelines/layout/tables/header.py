@@ -40,10 +40,16 @@ def _opens_section(line: TextLine, above: Lines) -> bool:
     return line.cells[0].text.endswith(":") or not any(other.labelled for other in above)
 
 
+def _is_data(line: TextLine) -> bool:
+    return line.is_record and line.labelled and len(line.figures - {0}) == len(line.cells) - 1
+
+
 def _could_head(lines: Lines, finder: RowFinder) -> bool:
-    """Headings may be figures too, but only on the last line that has a label."""
-    if any(line.is_record and line.labelled for line in lines[:-1]):
-        return all(line.bold for line in lines)
+    """Headings may be figures too, but only on the last line, and not if their columns have headings already."""
+    if any(_is_data(line) for line in lines[:-1]):
+        return False
+    if _is_data(lines[-1]) and any(lines[-1].figures <= line.cells.keys() for line in lines[:-1]):
+        return False
     rows = finder.split(lines)
     full = sum(any(line.labelled for line in row) and any(not line.label_only for line in row) for row in rows)
     return full <= 2 and not (full == 2 and lines[-1].is_record and not lines[-1].bold)
@@ -60,7 +66,7 @@ def _is_lower_tier(above: Lines, lines: Lines, finder: RowFinder) -> bool:
     has_two_labels = any(line.labelled for line in lines) and any(x.labelled and not x.label_only for x in above)
     if has_two_labels and not all(line.bold for line in lines):
         return False
-    return is_finer and _could_head(lines, finder)
+    return is_finer and _could_head(lines, finder) and not (_is_data(lines[-1]) and lower <= upper)
 
 
 def _unruled_length(lines: Lines, start: int, finder: RowFinder) -> int:

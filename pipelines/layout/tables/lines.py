@@ -51,12 +51,17 @@ def column_extents(lines: Sequence[TextLine], spans: Sequence[Interval]) -> list
     ]
 
 
+def ends_open(text: str) -> bool:
+    """Whether text ends in a mark or a small word that needs something after it."""
+    return bool(_OPEN_END.search(text, max(len(text) - 7, 0)))
+
+
 def reads_on(above: Piece, piece: Piece, cased: bool = True) -> bool:
     """Whether the words show that `piece` goes on from `above`. `cased` says that cells open with a capital."""
     before, text = above.text, piece.text
     if before.endswith(":") or text[0] in BULLETS:
         return False
-    if _OPEN_END.search(before[-7:]) or before.count("(") > before.count(")"):
+    if ends_open(before) or before.count("(") > before.count(")"):
         return True
     if text[0].islower():
         return cased and not is_figure(text) and not is_figure(before) and (" " in before or not before[0].islower())
@@ -72,9 +77,7 @@ def had_room(above: Piece, piece: Piece, extent: Interval) -> bool:
 
 
 def starts_afresh(above: Piece, piece: Piece, extent: Interval, cased: bool) -> bool:
-    """Whether `piece` cannot be what `above` had no room for."""
-    if reads_on(above, piece, cased):
-        return False
+    """Whether `piece`, which does not read on from `above`, cannot be what that had no room for either."""
     if (
         above.text.endswith(":" if cased else (":", "."))
         or above.bold != piece.bold

@@ -34,6 +34,13 @@ def is_directory(table: Table) -> bool:
     return balanced and all(are_independent(left, right, table.size) for left, right in pairwise(columns))
 
 
+def is_plot(table: Table) -> bool:
+    """The values on a chart's curves: nothing but figures, with gaps among them or several in one place."""
+    if table.header_rows or not all(is_figure(cell.text) for cell in table.filled):
+        return False
+    return any(len(cell.pieces) > 1 for cell in table.filled) or len(table.filled) < 0.8 * len(table.cells)
+
+
 def has_titles(strips: Sequence[Strip]) -> bool:
     """Larger type among the rows shows these to be the columns of a page."""
     pieces = [piece for strip in strips for piece in strip.pieces]

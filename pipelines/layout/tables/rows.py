@@ -53,7 +53,7 @@ def _marks_a_column(drawn: Sequence[Interval], spans: Sequence[Interval], em: fl
 
 def _underlines(at: float, stretch: Interval, row: Sequence[Piece], em: float) -> bool:
     return any(
-        at < piece.bottom + 0.1 * em and piece.left - 0.2 * em < stretch[0] and stretch[1] < piece.right + 0.2 * em
+        at < piece.bottom + 0.1 * em and piece.left - 0.2 * em < stretch[0] and stretch[1] < piece.right + 0.4 * em
         for piece in row
     )
 
@@ -77,6 +77,8 @@ class RowFinder:
         self.padded = loose > 2 * close_records and 5 * loose >= len(gaps) - len(wrapped)
 
     def split(self, band: Lines) -> list[list[TextLine]]:
+        if len(band) == 1:
+            return [list(band)]
         groups: list[list[TextLine]] = []
         for line in band:
             if not groups or self._is_apart(groups[-1][-1], line):
@@ -93,7 +95,7 @@ class RowFinder:
     def split_ruled(self, bands: Sequence[Lines], boxed: bool) -> list[list[list[TextLine]]]:
         """The rows of each band. Where rules part most rows, a band is one row unless it plainly holds several."""
         splits = [self.split(band) for band in bands]
-        several = [_are_several(rows, boxed) for rows in splits]
+        several = [_are_several(rows, boxed, self.cased) for rows in splits]
         ruled_rows = boxed or (len(bands) >= 3 and 4 * sum(several) <= len(bands))
         return [
             rows if many or not ruled_rows or (not boxed and _opens_section(rows)) else [list(band)]
@@ -133,9 +135,10 @@ class RowFinder:
         """`cells` has the last piece in each column of the row so far."""
         shared = [column for column in line.cells if column in cells]
         going_on = {column for column in shared if reads_on(cells[column], line.cells[column], self.cased)}
-        fresh = {c for c in shared if starts_afresh(cells[c], line.cells[c], self.extents[c], self.cased)}
+        others = (column for column in shared if column not in going_on)
+        fresh = {c for c in others if starts_afresh(cells[c], line.cells[c], self.extents[c], self.cased)}
         if 0 not in shared:
-            if line.label_only and not self.padded:
+            if (line.label_only and not self.padded) or (line.labelled and line.figures & set(shared) and not going_on):
                 return True
             if self.padded and not line.labelled:
                 return False
@@ -145,6 +148,10 @@ class RowFinder:
         if fresh & line.figures - {0}:
             is_aside = all(line.cells[column].text[0] == "(" for column in line.figures)  # As under a mean, its error.
             return not (going_on and (self.padded or is_aside))
+        if len(cells) == 1 and cells[0].text.endswith(":"):
+            return True
+        if (len(cells) == 1 or line.label_only) and cells[0].bold != line.cells[0].bold and not going_on:
+            return True
         if self.padded:
             return bool(fresh - {0}) and not going_on
         if 0 in going_on:
@@ -195,24 +202,33 @@ def _is_further_paragraph(row: Lines, group: Lines) -> bool:
     return above is not None and not any(column in line.figures for line in row)
 
 
-def _are_several(rows: Sequence[Lines], boxed: bool) -> bool:
+def _are_several(rows: Sequence[Lines], boxed: bool, cased: bool) -> bool:
     """Whether these rows, found between two rules, are too like each other to be the lines of one."""
     if len(rows) < 2:
         return False
     records = [row for row in rows if any(line.is_record for line in row)]
     labelled = sum(any(line.labelled for line in row) for row in records)
-    if len(records) > 1:
+    if len(records) > max(1, 0.3 * len(rows)):
         second = [piece.text for line in records[1] for column, piece in line.cells.items() if column]
         is_aside = len(records) == 2 and all(text[0] == "(" for text in second)
         if boxed:
             return not is_aside and (labelled > 1 or len(records) > 2)
         return labelled > 1 or not is_aside
+    if boxed and any(reads_on(above, piece, cased) for pair in pairwise(rows) for above, piece in _meeting(*pair)):
+        return False
     full = [columns for row in rows if len(columns := _columns(row)) > 1 and 0 in columns]
     return len(full) >= max(3 if boxed else 2, 0.7 * len(rows))
 
 
+def _meeting(above: Lines, row: Lines) -> list[tuple[Piece, Piece]]:
+    """The last line of each cell of a row, with the first of the cell under it."""
+    last = {column: piece for line in above for column, piece in line.cells.items()}
+    first = {column: piece for line in reversed(row) for column, piece in line.cells.items()}
+    return [(last[column], piece) for column, piece in first.items() if column in last]
+
+
 def _opens_section(rows: Sequence[Lines]) -> bool:
-    if len(rows) < 2 or not all(line.label_only for line in rows[0]):
+    """Whether each row but the last is the title of a section."""
+    if len(rows) < 2 or not all(line.label_only for row in rows[:-1] for line in row):
         return False
-    title = rows[0][-1]
-    return title.cells[0].text.endswith(":") or title.bold != rows[1][0].bold
+    return any(row[-1].cells[0].text.endswith(":") or row[-1].bold != rows[-1][0].bold for row in rows[:-1])

@@ -14,10 +14,10 @@ from pipelines.layout.sheet import Rect
 from pipelines.layout.tables.columns import WALL_SHARE
 from pipelines.layout.tables.entries import is_figure, is_typed_rule, is_value
 from pipelines.layout.tables.grid import build_table
-from pipelines.layout.tables.lookalikes import is_contents, is_directory
+from pipelines.layout.tables.lookalikes import is_contents, is_directory, is_plot
 from pipelines.layout.tables.neighbours import neighbouring_rows
 from pipelines.layout.tables.rules import Rules
-from pipelines.layout.tables.sections import split_sections
+from pipelines.layout.tables.sections import SENTENCE_WORDS, split_sections
 from pipelines.layout.tables.table import Cell, Table
 from pipelines.layout.writing import count_words
 
@@ -29,7 +29,6 @@ MOST_RULES = 2000  # More than this in one direction is hatching or a map.
 LEAST_FILLED = 0.2  # Of the cells. Forms leave many empty; the grid of a chart leaves nearly all.
 LEAST_FILLED_UNHEADED = 0.3
 PAGE_COLUMN_LINES = 14
-SENTENCE_WORDS = 7
 DRAWN_OVER = 0.3  # Of a grid's area.
 SCATTERED = 0.7  # Of its places.
 
@@ -61,18 +60,12 @@ def find_ruled(
         if frame.levels == 3 and not frame.divided and (single := _single_column(frame, inside, pieces, rules, em)):
             tables.append(single)
             continue
-        sections = split_sections(inside, frame.rect[2] - frame.rect[0], frame.is_grid)
-        for section in sections:
-            table = _build(section, _bounds(section, inside, frame.rect), frame.rect, pieces, rules, em)
-            if (
-                table
-                and _is_table(table, frame)
-                and not _is_chart(table, pictures)
-                and not _is_header(table, frame, pieces)
-            ):
-                tables.append(table)
-                taken = set(table.source)
-                pieces = [piece for piece in pieces if piece not in taken]
+        for section in split_sections(inside, frame.rect[2] - frame.rect[0], frame.is_grid):
+            for table in _tables_of(section, _bounds(section, inside, frame.rect), frame, pieces, rules, em):
+                if _is_table(table, frame) and not _is_chart(table, pictures) and not _is_header(table, frame, pieces):
+                    tables.append(table)
+                    taken = set(table.source)
+                    pieces = [piece for piece in pieces if piece not in taken]
     return tables
 
 
@@ -111,7 +104,21 @@ def _is_header(table: Table, frame: _RuleGroup, pieces: Sequence[Piece]) -> bool
     return any(len(row) > 1 for row in below)
 
 
-def _build(
+def _tables_of(
+    section: list[Piece], rect: Rect, frame: _RuleGroup, pieces: Sequence[Piece], rules: Rules, em: float
+) -> list[Table]:
+    """One table as a rule, but the rows that adjoin it may bring in a second."""
+    table = _with_neighbours(section, rect, frame.rect, pieces, rules, em)
+    if table is None:
+        return []
+    has_grown = len(table.source) > len(section) and not frame.is_grid
+    parts = split_sections(table.source, table.width, boxed=False) if has_grown else []
+    if len(parts) < 2:
+        return [table]
+    return [found for part in parts if (found := build_table(part, rules, _bounds(part, table.source, table.rect)))]
+
+
+def _with_neighbours(
     inside: list[Piece], rect: Rect, frame: Rect, pieces: Sequence[Piece], rules: Rules, em: float
 ) -> Table | None:
     table = build_table(inside, rules, rect)
@@ -141,9 +148,10 @@ def _lacks_its_labels(frame: _RuleGroup, inside: Sequence[Piece], pieces: Sequen
     beside = [p for p in pieces if p.centre < left and top < p.middle < bottom]
     if not beside:
         return False
-    records = [row[0] for row in rows_of(inside) if is_value(row[0].text.removesuffix(" $"))]
+    rows = rows_of(inside)
+    records = [row[0] for row in rows if is_value(row[0].text.removesuffix(" $"))]
     labelled = sum(any(abs(p.bottom - first.bottom) < 0.2 * p.size for p in beside) for first in records)
-    worded = sum(not is_figure(row[0].text) and len(row) > 1 for row in rows_of(inside))
+    worded = sum(not is_figure(row[0].text) and len(row) > 1 for row in rows)
     return labelled >= max(2, 0.8 * len(records)) and len(records) > 0.5 * worded and not _is_running(beside)
 
 
@@ -191,10 +199,10 @@ def _stack(frames: list[_RuleGroup], pieces: Sequence[Piece], em: float) -> list
         alike = (s for s in reversed(stacks) if max(abs(s.rect[0] - left), abs(s.rect[2] - right)) < SAME_WIDTH_EM * em)
         above = next(alike, None)
         if above and _continues(above, frame, (left, above.rect[3], right, top), pieces, em):
+            above.is_grid &= frame.is_grid and top - above.rect[3] < em
             above.rect = union((above.rect, frame.rect))
             above.levels += frame.levels
             above.divided |= frame.divided
-            above.is_grid &= frame.is_grid
         else:
             stacks.append(frame)
     return stacks
@@ -248,7 +256,7 @@ def _is_chart(table: Table, pictures: Sequence[Rect]) -> bool:
 
 
 def _is_table(table: Table, frame: _RuleGroup) -> bool:
-    if len(table.filled) < max(3, LEAST_FILLED * len(table.cells)) or is_contents(table):
+    if len(table.filled) < max(3, LEAST_FILLED * len(table.cells)) or is_contents(table) or is_plot(table):
         return False
     if not any(sum(bool(cell.pieces) for cell in row) > 1 for row in table.rows):
         return False

@@ -1,5 +1,6 @@
 """Where one table ends and the next begins, when rules of one width or shared columns run through both."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -11,19 +12,40 @@ from pipelines.layout.tables.entries import is_value
 PROSE_SHARE = 0.75  # Of the width.
 TITLE_SCALE = 1.12
 NEW_HEADER_GAP_EM = 1.0
+SENTENCE_WORDS = 7
 MOST_HEADER_LINES = 7
+
+_NOTE_MARK = re.compile(r"[(⁽].{1,2}[)⁾]")
 
 Row = Sequence[Piece]
 
 
 def split_sections(pieces: Sequence[Piece], width: float, boxed: bool) -> list[list[Piece]]:
     """The pieces of each table, without the captions, notes and paragraphs round them."""
-    rows, em = rows_of(piece for piece in pieces if not piece.sideways), body_size(pieces)
     if any(piece.sideways for piece in pieces):
         return [list(pieces)]
-    runs = [rows] if boxed else _between_paragraphs(rows, width)
+    rows, em = rows_of(pieces), body_size(pieces)
+    runs = (
+        [rows] if boxed else [run for part in _between_notes(rows, width) for run in _between_paragraphs(part, width)]
+    )
     parts = [part for run in runs for part in ([run] if boxed else _at_headers(run, em))]
     return [[piece for row in kept for piece in row] for part in parts if (kept := _trimmed(part, width, em, boxed))]
+
+
+def _between_notes(rows: Sequence[Row], width: float) -> list[list[Row]]:
+    runs: list[list[Row]] = [[]]
+    in_note = False
+    for number, row in enumerate(rows):
+        goes_on = in_note and len(row) == 1 and row[0].top - rows[number - 1][0].bottom < 0.5 * row[0].size
+        if _is_footnote(row, width) and not is_value(row[-1].text):
+            in_note = in_note or any(len(above) > 1 and is_value(above[-1].text) for above in rows[:number][-2:])
+        else:
+            in_note = goes_on
+        if not in_note:
+            runs[-1].append(row)
+        elif runs[-1]:
+            runs.append([])
+    return [run for run in runs if run]
 
 
 def _between_paragraphs(rows: Sequence[Row], width: float) -> list[list[Row]]:
@@ -45,24 +67,35 @@ def _is_wide(line: Piece, width: float) -> bool:
 
 
 def _trimmed(rows: Sequence[Row], width: float, em: float, boxed: bool) -> Sequence[Row]:
-    split = [number for number, row in enumerate(rows) if len(row) > 1]
+    split = [number for number, row in enumerate(rows) if len(row) > 1 and (boxed or not _is_footnote(row, width))]
     if not split:
         return rows if boxed else ()
     start, end = 0, len(rows)
-    titles = [
-        n for n in range(split[0]) if _is_caption(rows[n][0]) or (not boxed and rows[n][0].size > TITLE_SCALE * em)
-    ]
+    titles = [n for n in range(split[0]) if _is_caption(rows[n][0]) or (not boxed and _introduces(rows[n][0], em))]
     if titles:
         title, start = rows[titles[-1]][0], titles[-1] + 1
-        while start < split[0] and _goes_with(title, rows[start][0]):
+        while start < split[0] and not title.text.endswith((":", ".")) and _goes_with(title, rows[start][0]):
             start += 1
     for number in range(split[-1] + 1, len(rows)):
         line = rows[number][0]
-        is_remark = not boxed and _is_wide(line, width) and line.left < rows[split[-1]][0].right
-        if is_remark or SOURCE_NOTE.match(line.text) or _is_caption(line):
+        is_remark = _is_wide(line, width) and line.left < rows[split[-1]][0].right
+        is_apart = len(split) > 1 and line.top - rows[number - 1][0].bottom > NEW_HEADER_GAP_EM * em
+        is_outside = is_remark or is_apart or _is_footnote(rows[number], width)
+        if (is_outside and not boxed) or SOURCE_NOTE.match(line.text) or _is_caption(line):
             end = number
             break
     return rows[start:end]
+
+
+def _introduces(line: Piece, em: float) -> bool:
+    """A title in larger type, or a sentence."""
+    is_sentence = len(line.tokens) >= SENTENCE_WORDS and line.text.endswith((":", "."))
+    return is_sentence or line.size > TITLE_SCALE * em
+
+
+def _is_footnote(row: Row, width: float) -> bool:
+    """A note's mark in brackets, and then a sentence."""
+    return len(row) <= 2 and bool(_NOTE_MARK.match(row[0].text)) and row[-1].is_prose and row[-1].width > 0.4 * width
 
 
 def _is_caption(piece: Piece) -> bool:

@@ -19,13 +19,15 @@ class Cell:
     colspan: int
     pieces: Sequence[Piece]
 
-    @cached_property
+    @property
     def lines(self) -> list[Piece]:
         return list(self.pieces) if len(self.pieces) < 2 else [joined(row) for row in rows_of(self.pieces)]
 
     @cached_property
     def text(self) -> str:
-        return join_lines(line.text for line in self.lines)
+        if len(self.pieces) == 1:
+            return self.pieces[0].text
+        return join_lines(line.text for line in self.lines) if self.pieces else ""
 
 
 class Table(Island):
@@ -59,5 +61,7 @@ class Table(Island):
 
     def _cell_html(self, cell: Cell) -> str:
         tag = "th" if cell.row < self.header_rows else "td"
+        if cell.rowspan == cell.colspan == 1:
+            return f"<{tag}>{escape(cell.text, quote=False)}</{tag}>"
         spans = "".join(f' {name}="{n}"' for name, n in (("rowspan", cell.rowspan), ("colspan", cell.colspan)) if n > 1)
         return f"<{tag}{spans}>{escape(cell.text, quote=False)}</{tag}>"

@@ -101,10 +101,11 @@ class Tiers:
         under_it = below[0].pieces[0]
         rules = self._rules_between(piece.middle, under_it.middle, heading)
         under = self._underlined_columns(piece, rules[0]) if rules else []
-        wraps = not rules and len(below) == 1 and (is_flush(piece, under_it) or reads_on(piece, under_it))
+        goes_on = reads_on(piece, under_it)
+        wraps = not rules and len(below) == 1 and (is_flush(piece, under_it) or goes_on)
         if wraps and len(below[0].columns) > 1 and low <= below[0].first and below[0].last <= high:
             heading.first, heading.last = below[0].first, below[0].last
-        elif wraps and under_it.top - piece.bottom < WRAPPED_GAP_EM * self.em:
+        elif wraps and (goes_on or under_it.top - piece.bottom < WRAPPED_GAP_EM * self.em):
             if len(below[0].columns) == 1 and below[0].first in heading.columns:
                 heading.first = heading.last = below[0].first
         elif under and low <= under[0] and under[-1] <= high:

@@ -163,3 +163,28 @@ def test_captioned_list_between_three_rules_is_a_table():
     for y in (190, 209, 252):
         pdf.line(72, y, 200, y)
     assert tables(pdf) == [[["Name"], ["Fidra Bell Rock Skerryvore"]]]
+
+
+def test_header_after_a_space_begins_a_second_table_of_the_same_columns():
+    pdf = figures(figures(Pdf(), 200, [["", "Coal", "Fish", "Wool"], *DUES]), 284, [["", "Salt", "Tar", "Rope"], *DUES])
+    pdf.text(345, 272, "Imports")
+    assert [table[-3:] for table in tables(pdf)] == [DUES, DUES]
+
+
+def test_notes_and_the_page_number_above_a_closing_rule_are_no_rows():
+    pdf = figures(Pdf(), 200, [YEARS, *DUES]).text(72, 260, "(1)").text(96, 260, prose(11)).text(245, 276, "7")
+    for y in (188, 204, 247, 282):
+        pdf.line(72, y, 422, y)
+    assert tables(pdf) == [[YEARS, *DUES]]
+
+
+def test_per_cent_sign_in_a_column_of_its_own_stays_with_its_figure():
+    pdf = figures(Pdf(), 200, [YEARS, *DUES]).text(445, 228, "%")
+    assert tables(pdf)[0][2] == ["Rents", "762.7", "650.0", "514.1 %"]
+
+
+def test_table_that_fills_the_last_short_column_is_read_after_the_first():
+    pdf = Pdf().paragraph(72, 150, 220, prose(200)).text(320, 222, "Source: the harbour office.", size=8)
+    pdf.table((320, 420, 480, 540), 140, [["Port", "Ships", "Tons"], ["Leith", "14", "23"], ["Hull", "9", "87"]])
+    assert [block.type for block in pdf.blocks()] == ["paragraph", "table", "paragraph"]
+    assert pdf.blocks()[0].text == prose(200)
