@@ -24,9 +24,11 @@ class Border(NamedTuple):
     drawn: Sequence[Interval] = ()
 
 
-def is_wall(border: Border, rect: Rect) -> bool:
-    """Whether a border is ruled down most of a table. The ends of its stripes mark about half of it."""
-    return covered(border.drawn, rect[1::2]) > (WALL_SHARE if len(border.drawn) > 2 else DRAWN)
+def find_walls(borders: Sequence[Border], rect: Rect) -> list[bool]:
+    """Which borders are ruled down most of a table. The ends of its stripes mark about half of each."""
+    walls = [covered(border.drawn, rect[1::2]) > (WALL_SHARE if len(border.drawn) > 2 else DRAWN) for border in borders]
+    is_grid = 2 * sum(walls) >= len(walls)  # Then a rule with long gaps is one that merged cells break.
+    return [wall or (is_grid and len(border.drawn) > 2) for wall, border in zip(walls, borders, strict=True)]
 
 
 def column_borders(rows: Sequence[Sequence[Piece]], down: Sequence[Rule], rect: Rect, em: float) -> list[Border]:

@@ -11,7 +11,7 @@ from pipelines.layout.sheet import Rect
 from pipelines.layout.tables.columns import (
     Border,
     column_borders,
-    is_wall,
+    find_walls,
     split_at,
 )
 from pipelines.layout.tables.crowding import part_tight_columns, split_headings
@@ -60,7 +60,7 @@ def _cells(
     """The cells, and how many of their rows are the header."""
     edges = [border.at for border in columns]
     spans = list(pairwise([rect[0], *edges, rect[2]]))
-    boxed = 2 * sum(is_wall(border, rect) for border in columns) > len(columns)
+    boxed = 2 * sum(find_walls(columns, rect)) > len(columns)
     ruled = ruled_borders(rows, rules.across, spans, rect, em, boxed or bool(sideways))
     bands = _bands(rows, ruled, edges)
     lines = [line for band in bands for line in band]

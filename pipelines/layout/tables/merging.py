@@ -8,7 +8,7 @@ from itertools import pairwise
 from pipelines.layout.geometry import Interval
 from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect
-from pipelines.layout.tables.columns import Border, is_wall
+from pipelines.layout.tables.columns import Border, find_walls
 from pipelines.layout.tables.entries import is_figure
 from pipelines.layout.tables.lines import TextLine, reads_on
 from pipelines.layout.tables.rules import DRAWN, covered
@@ -30,7 +30,7 @@ class Grid:
         self.rows, self.columns, self.extents = rows, columns, extents
         heights, edges = [border.at for border in rows], [border.at for border in columns]
         self.row_spans = list(pairwise([rect[1], *heights, rect[3]]))
-        self.boxed = [is_wall(border, rect) for border in columns]
+        self.boxed = find_walls(columns, rect)
         self.content: defaultdict[Place, list[Piece]] = defaultdict(list)
         self.bridged: set[Place] = set()  # Places that text joins to the place on their right.
         for line in lines:

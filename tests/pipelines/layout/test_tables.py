@@ -65,6 +65,13 @@ def test_merged_cells_have_spans() -> None:
     ]
 
 
+def test_grid_keeps_merged_cells_that_break_a_rule_in_every_other_row() -> None:
+    pdf = Pdf()
+    for top in range(200, 440, 40):
+        pdf.table((72, 322, 422), top, [["Dues paid", "Coal"]]).table(EDGES, top + 20, [["12", "14", "16"]])
+    assert (table_of(pdf).html or "").count('colspan="2">Dues paid') == 6
+
+
 def test_heading_covers_the_columns_of_its_short_rule() -> None:
     pdf = Pdf().text(300, 194, "Traffic", font=BOLD).line(222, 199, 422, 199).line(72, 180, 422, 180)
     pdf.line(72, 220, 422, 220).line(72, 280, 422, 280).cells(EDGES, 200, ROWS)
