@@ -14,6 +14,7 @@ MOST_DIGITS = 4
 CLEARANCE_EM = 0.4
 PROSE_WORDS = 5
 RUNNING_SHARE = 0.3  # Of the numbered lines, those that go on from the line above. Items of a list do not.
+CELL_SHARE = 0.7
 PLEADING_NUMBERS, PLEADING_HEIGHT = 20, 0.6
 
 
@@ -67,12 +68,26 @@ def _numbers_lines(series: Sequence[Token], sheet: Sheet) -> bool:
     level = [run for run in runs if run[0].rect[3] > top and run[0].rect[1] < bottom]
     if any(token.rect[0] < right and token.rect[2] > left for run in level for token in run):
         return False
-    sides = [run for run in level if run[0].rect[0] >= right], [run for run in level if run[0].rect[0] < right]
-    return any(_is_running_text(series, side, sheet) for side in sides)
+    after, before = [run for run in level if run[0].rect[0] >= right], [run for run in level if run[0].rect[0] < right]
+    return any(
+        _is_running_text(series, side, sheet) and not _are_cells(series, other)
+        for side, other in ((after, before), (before, after))
+    )
+
+
+def _rows(series: Sequence[Token], runs: Sequence[list[Token]]) -> list[list[list[Token]]]:
+    """The runs that are level with each number."""
+    return [[run for run in runs if overlap(run[0].rect[1::2], n.rect[1::2]) > 0.4 * n.size] for n in series]
+
+
+def _are_cells(series: Sequence[Token], runs: Sequence[list[Token]]) -> bool:
+    """A table's years may have the page's other column on one side, but have their own cells on the other."""
+    lines = [_nearest_line(number, row) for number, row in zip(series, _rows(series, runs), strict=True) if row]
+    return sum(len(line) < PROSE_WORDS for line in lines) > CELL_SHARE * len(series)
 
 
 def _is_running_text(series: Sequence[Token], runs: Sequence[list[Token]], sheet: Sheet) -> bool:
-    rows = [[run for run in runs if overlap(run[0].rect[1::2], n.rect[1::2]) > 0.4 * n.size] for n in series]
+    rows = _rows(series, runs)
     lines = [_nearest_line(number, row) for number, row in zip(series, rows, strict=True) if row]
     prose = [line for line in lines if len(line) >= PROSE_WORDS and sum(t.text.isalpha() for t in line) > len(line) / 2]
     running = sum(line[0].text[0].islower() for line in prose)

@@ -58,6 +58,14 @@ def test_transcript_in_capitals_loses_its_line_numbers():
     assert not any(char.isdigit() for block in pdf.blocks()[:-1] for char in block.text)
 
 
+@pytest.mark.parametrize("step", [1, 5, 10])
+def test_years_of_a_table_beside_a_column_of_prose_stay_in_their_rows(step):
+    rows = [["Year", "People"], *([str(1870 + step * n), f"{1300 + 817 * n:,}"] for n in range(12))]
+    pdf = Pdf().paragraph(60, 100, 220, prose(200)).table((310, 400, 500), 100, rows, pitch=14)
+    (table,) = (block for block in pdf.blocks() if block.type == "table")
+    assert [row.split("\t") for row in table.text.split("\n")] == rows
+
+
 def test_numbered_rows_of_a_table_keep_their_numbers():
     rows = [[str(number), "barley meal", f"{number * 7} tons"] for number in range(1, 26)]
     assert "3\tbarley meal\t21 tons" in to_text(Pdf().cells([72, 110, 300], 100, rows, 24).blocks())
