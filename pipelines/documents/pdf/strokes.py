@@ -7,6 +7,7 @@ to the whole page in exported slides. A table's line that is off by a thousandth
 from collections.abc import Iterator
 
 from pipelines.documents.pdf.canvas import Canvas
+from pipelines.documents.pdf.drawing import RULE_PT
 from pipelines.documents.pdf.spans import Path
 from pipelines.layout.geometry import grown, intersection, union
 from pipelines.layout.sheet import Rect
@@ -34,12 +35,15 @@ def colour_of(stroke: Path) -> int:
 
 
 def _is_padded(path: Path) -> bool:
-    return bool(path["stroked"] and not path["isrect"])
+    """A level line that is drawn large and scaled down is padded too, and then looks like a box."""
+    left, top, right, bottom = path["bbox"]
+    return bool(path["stroked"] and (not path["isrect"] or min(right - left, bottom - top) > RULE_PT))
 
 
 def _parts(stroke: Path) -> Iterator[tuple[Rect, bool]]:
     """Each line of a path made only of level and upright ones, or else the path as a whole."""
-    items = [item for item in stroke["items"] if item[0] != "re"]  # Rectangles were not padded.
+    yield from ((item[1], True) for item in stroke["items"] if item[0] == "re")
+    items = [item for item in stroke["items"] if item[0] != "re"]
     lines = [(*item[1], *item[2]) for item in items if item[0] == "l"]
     if len(lines) == len(items) and all(min(abs(x1 - x0), abs(y1 - y0)) < STRAIGHT_PT for x0, y0, x1, y1 in lines):
         yield from ((line, True) for line in lines)

@@ -65,6 +65,14 @@ def test_merged_cells_have_spans() -> None:
     ]
 
 
+def test_rules_drawn_at_ten_times_the_scale_are_rules_and_not_boxes() -> None:
+    lines = " ".join(f"720 {7920 - 10 * y} m 4220 {7920 - 10 * y} l S" for y in (200, 220, 280))
+    pdf = Pdf().operators(f"q 0.1 0 0 0.1 0 0 cm 15 w {lines} Q")  # As Ghostscript writes them.
+    sheet = pdf.cells(EDGES, 200, ROWS).layer().sheet
+    assert [round((top + bottom) / 2) for _, top, _, bottom in sheet.rules] == [200, 220, 280]
+    assert cells(pdf) == ROWS
+
+
 def test_grid_keeps_merged_cells_that_break_a_rule_in_every_other_row() -> None:
     pdf = Pdf()
     for top in range(200, 440, 40):
