@@ -150,7 +150,8 @@ def _halved_ligatures(spans: Sequence[Span]) -> Iterator[tuple[Span, Char]]:
     names = _NAMES_OF_TI if "ti" not in text else _NAMES_OF_FI if "fi" not in text else None
     if not names or len(text) < LEAST_TEXT:
         return
-    uses: defaultdict[tuple[str, str], list[tuple[float, Span, Char]]] = defaultdict(list)
+    # Each size apart, since a browser's small capitals are shrunken capitals under the names of small letters.
+    uses: defaultdict[tuple[str, int, str], list[tuple[float, Span, Char]]] = defaultdict(list)
     for span in spans:
         chars = span["chars"]
         for match in names.finditer(span["text"]):
@@ -158,8 +159,9 @@ def _halved_ligatures(spans: Sequence[Span]) -> Iterator[tuple[Span, Char]]:
             (left, top, right, bottom), step = char["bbox"], after["origin"][0] - char["origin"][0]
             # The further letters of a ligature that is named in full have no width.
             if top < bottom and not char["synthetic"] and span["size"] > 0 and after["bbox"][2] > after["bbox"][0]:
-                uses[span["font"], match[0]].append((min(right - left, step) / span["size"], span, char))
-    for (_, letter), found in uses.items():
+                width = min(right - left, step) / span["size"]
+                uses[span["font"], round(10 * span["size"]), match[0]].append((width, span, char))
+    for (_, _, letter), found in uses.items():
         usual = min(width for width, _, _ in found) if letter.strip() else 0
         for width, span, char in found:
             if width > usual + SECOND_LETTER and _is_like_ligature(span, char) and _is_measurable(span):

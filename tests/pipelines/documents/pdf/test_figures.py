@@ -130,3 +130,8 @@ def test_leaders_are_no_layer_of_punctuation():
             400, 100 + 20 * row, "7"
         )
     assert pdf.survey().route.fallback == "text"
+
+
+def test_shrunken_capitals_under_the_names_of_small_letters_are_no_ligatures():
+    pdf = Pdf().paragraph(72, 100, 450, prose(80).replace("until", "before")).text(72, 300, "WQ WQX", 7)
+    assert renamed(pdf, {ord("W"): "r", ord("Q"): "e", ord("X"): "d"}).survey().content.doubts == ()
