@@ -29,7 +29,7 @@ def plain_colours() -> Iterator[None]:
         mupdf.fz_enable_icc()
 
 
-class Snapshot:
+class RegionPixels:
     """The pixels of a region, in RGB."""
 
     def __init__(self, pixmap: pymupdf.Pixmap, scale: float) -> None:
@@ -71,7 +71,7 @@ class Canvas:
         y0, y1 = sorted((b * rect[0] + d * rect[1] + f, b * rect[2] + d * rect[3] + f))
         return x0, y0, x1, y1
 
-    def snapshot(self, region: Rect, scale: float, text: bool = True) -> Snapshot:
+    def snapshot(self, region: Rect, scale: float, text: bool = True) -> RegionPixels:
         """Without `text`, filled glyphs are left out. Outlines may stay."""
         region = intersection(region, self.bounds)
         scale = min(scale, math.sqrt(MOST_PIXELS / max(area(region), 1)))
@@ -89,7 +89,7 @@ class Canvas:
         mupdf.fz_run_display_list(self.drawing.this, devices[0], transform, scissor, mupdf.FzCookie())
         for device in devices:
             mupdf.fz_close_device(device)
-        return Snapshot(pixmap, scale)
+        return RegionPixels(pixmap, scale)
 
     @cached_property
     def _from_unrotated(self) -> tuple[float, ...]:

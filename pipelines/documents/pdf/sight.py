@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pymupdf import mupdf
 
-from pipelines.documents.pdf.canvas import Canvas, Snapshot
+from pipelines.documents.pdf.canvas import Canvas, RegionPixels
 from pipelines.documents.pdf.covers import FAINT, Paint, Suspect, channels
 from pipelines.documents.pdf.shades import CORE_EM, contrasts_of, core_of, count_edges, spread_of
 from pipelines.documents.pdf.spans import Char, Line, Span, band, is_painted, is_type3, quarter_turn, size_of
@@ -202,18 +202,18 @@ class Sight:
         return {id(char): position for position, char in enumerate(chars)}
 
     @cached_property
-    def _coarse(self) -> Snapshot:
+    def _coarse(self) -> RegionPixels:
         return self._snapshot(self._suspects, COARSE_EM_PX, text=False)
 
     @cached_property
-    def _bare(self) -> Snapshot:
+    def _bare(self) -> RegionPixels:
         return self._snapshot(self.doubtful, FINE_EM_PX, text=False)
 
     @cached_property
-    def _full(self) -> Snapshot:
+    def _full(self) -> RegionPixels:
         return self._snapshot(self.doubtful, FINE_EM_PX, text=True)
 
-    def _snapshot(self, suspects: Sequence[Suspect], em_px: float, text: bool) -> Snapshot:
+    def _snapshot(self, suspects: Sequence[Suspect], em_px: float, text: bool) -> RegionPixels:
         size = max(median(map(_size, suspects)), 1.0)
         return self._canvas.snapshot(_region(suspects), em_px / size, text)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipelines.documents.pdf.canvas import Canvas, Snapshot
+from pipelines.documents.pdf.canvas import Canvas, RegionPixels
 from pipelines.documents.pdf.covers import WHITE
 from pipelines.documents.pdf.spans import Char, Line, Path, Span, is_painted, size_of
 from pipelines.layout.geometry import grown, union
@@ -77,7 +77,7 @@ def _strikes(rect: Rect, glyphs: Sequence[tuple[Span, Char]]) -> bool:
     return snug and (lettered or filled >= LEAST_FILL * (right - left))
 
 
-def _shows(rect: Rect, pixels: Snapshot) -> bool:
+def _shows(rect: Rect, pixels: RegionPixels) -> bool:
     """A line may itself be clipped away or painted over, or be the edge of a shade."""
     left, top, right, bottom = rect
     strip = pixels.within((left, top - GROUND_PT, right, bottom + GROUND_PT))

@@ -25,7 +25,7 @@ _DOWNWARDS = {0: (0.0, 1.0), 90: (1.0, 0.0), 180: (0.0, -1.0), 270: (-1.0, 0.0)}
 _ALONG = {0: (1.0, 0.0), 90: (0.0, -1.0), 180: (-1.0, 0.0), 270: (0.0, 1.0)}
 
 
-class _Cell(NamedTuple):
+class _Square(NamedTuple):
     along: float
     across: float
     size: float
@@ -38,7 +38,7 @@ def join_columns(lines: Sequence[Line]) -> list[Line]:
     short = [line for line in lines if len(line["spans"][0]["text"]) <= LONGEST_CELL]
     if not any(not (text := line["spans"][0]["text"]).isascii() and _IDEOGRAPH.search(text) for line in short):
         return list(lines)
-    by_direction: defaultdict[tuple[float, float], list[_Cell]] = defaultdict(list)
+    by_direction: defaultdict[tuple[float, float], list[_Square]] = defaultdict(list)
     for line in short:
         if (turn := quarter_turn(line)) is not None and _is_cell(line):
             direction = _ALONG[turn] if line["wmode"] else _DOWNWARDS[turn]
@@ -64,19 +64,19 @@ def _is_cell(line: Line) -> bool:
     return line["spans"][0]["size"] > 0 and (len(text) == 1 or (1 < len(text) <= LONGEST_CELL and text.isascii()))
 
 
-def _cell(line: Line, direction: tuple[float, float]) -> _Cell:
+def _cell(line: Line, direction: tuple[float, float]) -> _Square:
     span, (dx, dy) = line["spans"][0], line["dir"]
     left, top, right, bottom = union(char["bbox"] for char in span["chars"])
     x, y = (left + right) / 2, (top + bottom) / 2
     if not line["wmode"]:  # The middle of its square, wherever in that its ink is.
         rise = 0.38 * span["size"]
         x, y = (x, span["origin"][1] - dx * rise) if abs(dx) > abs(dy) else (span["origin"][0] + dy * rise, y)
-    return _Cell(x * direction[0] + y * direction[1], x * direction[1] - y * direction[0], span["size"], (x, y), line)
+    return _Square(x * direction[0] + y * direction[1], x * direction[1] - y * direction[0], span["size"], (x, y), line)
 
 
-def _columns(cells: Sequence[_Cell], widest_pitch_em: float) -> Iterator[list[_Cell]]:
-    stacks: list[list[_Cell]] = []
-    open_: list[list[_Cell]] = []
+def _columns(cells: Sequence[_Square], widest_pitch_em: float) -> Iterator[list[_Square]]:
+    stacks: list[list[_Square]] = []
+    open_: list[list[_Square]] = []
     for cell in sorted(cells, key=lambda cell: cell.along):
         open_ = [stack for stack in open_ if cell.along - stack[-1].along <= widest_pitch_em * stack[-1].size]
         under = [stack for stack in open_ if _goes_on(stack, cell)]
@@ -91,14 +91,14 @@ def _columns(cells: Sequence[_Cell], widest_pitch_em: float) -> Iterator[list[_C
     return (stack for stack, count in zip(stacks, counts, strict=True) if count >= max(least, len(stack) / 3))
 
 
-def _goes_on(stack: Sequence[_Cell], cell: _Cell) -> bool:
+def _goes_on(stack: Sequence[_Square], cell: _Square) -> bool:
     last = stack[-1]
     alike = min(cell.size, last.size) > SMALLEST_SCALE * max(cell.size, last.size)
     in_line = abs(cell.across - stack[0].across) < OFF_CENTRE_EM * cell.size
     return alike and in_line and cell.along - last.along > PITCH_EM[0] * cell.size
 
 
-def _as_line(column: Sequence[_Cell], direction: tuple[float, float]) -> Line:
+def _as_line(column: Sequence[_Square], direction: tuple[float, float]) -> Line:
     spans = []
     for cell in column:
         off = cell.across - column[0].across

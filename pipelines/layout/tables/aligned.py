@@ -22,7 +22,7 @@ from pipelines.layout.tables.lookalikes import (
 from pipelines.layout.tables.neighbours import rows_above
 from pipelines.layout.tables.rules import Rules
 from pipelines.layout.tables.sections import TITLE_SCALE, split_sections
-from pipelines.layout.tables.strips import Strip, is_marker, is_note, strips_of
+from pipelines.layout.tables.strips import RowStrip, is_marker, is_note, strips_of
 from pipelines.layout.tables.table import Table
 
 ROW_GAP_EM = 2.6  # More space than this ends a table.
@@ -65,7 +65,7 @@ def _is_short(part: Part, em: float) -> bool:
     return isinstance(part, Piece) and len(part.tokens) <= MOST_HEADING_WORDS and part.size < TITLE_SCALE * em
 
 
-def _run_end(strips: Sequence[Strip], start: int) -> int:
+def _run_end(strips: Sequence[RowStrip], start: int) -> int:
     """The strip after the last that keeps to the channels of those before it."""
     last = start
     for index in range(start + 1, len(strips)):
@@ -97,7 +97,7 @@ def _run_end(strips: Sequence[Strip], start: int) -> int:
     return end
 
 
-def _changes_subject(record: Strip, strip: Strip) -> bool:
+def _changes_subject(record: RowStrip, strip: RowStrip) -> bool:
     """A numbered heading has a gap too, which may happen to line up with that of a table before or after it."""
     numbered = [
         len(s.pieces) == 2 and is_marker(s.first.text) and not is_figure(s.pieces[1].text) for s in (record, strip)
@@ -108,14 +108,14 @@ def _changes_subject(record: Strip, strip: Strip) -> bool:
     return not any(abs(title.pieces[1].left - piece.left) < 0.3 * piece.size for piece in other.pieces[1:])
 
 
-def _is_further_line(strip: Strip, above: Strip, record: Strip) -> bool:
+def _is_further_line(strip: RowStrip, above: RowStrip, record: RowStrip) -> bool:
     piece = strip.first
     close = strip.top - above.bottom < 0.5 * piece.size and piece.size < TITLE_SCALE * record.first.size
     in_cell = piece.left > record.spans[0][1] or piece.text[0].islower() or strip.top - above.bottom < 0.3 * piece.size
     return close and in_cell and strip.open_share(record.gaps) == 1 and not is_note(piece)
 
 
-def _tables_in(strips: Sequence[Strip], before: Sequence[Strip], rules: Rules) -> list[Table]:
+def _tables_in(strips: Sequence[RowStrip], before: Sequence[RowStrip], rules: Rules) -> list[Table]:
     pieces = [piece for strip in strips for piece in strip.pieces]
     split = [strip.pieces for strip in strips if len(strip.spans) > 1]
     if len(split) < 2 or is_list(split) or is_mathematics(pieces) or has_titles(strips) or leads_to_pages(split):

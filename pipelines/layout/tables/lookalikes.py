@@ -17,7 +17,7 @@ from pipelines.layout.patterns import (
 from pipelines.layout.pieces import Piece, body_size
 from pipelines.layout.tables.entries import is_figure
 from pipelines.layout.tables.sections import TITLE_SCALE
-from pipelines.layout.tables.strips import Row, Strip, is_marker
+from pipelines.layout.tables.strips import Row, RowStrip, is_marker
 from pipelines.layout.tables.table import Table
 
 _ENTRY_END = re.compile(r"[.·…] ?[.·…] ?(\d{1,4})$")
@@ -41,7 +41,7 @@ def is_plot(table: Table) -> bool:
     return any(len(cell.pieces) > 1 for cell in table.filled) or len(table.filled) < 0.8 * len(table.cells)
 
 
-def has_titles(strips: Sequence[Strip]) -> bool:
+def has_titles(strips: Sequence[RowStrip]) -> bool:
     """Larger type among the rows shows these to be the columns of a page."""
     pieces = [piece for strip in strips for piece in strip.pieces]
     if 4 * sum(is_figure(piece.text) for piece in pieces) > len(pieces):

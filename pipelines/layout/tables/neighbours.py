@@ -8,7 +8,7 @@ from pipelines.layout.pieces import Piece
 from pipelines.layout.tables.columns import columns_of, is_flush
 from pipelines.layout.tables.entries import is_figure
 from pipelines.layout.tables.sections import TITLE_SCALE
-from pipelines.layout.tables.strips import Strip, is_marker, is_note, strips_of
+from pipelines.layout.tables.strips import RowStrip, is_marker, is_note, strips_of
 from pipelines.layout.tables.table import Table
 
 NEIGHBOUR_GAP_EM = 1.2
@@ -24,7 +24,7 @@ def neighbouring_rows(table: Table, others: Sequence[Piece], em: float) -> list[
     return [*rows_above(table, above, em), *_rows_below(table, below, em)]
 
 
-def rows_above(table: Table, strips: Sequence[Strip], em: float) -> list[Piece]:
+def rows_above(table: Table, strips: Sequence[RowStrip], em: float) -> list[Piece]:
     found: list[Piece] = []
     labels: list[Piece] = []  # Those of sections count only if there is a row beyond them.
     edge = table.top
@@ -42,7 +42,7 @@ def rows_above(table: Table, strips: Sequence[Strip], em: float) -> list[Piece]:
     return found
 
 
-def _rows_below(table: Table, strips: Sequence[Strip], em: float) -> list[Piece]:
+def _rows_below(table: Table, strips: Sequence[RowStrip], em: float) -> list[Piece]:
     found: list[Piece] = []
     labels: list[Piece] = []
     edge = table.bottom
@@ -62,7 +62,7 @@ def _rows_below(table: Table, strips: Sequence[Strip], em: float) -> list[Piece]
     return found
 
 
-def _tops_a_heading(strip: Strip, below: Sequence[Piece], table: Table) -> bool:
+def _tops_a_heading(strip: RowStrip, below: Sequence[Piece], table: Table) -> bool:
     """Whether this is the first line of the one heading that has more lines than the others."""
     piece = strip.first
     first, last = columns_of(piece, table.edges)
@@ -71,7 +71,7 @@ def _tops_a_heading(strip: Strip, below: Sequence[Piece], table: Table) -> bool:
     return any(0 < other.middle - piece.middle < 1.4 * piece.size and is_flush(piece, other) for other in below)
 
 
-def _is_label(strip: Strip, table: Table, em: float) -> bool:
+def _is_label(strip: RowStrip, table: Table, em: float) -> bool:
     piece = strip.first
     if len(strip.spans) > 1 or is_note(piece) or piece.size > TITLE_SCALE * table.size or piece.text.endswith("."):
         return False
@@ -79,7 +79,7 @@ def _is_label(strip: Strip, table: Table, em: float) -> bool:
     return piece.left > table.left - em and (overflows or columns_of(piece, table.edges) == (0, 0))
 
 
-def _keeps_to(strip: Strip, table: Table, em: float, above: bool) -> bool:
+def _keeps_to(strip: RowStrip, table: Table, em: float, above: bool) -> bool:
     row = strip.pieces
     if is_note(strip.first) or strip.spans[0][0] < table.left - em or strip.spans[-1][1] > table.right + em:
         return False
@@ -102,7 +102,7 @@ def _is_column_heading(piece: Piece, table: Table) -> bool:
     return abs(piece.centre - table.centre) > 0.04 * table.width and not piece.text.endswith(".")
 
 
-def _is_numbered_heading(strip: Strip) -> bool:
+def _is_numbered_heading(strip: RowStrip) -> bool:
     if len(strip.pieces) != 2:
         return False
     number, title = strip.pieces

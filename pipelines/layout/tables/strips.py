@@ -22,7 +22,7 @@ _MARKERS = (LIST_MARKER, NOTE_MARKER, re.compile(r"\d{1,2}(?:\.\d{1,2})+\.?|[o§
 Row = Sequence[Piece]
 
 
-class Strip:
+class RowStrip:
     """A line of text, or the staggered lines of cells that are each centred in their row."""
 
     def __init__(self, row: Row) -> None:
@@ -31,7 +31,7 @@ class Strip:
         parts = [part for piece in row for part in without_leaders(piece)] or row
         self.spans: list[Interval] = [(piece.left, piece.right) for piece in parts]
 
-    def add(self, other: "Strip") -> None:
+    def add(self, other: "RowStrip") -> None:
         self.pieces = sorted([*self.pieces, *other.pieces], key=lambda piece: piece.left)
         self.first, self.bottom = self.pieces[0], other.bottom
         self.spans = merged([*self.spans, *other.spans])
@@ -47,10 +47,10 @@ class Strip:
         return sum(any(overlap(gap, f) > least for f in free) for gap in gaps) / len(gaps)
 
 
-def strips_of(pieces: Sequence[Piece]) -> list[Strip]:
-    strips: list[Strip] = []
+def strips_of(pieces: Sequence[Piece]) -> list[RowStrip]:
+    strips: list[RowStrip] = []
     for row in rows_of(piece for piece in pieces if not piece.sideways):
-        strip = Strip(row)
+        strip = RowStrip(row)
         if strips and _is_staggered(strips[-1], strip):
             strips[-1].add(strip)
         else:
@@ -58,7 +58,7 @@ def strips_of(pieces: Sequence[Piece]) -> list[Strip]:
     return strips
 
 
-def _is_staggered(above: Strip, strip: Strip) -> bool:
+def _is_staggered(above: RowStrip, strip: RowStrip) -> bool:
     if strip.top - above.bottom > -STAGGER_EM * strip.first.size:
         return False
     return not any(
