@@ -1,7 +1,7 @@
 """Lines and word boxes for a block whose text a person has changed. The words that they left keep their boxes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
@@ -45,8 +45,8 @@ def with_words(old: Block, new: Block, rotation: int) -> Block:
     # All the work is done as if the text stood upright and ran from left to right.
     mirrored = is_right_to_left(old.text)
     (upright,) = map_boxes([old], lambda box: _mirror(turn_back(box, -rotation), mirrored))
-    printed = _printed(upright.lines)
-    placed = list(_places(printed, [_TypedWord(*found) for found in _TOKEN.findall(new.text)], upright.box))
+    typed = [_TypedWord(*found) for found in _TOKEN.findall(new.text)]
+    placed = list(_places(_printed(upright.lines, {word.text for word in typed}), typed, upright.box))
     if not placed:
         return replace(new, lines=())
     lined = replace(upright, lines=tuple(_lines(placed, by_row=new.type == "table")))
@@ -54,17 +54,25 @@ def with_words(old: Block, new: Block, rotation: int) -> Block:
     return replace(new, lines=shown.lines, box=union([new.box, *(line.box for line in shown.lines)]))
 
 
-def _printed(lines: Sequence[Line]) -> list[_OriginalWord]:
+def _printed(lines: Sequence[Line], typed: Collection[str]) -> list[_OriginalWord]:
     printed: list[_OriginalWord] = []
     for number, line in enumerate(lines):
         for position, word in enumerate(word for whole in line.words for word in _pieces(whole)):
             part = _PlacedWord(number, word)
             broken = printed[-1] if printed and position == 0 and printed[-1].text.endswith(HYPHENS) else None
-            if broken and " " not in (mended := join_lines([broken.text, word.text])):
+            if broken and " " not in (mended := _mended(broken.text, word.text, typed)):
                 printed[-1] = _OriginalWord(mended, [*broken.parts, part])
             else:
                 printed.append(_OriginalWord(word.text, [part]))
     return printed
+
+
+def _mended(head: str, tail: str, typed: Collection[str]) -> str:
+    """With its hyphen or without, as the person spells it."""
+    for spelling in (head[:-1] + tail, head + tail):
+        if spelling in typed:
+            return spelling
+    return join_lines([head, tail])
 
 
 def _pieces(word: Word) -> list[Word]:

@@ -26,7 +26,7 @@ def test_files_are_sorted_by_kind_and_copies_are_distinct_but_read_the_same(tmp_
     assert [reading.content for reading in readings] == [readings[0].content] * 4
 
     parts = with_content(SETTINGS, readings, PAGES_PER_UPDATE)
-    assert set(parts["pages_per_s"]) == {"store", "question index", "indexer"}
+    assert set(parts["pages_per_s"]) == {"chunking, where the page is read", "store", "question index", "indexer"}
     assert parts["stored_kb_per_page"] > 1.5  # One vector.
 
 

@@ -67,9 +67,10 @@ def test_new_words_go_where_they_are_printed(read, printed):
         assert holds(words_of(truth)[text].box, word.box), text
 
 
-def test_a_word_broken_over_two_lines_keeps_both_parts():
+@pytest.mark.parametrize("spelling", ["breakwater", "break-water"])
+def test_a_word_broken_over_two_lines_keeps_both_parts(spelling):
     old = typed("the old break-", "water was mcnded")
-    new = corrected(old, "the old breakwater was mended")
+    new = corrected(old, f"the old {spelling} was mended")
     assert [line.text for line in new.lines] == ["the old break-", "water was mended"]
     assert boxes_of("breakwater", [new]) == boxes_of("breakwater", [old])
 
