@@ -164,8 +164,16 @@ class _Terms(NamedTuple):
 
 
 def _terms(text: str, language: str | None) -> _Terms:
-    pieces = list(map(_terms_of_piece, text.split(), repeat(language or DEFAULT_LANGUAGE)))
-    return _Terms(" ".join([words for words, _ in pieces]), " ".join([stems for _, stems in pieces]))
+    language, pieces = language or DEFAULT_LANGUAGE, text.split()
+    terms = list(map(_terms_of_piece, pieces, repeat(language)))
+    # "Break-water" may be one word that a line's end broke, so it is also found as that. Last, to part no neighbours.
+    solid = [_terms_of_piece(piece.replace("-", ""), language).stems for piece in pieces if _is_compound(piece)]
+    return _Terms(" ".join([words for words, _ in terms]), " ".join([stems for _, stems in terms] + solid))
+
+
+def _is_compound(piece: str) -> bool:
+    head, hyphen, tail = piece.partition("-")
+    return bool(hyphen) and head[-1:].isalpha() and tail[:1].isalpha() and "-" not in tail
 
 
 @lru_cache(maxsize=1 << 17)

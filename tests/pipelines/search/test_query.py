@@ -67,6 +67,12 @@ def test_every_match_folds_forms_but_keeps_phrases_and_numbers_exact(index, text
     assert matching(index, text) == pages
 
 
+def test_a_hyphenated_word_is_found_whole_and_by_its_parts():
+    index = index_of([("en", "The old break-waters fell."), ("en", "A break in the water main, 1887-90.")])
+    assert matching(index, "breakwater") == matching(index, '"old break waters fell"') == [1]
+    assert matching(index, "188790") == []
+
+
 def test_ranked_search_forgives_slips_of_ocr_but_puts_the_right_spelling_first(index):
     assert ranked(index, "lighthouse") == [1, 7]
     assert ranked(index, "committee") == [7]
