@@ -50,8 +50,12 @@ def stock_sealing(settings: EmbedderSettings, documents: Sequence[Sequence[str]]
 
 
 def _stock_model(settings: EmbedderSettings) -> Any:
+    """In float32 unless the CPU has bfloat16. Emulating that is several times slower, and would flatter Pecia."""
+    import torch
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer(str(fetch_model(settings.model, settings.revision).folder), device="cpu")
+    if not torch.cpu._is_avx512_bf16_supported():
+        model.float()
     model.encode(["warm"])
     return model
