@@ -89,7 +89,7 @@ def ray_session(settings: ClusterSettings, tuned: bool = True) -> Iterator[Sessi
             leftovers = None  # Ray's logs may say what went wrong.
             raise
         finally:
-            _shut_down()
+            _shut_down(Path(private))
             if leftovers:
                 shutil.rmtree(leftovers, ignore_errors=True)
 
@@ -199,10 +199,18 @@ def _url(host_and_port: str | None) -> str | None:
     return f"http://{host_and_port}" if host_and_port else None
 
 
-def _shut_down() -> None:
+def _workers_in(folder: Path) -> list[psutil.Process]:
+    """Those whose raylet died first are no longer this process's descendants, but still have its working folder."""
+    own = str(folder.resolve())
+    found = psutil.process_iter(["name", "cwd"])
+    return [one for one in found if one.info["cwd"] == own and (one.info["name"] or "").startswith("ray::")]
+
+
+def _shut_down(private: Path) -> None:
     import ray
 
     started = psutil.Process().children(recursive=True)  # Now, while orphans can still be told from strangers.
+    started = list({*started, *_workers_in(private)})
     try:
         ray.shutdown()
     except Exception:
