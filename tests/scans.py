@@ -58,6 +58,17 @@ def note(lines: Sequence[str] = LINES, face: str = "tiro") -> Image.Image:
     return write(paper((704, 352)), lines, face=face)
 
 
+def typeset(html: str, face: Path | None = None) -> Image.Image:
+    """At 200 dpi, and only as tall as the text. MuPDF shapes every script, and has a font for each."""
+    css = "p {font: 12pt/1.5 own, serif; margin: 0 0 8pt}"
+    css += f"@font-face {{font-family: own; src: url({face.name})}}" if face else ""
+    with pymupdf.open() as pdf:
+        page = pdf.new_page(width=430, height=600)
+        spare, _ = page.insert_htmlbox((20, 20, 410, 590), html, css=css, archive=face and str(face.parent))
+        image = page.get_pixmap(dpi=200, colorspace="gray", clip=(0, 0, 430, 600 - spare))
+    return Image.frombytes("L", (image.width, image.height), image.samples)
+
+
 def prose(columns: int = 1, size_px: int = 24, seed: int = 0) -> Image.Image:
     """A full page of words in random order."""
     page, words, random = paper(), " ".join(LINES).split(), np.random.default_rng(seed)

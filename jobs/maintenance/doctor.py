@@ -18,6 +18,7 @@ from cluster.settings import VISION_POOLS, Settings
 from jobs.cli.output.terminal import FILE_COLUMNS, counted
 from jobs.maintenance.install_checks import DoctorCheck, gpu_checks, runtime_checks
 from jobs.running.models import licence_notices, needed_models, plan_for
+from pipelines.readers.ocr.recognition.tessdata import missing_models
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.storage.header import check_vacant, has_header
 from pipelines.storage.storage import Storage
@@ -110,6 +111,8 @@ def _models(settings: Settings, plan: Plan) -> Iterator[DoctorCheck]:
             yield DoctorCheck("model", "ok", model)
         else:
             yield DoctorCheck("model", "warning", f"{model} is not here yet; `pecia models pull` fetches it")
+    if "ocr" in plan.served and (missing := missing_models()):
+        yield DoctorCheck("model", "warning", f"OCR lacks {', '.join(missing)}; `pecia models pull` fetches them")
 
 
 def _storage(storage: Storage) -> DoctorCheck:

@@ -111,5 +111,5 @@ def backlog_of(job: Job, progress: Progress, apps: Mapping[Pool, str]) -> Counte
         backlog[app] += math.ceil(share * progress.lanes[lane].waiting)
     # Replicas start for the scans that OCR will be long in reaching, since those may skip it.
     if model := model_for_scans([pool for pool in apps if pool != "candidate"]):
-        backlog[apps[model]] += int(max(0, progress.lanes["ocr"].bound_for_model - job.options.ocr_allowance))
+        backlog[apps[model]] += progress.lanes["ocr"].may_skip(job.options.ocr_allowance)
     return backlog

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 from rich.console import Console
 from rich.table import Table
 
@@ -12,6 +13,7 @@ from cluster.placement.hardware import usable_cpus
 from cluster.placement.plan import Plan
 from cluster.settings import LANES, VISION_LANES, Lane
 from jobs.cli.output.terminal import counted, duration, printable
+from jobs.running.ocr_sample import with_sure_prose
 from jobs.running.request import JobRequest
 from pipelines.model.source import Inspection
 from pipelines.pages.forecast import PageForecast, forecast_pages
@@ -23,7 +25,7 @@ from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource
 
 # Seconds of one core for a usual page. docs/benchmarks.md has the measurements.
-OCR_S = 3.0
+OCR_S = 2.0
 GPU_OCR_S = 0.15  # All but the networks.
 EMBED_S = 0.15
 UNPUBLISHED_PAGES_PER_SECOND = 2.0  # On one GPU, for a model whose makers give no figure.
@@ -64,7 +66,10 @@ def forecast(request: JobRequest, plan: Plan) -> Forecast:
         pages = []
         for shard, results in zip(shards, workers.map(partial(forecast_pages, steps), shards), strict=True):
             pages += results or [PageForecast(None, None, ("beside one that crashed or hung",))] * len(shard.pages)
-    return _summed(pages, len(documents), unopened, request, plan)
+        places = [(shard, page) for shard in shards for page in shard.pages]
+        pages, notice = with_sure_prose(pages, places, steps, workers)
+    result = _summed(pages, len(documents), unopened, request, plan)
+    return replace(result, notices=(*result.notices, notice)) if notice else result
 
 
 def print_forecast(console: Console, result: Forecast) -> None:

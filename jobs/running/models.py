@@ -7,7 +7,7 @@ from cluster.hub import LocalModel, cached_model, fetch_model
 from cluster.placement.hardware import Hardware, cluster_hardware, local_cards
 from cluster.placement.plan import ModelSize, Plan, make_plan
 from cluster.settings import VISION_POOLS, EmbedderSettings, Pool, Settings
-from pipelines.readers.ocr.models import pull_models
+from pipelines.readers.ocr.recognition.tessdata import pull_models
 from pipelines.readers.vision.adapter import load_adapter
 
 
@@ -40,7 +40,7 @@ def licence_notices(settings: Settings, pools: Collection[Pool]) -> list[str]:
 def needed_models(
     settings: Settings, embedder: EmbedderSettings, pools: Collection[Pool], answers: bool
 ) -> list[tuple[str, str | None]]:
-    """Hub ids or folders with their revisions, the embedder first. The default OCR model comes with RapidOCR."""
+    """Hub ids or folders with their revisions, the embedder first. OCR has its models from elsewhere."""
     wanted = [(embedder.model, embedder.revision)]
     if settings.search.reranker:
         wanted.append((settings.search.reranker, None))
@@ -56,7 +56,7 @@ def pull(
     settings: Settings, embedder: EmbedderSettings, pools: Collection[Pool], answers: bool, say: Callable[[str], None]
 ) -> dict[str, LocalModel]:
     if "ocr" in pools:
-        pull_models(settings.reading.languages)
+        pull_models(settings.reading.languages, say)
     models = {}
     for model, revision in needed_models(settings, embedder, pools, answers):
         if not (cached := cached_model(model, revision)):

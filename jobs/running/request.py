@@ -1,7 +1,6 @@
 """A job as it was asked for, checked as far as can be before anything heavy starts."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from pydantic import SecretStr
 
 from cluster.errors import UsageError
 from cluster.settings import Lane, Settings
-from pipelines.readers.ocr.models import check_languages, extra_models
+from pipelines.readers.ocr.recognition.scripts import check_languages, script_of
 from pipelines.sources.discover import discover, sample
 from pipelines.sources.files import DiscoveredSource
 from pipelines.sources.manifest import read_manifest
@@ -59,12 +58,11 @@ def make_request(
 
 
 def _with_languages(settings: Settings, listed: Collection[str | None]) -> Settings:
-    """A manifest's languages count as --language, where they are codes that OCR has a model for."""
+    """A manifest's languages count as --language, where their scripts need a model of their own."""
     languages = list(settings.reading.languages)
     for code in sorted(filter(None, listed)):
-        with suppress(UsageError):
-            if extra_models([code]):
-                languages.append(code)
+        if script_of(code):
+            languages.append(code)
     return settings.model_copy(update={"reading": settings.reading.model_copy(update={"languages": tuple(languages)})})
 
 

@@ -24,7 +24,7 @@ from jobs.running.preflight import interrupt_once, prepare
 from jobs.running.request import JobRequest
 from pipelines.job_records.records import JobRecord, JobState, log_key
 from pipelines.pages.pending_work import PendingWork
-from pipelines.pages.transitions import LanePolicy
+from pipelines.pages.steps import Steps
 from pipelines.runtimes.coroutines import task_group
 from pipelines.runtimes.threads import in_own_thread
 from pipelines.sources.files import as_text
@@ -57,7 +57,7 @@ def run(
         with Writer(storage, settings.reading.low_confidence) as writer:  # Refuses now if another job is writing.
             for note in writer.recovered:
                 terminal.err.print(note)
-            pending = PendingWork(LanePolicy(plan.lanes, upgrade=upgrade), bool(request.passwords))
+            pending = PendingWork(replace(Steps(settings, plan.lanes).policy, upgrade=upgrade), bool(request.passwords))
             if not stay and pending.is_done(writer.catalogue, request.found):
                 terminal.err.print("Nothing is left to do.")
                 summary = summarise(writer.catalogue, storage, [one.source.key for one in request.found])

@@ -22,7 +22,7 @@ from pipelines.job_records.orders import Order
 from pipelines.model.reading import Reading
 from pipelines.model.source import Inspection
 from pipelines.pages.steps import Steps
-from pipelines.readers.ocr.models import check_languages
+from pipelines.readers.ocr.recognition.scripts import check_languages
 from pipelines.runtimes.threads import in_own_thread
 from pipelines.sources.files import DiscoveredSource, File, found_at
 

@@ -11,7 +11,7 @@ from cluster.placement.plan import Plan
 from cluster.settings import Settings
 from jobs.running.request import JobRequest, make_request, read_passwords
 from pipelines.job_records.orders import Order
-from pipelines.readers.ocr.models import check_languages
+from pipelines.readers.ocr.recognition.scripts import check_languages
 from pipelines.sources.roots import Roots
 from pipelines.storage.storage import Storage
 from pipelines.store.known_sources import found_again

@@ -7,10 +7,11 @@ import pycld2
 import regex
 from msgspec.structs import replace
 
-from pipelines.model.page import Content
+from pipelines.model.page import ILLEGIBLE, Content
 
 _SAMPLE_CHARACTERS = 3000
 _MIN_LETTERS = 20  # With fewer, CLD2 names a language for any string of initials.
+_FAIR_PERCENT = 10
 _NOT_PROSE = ("formula", "code")
 _NOT_TEXT = regex.compile(r"\p{C}")  # CLD2 refuses control characters and unassigned code points.
 
@@ -33,8 +34,23 @@ def with_language(content: Content, hint: str | None = None) -> Content:
     letters = count_scripts(text)
     if not letters:
         return content
+    if ILLEGIBLE in content.doubts:
+        return replace(content, language=hint)
     language = _language(text) if letters.total() >= _MIN_LETTERS else None
     return replace(content, language=language or hint or content.language, script=letters.most_common(1)[0][0])
+
+
+def likely_languages(text: str) -> list[str]:
+    """Those that make up a fair part of a text, the chief one first. It guesses even from a few words."""
+    _, _, guesses = pycld2.detect(_NOT_TEXT.sub(" ", text), isPlainText=True, bestEffort=True)
+    codes = (_ISO_CODES.get(code, code) for _, code, percent, _ in guesses if percent >= _FAIR_PERCENT)
+    return [code for code in codes if len(code) == 2 and code != "un"]
+
+
+def main_script(text: str) -> str | None:
+    if text.isascii():  # As most words are.
+        return "Latn" if any(map(str.isalpha, text)) else None
+    return next((script for script, _ in count_scripts(text).most_common(1)), None)
 
 
 def count_scripts(text: str) -> Counter[str]:

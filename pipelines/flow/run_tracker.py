@@ -251,8 +251,8 @@ class RunTracker:
         return message if time.monotonic() - said_at < AWAY_S else None
 
     def _conditions(self) -> Conditions:
-        scans = sum(count for kind, count in self.counter.tally.items() if kind.bound_for_model)
-        return Conditions(self._capacity, self.policy.lanes, int(max(0, scans - self._ocr_allowance)))
+        ocr = lane_statuses(self.counter.tally, {})["ocr"]
+        return Conditions(self._capacity, self.policy.lanes, ocr.may_skip(self._ocr_allowance))
 
     def _progress(self, catalogue: Catalogue) -> Progress:
         queue, tally = self._work.index_queue, self.counter.tally

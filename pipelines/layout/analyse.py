@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
+from msgspec.structs import replace
+
 from pipelines.layout.blocks import make_blocks
+from pipelines.layout.close_columns import is_column_rule, page_gutters, spans_columns, split_at_gutters
 from pipelines.layout.columns import parts_columns, parts_prose, split_columns
 from pipelines.layout.figures import claim_labels, find_charts, make_figure, picture_regions
 from pipelines.layout.geometry import area, holds, intersection
@@ -12,7 +15,7 @@ from pipelines.layout.margins import find_margins
 from pipelines.layout.paragraphs import Paragraph, group_lines
 from pipelines.layout.pieces import Island, Part, Piece, body_size, cut_pieces, joined, rows_of
 from pipelines.layout.roles import assign_roles
-from pipelines.layout.sheet import Sheet
+from pipelines.layout.sheet import Gutter, Sheet
 from pipelines.layout.tables.aligned import find_aligned, share_a_header
 from pipelines.layout.tables.ruled import find_ruled
 from pipelines.layout.tables.rules import Rules, collect_rules
@@ -22,21 +25,28 @@ from pipelines.layout.writing import is_right_to_left
 from pipelines.model.page import Block, BlockType
 
 PICTURED_TABLE_SHARE = 0.7  # Of a picture's words, and of the cells that they fill.
+MASTHEAD_SCALE = 3.0
 
 
 def analyse(sheet: Sheet) -> tuple[Block, ...]:
     pieces = cut_pieces(sheet)
     em = body_size(pieces) if pieces else sheet.height / 80
     backwards = is_right_to_left("".join(piece.text for piece in pieces))
+    if gutters := page_gutters(sheet.gutters, pieces, em):
+        sheet = replace(
+            sheet,
+            rules=tuple(rule for rule in sheet.rules if not is_column_rule(rule, gutters, em)),
+            pictures=tuple(picture for picture in sheet.pictures if not spans_columns(picture, gutters, em)),
+        )
     rules = collect_rules(sheet, pieces, em)
 
-    parts = join_section_numbers(_with_islands(pieces, sheet, rules, em), em)
+    parts = join_section_numbers(_with_islands(pieces, sheet, rules, gutters, em), em)
     head, foot = find_margins(parts, sheet, em)
     parts = _without(parts, [*head, *foot])
     insets = find_insets(parts, em)
-    body = [
-        part for column in _columns(_without(parts, chain(*insets)), rules, backwards) for part in _flow(column, rules)
-    ]
+    sections = split_at_gutters(_without(parts, chain(*insets)), gutters, backwards)
+    columns = (column for section in sections for column in _columns(section, rules, backwards))
+    body = [part for column in columns for part in _flow(column, rules)]
     body += [part for inset in insets for part in _flow(inset, rules)]
 
     text = [line for part in body if isinstance(part, Paragraph) for line in part.lines]
@@ -59,16 +69,27 @@ def _columns(parts: Sequence[Part], rules: Rules, backwards: bool) -> Iterator[l
 
 
 def _with_aligned(parts: Sequence[Part], rules: Rules) -> list[Part]:
-    tables = find_aligned([part for part in parts if isinstance(part, Piece)], rules)
+    tables = _but_mastheads(find_aligned([part for part in parts if isinstance(part, Piece)], rules), rules)
     return [*_outside(parts, tables), *tables]
 
 
-def _with_islands(pieces: list[Piece], sheet: Sheet, rules: Rules, em: float) -> list[Part]:
+def _but_mastheads(tables: Sequence[Table], rules: Rules) -> list[Table]:
+    """A newspaper's title stands between boxes of small print, whose lines are level like the rows of a table."""
+
+    def has_title(table: Table) -> bool:
+        least = MASTHEAD_SCALE * body_size(table.source)
+        return any(piece.size > least and piece.width > least * 2 for piece in table.source)
+
+    return [table for table in tables if not (rules.scanned and has_title(table))]
+
+
+def _with_islands(pieces: list[Piece], sheet: Sheet, rules: Rules, gutters: Sequence[Gutter], em: float) -> list[Part]:
     """Ruled tables, figures, and the pieces that neither took."""
     charts = find_charts(sheet, pieces, em)
     unclaimed = [piece for piece in pieces if not any(holds(chart, piece.rect) for chart in charts)]
     drawings = [] if sheet.scanned else picture_regions(sheet.pictures, sheet, pieces, em)
-    islands: list[Island] = [*find_ruled(unclaimed, rules, drawings, charts, em)]
+    ruled = _but_mastheads(find_ruled(unclaimed, rules, drawings, charts, em), rules)
+    islands: list[Island] = [table for table in ruled if not spans_columns(table.rect, gutters, em)]
     pieces = [part for part in _outside(pieces, islands) if isinstance(part, Piece)]
     pictures = [
         rect

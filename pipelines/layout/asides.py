@@ -17,8 +17,8 @@ def set_aside(sheet: Sheet) -> tuple[Sheet, list[Block]]:
     sheet = _without(sheet, [token for runs in watermarks for run in runs for token in run])
     numbers = find_line_numbers(sheet)
     sheet = _without(sheet, [token for column in numbers for token in column])
-    footers = [_footer([wording(runs)], sheet) for runs in watermarks]
-    footers += [_footer([(token,) for token in column], sheet) for column in numbers]
+    footers = [footer([wording(runs)], sheet) for runs in watermarks]
+    footers += [footer([(token,) for token in column], sheet) for column in numbers]
     return sheet, footers
 
 
@@ -33,7 +33,7 @@ def _without(sheet: Sheet, tokens: Sequence[Token]) -> Sheet:
     return replace(sheet, runs=kept(sheet.runs), sideways=kept(sheet.sideways))
 
 
-def _footer(runs: Sequence[Run], sheet: Sheet) -> Block:
+def footer(runs: Sequence[Run], sheet: Sheet) -> Block:
     lines = []
     for run in runs:
         words = tuple(_word(token, sheet) for token in run)

@@ -90,6 +90,8 @@ def _changes_style(group: Sequence[Piece], line: Piece, column: tuple[float, flo
     above = group[-1]
     if above.sideways or line.sideways:
         return above.sideways != line.sideways
+    if scanned and (above.tokens[0].kind == "math") != (line.tokens[0].kind == "math"):  # OCR marks whole lines.
+        return True
     if above.text.endswith(HYPHENS) and line.text[0].islower():
         return False
     step = max(above.size, line.size) / min(above.size, line.size)

@@ -6,7 +6,7 @@ Distances in this package are in ems, multiples of the type size, so they hold f
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import attrgetter
 from statistics import median_low
 
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from pipelines.layout.geometry import overlap, union
 from pipelines.layout.marks import as_script, script_of
 from pipelines.layout.patterns import CURRENCY, LIST_MARKER
-from pipelines.layout.sheet import Rect, Run, Sheet, Token
+from pipelines.layout.sheet import Gutter, Rect, Run, Sheet, Token
 from pipelines.layout.writing import RIGHT_TO_LEFT, count_words, join_words, logical_order
 
 GAP_EM = 0.8  # No ordinary space is wider,
@@ -102,7 +102,8 @@ class Island(Part):
 
 def cut_pieces(sheet: Sheet) -> list[Piece]:
     pieces = [Piece(tokens) for run in sheet.runs for tokens in _split(run)]
-    pieces = [piece for row in rows_of(_join_drop_caps(pieces)) for piece in _mend(row, sheet.scanned)]
+    rows = (part for row in rows_of(_join_drop_caps(pieces)) for part in _between_gutters(row, sheet.gutters))
+    pieces = [piece for row in rows for piece in _mend(row, sheet.scanned)]
     return pieces + [Piece(tokens, sideways=True) for run in sheet.sideways if (tokens := _printed(run))]
 
 
@@ -171,6 +172,14 @@ def _split(run: Run) -> list[list[Token]]:
             groups.append([])
         groups[-1].append(token)
     return groups
+
+
+def _between_gutters(row: list[Piece], gutters: Sequence[Gutter]) -> list[list[Piece]]:
+    if not gutters:
+        return [row]
+    middle = row[0].middle
+    xs = [gutter.x_at(middle) for gutter in gutters if gutter.top <= middle <= gutter.bottom]
+    return [list(pieces) for _, pieces in groupby(row, key=lambda piece: sum(x < piece.centre for x in xs))]
 
 
 def _mend(row: list[Piece], scanned: bool) -> list[Piece]:

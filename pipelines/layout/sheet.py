@@ -1,5 +1,6 @@
 """The input of layout analysis, the same whether it came from a text layer or from OCR."""
 
+from bisect import bisect_left
 from typing import Literal
 
 from msgspec import Struct
@@ -29,6 +30,17 @@ class Token(Struct, frozen=True, gc=False):
 Run = tuple[Token, ...]  # Words that the source put on one line, in logical order.
 
 
+class Gutter(Struct, frozen=True):
+    """The strip between two columns of a scan, which may lean and bend."""
+
+    top: float
+    bottom: float
+    course: tuple[tuple[float, float], ...]  # Its y and x beside each line, from the top down.
+
+    def x_at(self, y: float) -> float:
+        return self.course[min(bisect_left(self.course, (y,)), len(self.course) - 1)][1]
+
+
 class Sheet(Struct, frozen=True):
     width: float
     height: float
@@ -38,3 +50,4 @@ class Sheet(Struct, frozen=True):
     scanned: bool = False  # Sizes and positions are estimates, and the order of the runs means nothing.
     sideways: tuple[Run, ...] = ()  # Lines that run in another direction than the rest.
     shades: tuple[Rect, ...] = ()  # Filled rectangles: table cells, sidebars, the bars of a chart.
+    gutters: tuple[Gutter, ...] = ()

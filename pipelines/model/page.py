@@ -12,6 +12,12 @@ Box = tuple[float, float, float, float]
 # A doubt, and a reason of the page's route. The page's text is right without it, so its confidence does not fall.
 HIDDEN_TEXT = "text that the page hides was left out"
 
+# A doubt. What was read then says nothing of the page's language or script.
+ILLEGIBLE = "most lines are illegible: they are handwritten, damaged, or in a script for which there is no OCR model"
+
+# A reason of the route of a scan that needs no vision model after all.
+SURE_PROSE = "plain prose that OCR is sure of"
+
 BlockType = Literal[
     "heading",
     "paragraph",

@@ -55,7 +55,7 @@ def lane_entry(doc_id: str, reading: Reading, state: PageState, policy: LanePoli
     reading = replace(reading, content=with_notes(reading.content, reading.facts, state.route or reading.route))
     low = reading.content.confidence < settings.low_confidence
     if reading.lane == "ocr" and state.pixels_unread:
-        reading = replace(reading, route=route_after_ocr(reading.route, reading.content, settings.quality))
+        reading = replace(reading, route=route_after_ocr(reading.route, reading.content, settings))
     due = next_lane(state, AfterReading(reading.lane, reading.route, low), policy)
     rejected = _is_worse(reading, low, state)
     return read_entry(

@@ -47,7 +47,8 @@ class Steps(Struct, frozen=True):
 
     @property
     def policy(self) -> LanePolicy:
-        return LanePolicy(self.lanes, ocr_first=self.settings.lanes.ocr.first is not False)
+        ocr_first, every_scan = self.settings.lanes.ocr.first is not False, self.settings.reading.quality == "best"
+        return LanePolicy(self.lanes, ocr_first, every_scan=every_scan)
 
     def inspect(self, found: DiscoveredSource) -> Inspection:
         """Raises SourceUnavailableError if the bytes cannot be had, or are past a limit. Hashing comes last."""

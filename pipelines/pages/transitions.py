@@ -22,6 +22,7 @@ class LanePolicy:
     lanes: tuple[Lane, ...]
     ocr_first: bool = False  # A scan passes through OCR on its way to a vision model.
     upgrade: bool = False  # A page that was read by a lesser lane than it wants is read again.
+    every_scan: bool = False  # An upgrade also takes the scans that OCR was sure of.
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,8 @@ def _resumed(page: PageState, policy: LanePolicy, upgrade: bool) -> Lane | None:
         return None
     if page.due in policy.lanes:
         return page.due
-    target = _first_lane(page.route, policy.lanes, policy.ocr_first and page.pixels_unread)
+    route = Route("standard", "ocr") if policy.every_scan and page.sure_prose else page.route
+    target = _first_lane(route, policy.lanes, policy.ocr_first and page.pixels_unread)
     has_tries_left = page.attempts < MOST_LANE_ATTEMPTS
     if page.status in ("read", "blank"):
         wants_more = upgrade or page.due is not None or (page.lane_failed and has_tries_left)

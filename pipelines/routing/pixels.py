@@ -19,7 +19,7 @@ class Signals(NamedTuple):
     wander: float  # The share of the writing that keeps to no baseline.
 
 
-_DENSE_FROM: dict[Quality, Signals] = {
+DENSE_FROM: dict[Quality, Signals] = {
     "fast": Signals(columns=4, crossings=150, type_pt=5.5, wander=0.5),
     "balanced": Signals(columns=3, crossings=60, type_pt=7, wander=0.3),
     "best": Signals(columns=2, crossings=16, type_pt=8.5, wander=0.22),
@@ -36,7 +36,7 @@ _GUTTER = 0.12  # Of the most lines that lie one above another. Headings may cro
 
 
 def dense_reasons(ink: Ink, quality: Quality) -> tuple[str, ...]:
-    found, limit = measure(ink), _DENSE_FROM[quality]
+    found, limit = measure(ink), DENSE_FROM[quality]
     reasons = {
         "many columns": found.columns >= limit.columns,
         "complex ruled table": found.crossings >= limit.crossings,

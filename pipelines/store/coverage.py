@@ -7,6 +7,8 @@ from cluster.settings import LANES, VISION_LANES, Lane, Pool
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.state import Tally
 
+PRESUMED_SCANS = 4  # Before OCR has read any, it counts as having passed on this many.
+
 
 class Coverage(Struct, frozen=True):
     """How many of the pages in question an answer could search. A blank page counts as searched and embedded."""
@@ -27,11 +29,17 @@ class LaneStatus(Struct, frozen=True):
     done: int
     replicas: int = 0
     passed_on: int = 0  # Of OCR: scans that it has read for a vision model.
-    bound_for_model: int = 0  # Of OCR: those of the waiting ones that want a vision model too.
+    bound_for_model: int = 0  # Of OCR: how many of the waiting ones are likely to want a vision model too.
+    sure_prose: int = 0  # Of OCR: scans that it has read so surely that they need no vision model.
 
     @property
     def read(self) -> int:
         return self.done + self.passed_on
+
+    def may_skip(self, allowance: float) -> int:
+        """Of OCR: the scans beyond its `allowance`. While it finishes most scans by itself, skipping it wastes GPUs."""
+        is_sieve = self.sure_prose > self.passed_on + PRESUMED_SCANS
+        return 0 if is_sieve else int(max(0, self.bound_for_model - allowance))
 
 
 class Progress(Struct, frozen=True):
@@ -78,5 +86,7 @@ def lane_statuses(tally: Tally, replicas: dict[Pool, int]) -> dict[Lane, LaneSta
             done[page.lane] += n
     statuses = {lane: LaneStatus(waiting[lane], done[lane], replicas.get(lane, 0)) for lane in LANES}
     passed_on = sum(n for page, n in tally.items() if page.read_by_ocr and (page.due or page.lane) in VISION_LANES)
-    bound = sum(n for page, n in tally.items() if page.bound_for_model)
-    return statuses | {"ocr": replace(statuses["ocr"], passed_on=passed_on, bound_for_model=bound)}
+    finished = sum(n for page, n in tally.items() if page.sure_prose)
+    share = (passed_on + PRESUMED_SCANS) / (passed_on + PRESUMED_SCANS + finished)
+    bound = round(share * sum(n for page, n in tally.items() if page.bound_for_model))
+    return statuses | {"ocr": replace(statuses["ocr"], passed_on=passed_on, bound_for_model=bound, sure_prose=finished)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from cluster.settings import VISION_LANES, Lane
-from pipelines.model.page import Route
+from pipelines.model.page import SURE_PROSE, Route
 from pipelines.model.reading import Status
 from pipelines.model.source import Inspection, Source
 
@@ -23,6 +23,7 @@ class PageKind(NamedTuple):
     embedded: bool
     bound_for_model: bool
     read_by_ocr: bool
+    sure_prose: bool
 
 
 Tally = Counter[PageKind]
@@ -48,12 +49,17 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def kind(self) -> PageKind:
-        read_by_ocr = self.ocr_reading is not None
-        return PageKind(self.status, self.lane, self.due, self.low, self.embedded, self.bound_for_model, read_by_ocr)
+        by_ocr = self.bound_for_model, self.ocr_reading is not None, self.sure_prose
+        return PageKind(self.status, self.lane, self.due, self.low, self.embedded, *by_ocr)
+
+    @property
+    def sure_prose(self) -> bool:
+        """It is a scan that OCR has read well enough for no vision model to be needed."""
+        return self.route is not None and self.route.wanted == "ocr" and SURE_PROSE in self.route.reasons
 
     @property
     def bound_for_model(self) -> bool:
-        """It waits for OCR, but only on its way to a vision model."""
+        """It waits for OCR, and goes on to a vision model unless OCR is sure of it."""
         wanted = self.route is not None and self.route.fallback == "ocr" and self.route.wanted in VISION_LANES
         return wanted and self.due == "ocr" and self.pixels_unread
 

@@ -21,7 +21,8 @@ from pipelines.flow.app_health import LaneReply
 from pipelines.flow.metrics import ReplicaMetrics
 from pipelines.flow.niceness import OCR, yield_to_others
 from pipelines.readers.ocr.errors import CardFaultError
-from pipelines.readers.ocr.models import one_for_each_model, pull_models
+from pipelines.readers.ocr.recognition.scripts import one_for_each_script
+from pipelines.readers.ocr.recognition.tessdata import pull_models
 from pipelines.readers.vision.engine import Engine, EngineDeadError
 from pipelines.runtimes.watchdog import SharedTimeLimit
 from serve_apps.deployments.autoscaling import backlog_autoscaling
@@ -39,7 +40,8 @@ class OcrLane:
     def __init__(self, reading: ReadingSettings, plan: PoolPlan, timeout_s: float) -> None:
         from pipelines.readers.ocr.reader import OcrReader
 
-        pull_models(reading.languages)  # For a job of the service, or on another node than the job's.
+        # For a job of the service, or on another node than the job's.
+        pull_models(reading.languages, logging.getLogger("ray.serve").info)
         self._reader, self._time_limit = OcrReader(reading, use_gpu=plan.gpus > 0), SharedTimeLimit(timeout_s)
         fallback = self._reader.fallback
         self._notice = fallback and f"OCR has fallen back to the CPU on {socket.gethostname()}: {fallback}"
@@ -126,8 +128,8 @@ def _end_replica(cause: str) -> NoReturn:
 
 
 def _for_ocr(reading: ReadingSettings) -> ReadingSettings:
-    """With one language for each model to load, so that no choice or order of them makes an application of its own."""
-    return reading.model_copy(update={"languages": tuple(one_for_each_model(reading.languages))})
+    """With one language for each script, so that no choice or order of them makes an application of its own."""
+    return reading.model_copy(update={"languages": tuple(one_for_each_script(reading.languages))})
 
 
 def _open_engine(adapter: "Adapter", settings: VisionSettings, plan: PoolPlan) -> Engine:

@@ -141,7 +141,7 @@ def align(
     from jobs.maintenance.word_boxes import add_word_boxes
     from jobs.running.request import read_passwords
     from pipelines.pages.steps import Steps
-    from pipelines.readers.ocr.models import pull_models
+    from pipelines.readers.ocr.recognition.tessdata import pull_models
     from pipelines.storage.header import corpus_embedder
     from pipelines.storage.storage import Storage
     from pipelines.store.writer import Writer
@@ -149,7 +149,7 @@ def align(
     settings, storage = settings_from(config, languages=languages), Storage(corpus)
     steps = Steps(settings, ("text", "ocr"), read_passwords(passwords or (), password_file))
     corpus_embedder(storage)
-    pull_models(settings.reading.languages)
+    pull_models(settings.reading.languages, terminal().err.print)
     with Writer(storage, settings.reading.low_confidence) as writer:
         lacking, mended = add_word_boxes(writer, storage, steps, _doc_ids(writer.catalogue, docs))
     terminal().out.print(f"{counted(lacking, 'page')} had no word boxes, and {mended:,} of them have now.")

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from pipelines.imaging.ink import Marks, Pixels, find_marks
 from pipelines.model.page import Block
-from pipelines.readers.ocr.recognise import Character, Transcript
-from pipelines.readers.ocr.words import is_text, own_ink
+from pipelines.readers.ocr.recognition.transcript import Character, Transcript
+from pipelines.readers.ocr.strip import own_ink
+from pipelines.readers.ocr.words import is_text
 
 _ON_THE_AXIS = "=≡≈≠≤≥<>+×()[]"  # Their middles are level, a quarter of an em above the baseline.
 _SCRIPT_SIGNS = "+-−*∞"

@@ -12,10 +12,12 @@ from pipelines.checks.layer import garbled_fonts
 from pipelines.imaging.ink import Pixels
 from pipelines.layout.geometry import union
 from pipelines.layout.sheet import Rect, Run, Sheet, Token
+from pipelines.layout.writing import logical_order
 from pipelines.readers.ocr.confidence import is_legible
-from pipelines.readers.ocr.detect import Detector, Strip
-from pipelines.readers.ocr.lines import LineReader
-from pipelines.readers.ocr.recognise import Character, Transcript
+from pipelines.readers.ocr.recognition.transcriber import Transcriber
+from pipelines.readers.ocr.recognition.transcript import Character, Transcript
+from pipelines.readers.ocr.segmentation.detect import Detector
+from pipelines.readers.ocr.strip import Strip
 from pipelines.readers.ocr.words import find_runs
 
 _SPREAD_LINES = 4
@@ -37,7 +39,7 @@ _MAX_PICTURE_PIXELS = 600_000
 _MIN_PICTURE_CONFIDENCE = 0.85  # Textures and icons give short, unsure readings.
 
 
-def layer_agreement(sheet: Sheet, pixels: Pixels, lines: LineReader) -> float | None:
+def layer_agreement(sheet: Sheet, pixels: Pixels, lines: Transcriber) -> float | None:
     """How alike the layer and OCR read a few lines, from 0 to 1; None if OCR cannot read most of them.
 
     Words that are known to be suspect do not count against the rest, since `read_pictures` reads them again.
@@ -48,7 +50,8 @@ def layer_agreement(sheet: Sheet, pixels: Pixels, lines: LineReader) -> float | 
     runs = _sample([run for run in sound or sheet.runs if not any(token.kind == "math" for token in run)] or sheet.runs)
     alike = total = legible = 0.0
     for run, line in zip(runs, lines.read([_strip_around(run, scale) for run in runs]), strict=True):
-        claimed, seen = _comparable("".join(token.text for token in run)), _comparable(line.text)
+        claimed = _comparable("".join(token.text for token in run))
+        seen = _comparable("".join(logical_order([word.text for word in line.words], str)))
         if is_legible(line) and len(seen) >= _MIN_SEEN * len(claimed):
             alike += fuzz.ratio(claimed, seen) / 100 * len(seen)
             total += len(seen)
@@ -58,7 +61,7 @@ def layer_agreement(sheet: Sheet, pixels: Pixels, lines: LineReader) -> float | 
 
 
 def read_pictures(
-    sheet: Sheet, pictures: Sequence[Rect], pixels: Pixels, detector: Detector, lines: LineReader
+    sheet: Sheet, pictures: Sequence[Rect], pixels: Pixels, detector: Detector, lines: Transcriber
 ) -> tuple[Sheet, list[Transcript]]:
     """The sheet with its suspect words as they look and the lines in `pictures` that it lacked, and what was read."""
     scale = pixels.shape[1] / sheet.width
@@ -73,7 +76,7 @@ def read_pictures(
             found = (strip._replace(x=strip.x + left, y=strip.y + top) for strip in detector.find(region, zoom))
             strips += [strip for strip in found if not _is_taken(strip, scale, taken)]
             taken.append(picture)  # Pictures may overlap.
-    read = [line for line in lines.read_all(strips) if line.confidence >= _MIN_PICTURE_CONFIDENCE]
+    read = [line for line in lines.transcribe(strips) if line.confidence >= _MIN_PICTURE_CONFIDENCE]
     level, sideways = (
         tuple(tuple(_shrunk(token, scale) for token in run) for run in runs) for runs in find_runs(pixels, read)
     )
@@ -89,7 +92,7 @@ def _suspects(sheet: Sheet) -> set[int]:
     return {id(token) for token in tokens if token.suspect or token.font in garbled or _UNNAMED.search(token.text)}
 
 
-def _reread_suspects(sheet: Sheet, scale: float, lines: LineReader) -> tuple[Sheet, list[Transcript]]:
+def _reread_suspects(sheet: Sheet, scale: float, lines: Transcriber) -> tuple[Sheet, list[Transcript]]:
     """Each is read with its whole line, and stays suspect if OCR cannot read that. Other words stay as they are."""
     suspects = _suspects(sheet)
     positions = [n for n, run in enumerate(sheet.runs) if not suspects.isdisjoint(map(id, run))]

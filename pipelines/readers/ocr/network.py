@@ -36,14 +36,17 @@ class OnnxNetwork:
             model = path.read_bytes()
             self._session = open_session(model)
         except FileNotFoundError:
-            raise PeciaError(f"the OCR model {path} is missing; run `pecia models pull`") from None
+            raise PeciaError(f"the OCR model {path} is missing; install the rapidocr package again") from None
         except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise PeciaError(f"cannot load the OCR model {path}; delete it and fetch it again ({error})") from None
+            raise PeciaError(
+                f"cannot load the OCR model {path}; install the rapidocr package again ({error})"
+            ) from None
         self._input = self._session.get_inputs()[0].name
         self.path = path
         self.name = path.stem
         self.checksum = hashlib.sha256(model).hexdigest()
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        characters = self._session.get_modelmeta().custom_metadata_map.get("character", "")
+        self.alphabet: list[str] = ["", *characters.splitlines(), " "]  # A recogniser's, by code.
 
     def detect(self, tile: Pixels) -> Pixels:
         return np.asarray(cv2.convertScaleAbs(self._run(tile)[0], alpha=255), np.uint8)
@@ -58,10 +61,14 @@ class OnnxNetwork:
         return guesses
 
     def _run(self, pixels: Pixels) -> NDArray[np.float32]:
-        planes = np.empty((1, 3, *pixels.shape), np.float32)
-        planes[:] = pixels.astype(np.float32) / 127.5 - 1
-        output: NDArray[np.float32] = self._session.run(None, {self._input: planes})[0][0]
+        output: NDArray[np.float32] = self._session.run(None, {self._input: as_input(pixels)})[0][0]
         return output
+
+
+def as_input(pixels: Pixels) -> NDArray[np.float32]:
+    planes = np.empty((1, 3, *pixels.shape), np.float32)
+    planes[:] = pixels.astype(np.float32) / 127.5 - 1
+    return planes
 
 
 class NetworkBackend(Protocol):
@@ -76,6 +83,8 @@ class NetworkBackend(Protocol):
 
 
 class OnnxBackend:
+    """As the models were published, in single precision."""
+
     on_gpu = False
     lines_a_round = 1
 

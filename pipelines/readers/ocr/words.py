@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from pipelines.imaging.ink import Pixels
 from pipelines.layout.sheet import Rect, Run, Token, TokenKind
-from pipelines.readers.ocr.detect import Strip
-from pipelines.readers.ocr.recognise import WIDE, Character, Transcript, cut_out
+from pipelines.layout.writing import logical_order
+from pipelines.readers.ocr.recognition.transcript import WIDE, Character, Spelling, Transcript
+from pipelines.readers.ocr.strip import Strip, own_ink
 
 _MIN_CONFIDENCE = 0.5  # A line below this is noise.
 _MIN_STRAY_CONFIDENCE = 0.8  # Dirt and ornaments are read as one or two characters, seldom as surely as this.
@@ -27,11 +28,8 @@ _X_HEIGHT, _ASCENT, _DESCENT, _IDEOGRAPH = 0.47, 0.71, 0.21, 0.92
 _BOX_ASCENT, _BOX_DESCENT = 0.8, 0.2
 _SHORT = regex.compile(r"[acegmnopqrsuvwxyz.,:;-]+")
 _DESCENDING = regex.compile(r"[gjpqyQç()\[\]{}/|@]")
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
-_LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\p{Nd}]+(?:[.,:/-][\p{Bidi_Class=L}\p{Nd}]+)*")
 
 # In heights of the strip.
-_CORE = 0.2  # Ink belongs to this line, not to the one above or below, if it comes this near the middle.
 _CERTAIN_GAP = 0.9  # So wide a gap parts words even where the recogniser gave no space.
 _STRIP_EMS = 1.25
 
@@ -70,7 +68,9 @@ def find_runs(pixels: Pixels, lines: Sequence[Transcript]) -> Runs:
 
 
 def is_text(line: Transcript) -> bool:
-    return line.confidence >= (_MIN_STRAY_CONFIDENCE if len(line.text) <= _STRAY_CHARACTERS else _MIN_CONFIDENCE)
+    return max(line.confidence, line.seen) >= (
+        _MIN_STRAY_CONFIDENCE if len(line.text) <= _STRAY_CHARACTERS else _MIN_CONFIDENCE
+    )
 
 
 def _find_words(pixels: Pixels, transcript: Transcript) -> _TokenRun:
@@ -85,42 +85,17 @@ def _find_words(pixels: Pixels, transcript: Transcript) -> _TokenRun:
             word.text,
             _on_page(strip, (word.left, top, word.right, bottom)),
             size,
-            confidence=round(statistics.fmean(character.confidence for character in word.characters), 3),
+            confidence=round(Spelling(tuple(word.characters)).chance, 3),
             kind=kind,
         )
         for word in words
     ]
     edges = int(np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]))
-    return _TokenRun(logical_order(tokens), float(2 * np.count_nonzero(ink) / max(1, edges) / size), strip.is_sideways)
-
-
-def logical_order(tokens: list[Token]) -> tuple[Token, ...]:
-    """Recognisers read from left to right in every script. Numbers and Latin phrases keep that direction."""
-    if not any(_RIGHT_TO_LEFT.search(token.text) for token in tokens):
-        return tuple(tokens)
-    ordered: list[Token] = []
-    phrase_start = 0
-    for token in reversed(tokens):
-        if _RIGHT_TO_LEFT.search(token.text):
-            text = _LEFT_TO_RIGHT.sub(lambda match: match[0][::-1], token.text[::-1])
-            ordered.append(replace(token, text=text))
-            phrase_start = len(ordered)
-        else:
-            ordered.insert(phrase_start, token)
-    return tuple(ordered)
-
-
-def own_ink(pixels: Pixels, strip: Strip) -> NDArray[np.bool_]:
-    """The line's ink, without rules and the tails of its neighbours. It may be lighter than the paper."""
-    line = cut_out(pixels, strip)
-    height = line.shape[0]
-    _, dark = cv2.threshold(line, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(dark if cv2.mean(dark)[0] < 0.55 else 1 - dark)
-    _, top, wide, tall, _ = stats.T
-    own = (top < height * (0.5 + _CORE + 0.1)) & (top + tall > height * (0.5 - _CORE))
-    own &= ~((tall == height) & (wide < height / 4)) & ~((wide > 3 * height) & (tall < height / 5))
-    own[0] = False
-    return np.asarray(own.take(np.asarray(labels, np.int32)), np.bool_)
+    return _TokenRun(
+        tuple(logical_order(tokens, lambda token: token.text)),
+        float(2 * np.count_nonzero(ink) / max(1, edges) / size),
+        strip.is_sideways,
+    )
 
 
 def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_WordSpan]:

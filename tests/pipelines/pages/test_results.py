@@ -1,8 +1,10 @@
+from msgspec.structs import replace
+
 from cluster.settings import LANES, load_settings
-from pipelines.model.page import HIDDEN_TEXT, Block, Content, PageFacts, Route
+from pipelines.model.page import HIDDEN_TEXT, SURE_PROSE, Block, Content, PageFacts, Route
 from pipelines.model.reading import Reading
 from pipelines.pages.results import lane_entry
-from pipelines.pages.transitions import LanePolicy
+from pipelines.pages.transitions import AtJobStart, LanePolicy, next_lane
 from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
 from pipelines.store.follower import Follower
@@ -34,12 +36,30 @@ def test_a_doubtful_reading_goes_up_the_lanes_then_to_ocr_and_the_best_one_stand
 
 def test_ocrs_first_reading_is_provisional_and_its_layout_can_make_the_page_dense():
     waiting, formula = PageState(SCAN, due="ocr"), Block("formula", "x + " * 20, (0.1, 0.1, 0.9, 0.2))
-    assert verdict("ocr", 0.99, waiting) == (False, "standard")
+    assert verdict("ocr", 0.93, waiting) == (False, "standard")
     assert entry("ocr", Content(), waiting).due == "standard"  # A model may see a hand that OCR does not.
     dense = entry("ocr", Content((formula,)), waiting)
     assert (dense.due, dense.route.reasons) == ("dense", ("formulas",))
     assert entry("ocr", Content((formula,)), waiting, lanes=CPU).due is None
     assert entry("ocr", content_of("words"), waiting, route=Route("ocr", "ocr")).due is None
+
+
+def test_plain_prose_that_ocr_is_sure_of_needs_no_model_unless_the_best_is_asked_for():
+    waiting, sure = PageState(SCAN, due="ocr"), content_of("words", confidence=0.98)
+    done = entry("ocr", sure, waiting)
+    assert (done.due, done.route) == (None, Route("ocr", "ocr", (SURE_PROSE,)))
+    stored = PageState(done.route, status="read", lane="ocr", tried="ocr")
+    assert next_lane(stored, AtJobStart(), LanePolicy(LANES, upgrade=True)) is None
+    assert next_lane(stored, AtJobStart(), LanePolicy(LANES, upgrade=True, every_scan=True)) == "standard"
+    assert next_lane(stored, AtJobStart(), LanePolicy(LANES, every_scan=True)) is None
+
+    best = load_settings(overrides={"reading": {"quality": "best"}}).reading
+    assert lane_entry("id", Reading(1, "ocr", SCAN, sure), waiting, LanePolicy(LANES), best).event.due == "standard"
+    assert entry("ocr", sure, waiting, route=Route("dense", "ocr")).due == "dense"
+    assert entry("ocr", replace(sure, doubts=("a doubt",)), waiting).due == "standard"
+    for kind in ("table", "figure", "form_field", "formula"):
+        blocks = (*sure.blocks, Block(kind, "x", (0.1, 0.8, 0.9, 0.9)))
+        assert entry("ocr", replace(sure, blocks=blocks), waiting).due == "standard"
 
 
 def test_a_dispute_with_ocr_is_never_hidden_by_going_back_to_ocrs_reading():

@@ -147,10 +147,10 @@ def test_whatever_happens_a_page_waits_only_for_its_jobs_lanes_and_settles_with_
             assert next_lane(journey.page, AtJobStart(), journey.policy) is None, seed
 
 
-def test_a_scan_that_has_a_model_is_never_left_with_ocrs_reading_while_the_model_works():
+def test_an_unsure_scan_that_has_a_model_is_never_left_with_ocrs_reading_while_the_model_works():
     for seed in range(300):
         chance = random.Random(seed)
         lanes = ("ocr", *chance.sample(VISION_LANES, chance.randint(1, 2)))
         page = PageState(chance.choice([SCAN, DENSE_SCAN]), "ocr")
-        reading = Reading(1, "ocr", page.route, content_of("words", confidence=chance.random()))
+        reading = Reading(1, "ocr", page.route, content_of("words", confidence=0.95 * chance.random()))
         assert lane_entry("id", reading, page, LanePolicy(lanes, True), Journey.READING).event.due in VISION_LANES

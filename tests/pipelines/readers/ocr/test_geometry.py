@@ -3,13 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipelines.layout.sheet import Token
-from pipelines.readers.ocr.detect import Detector, Strip
 from pipelines.readers.ocr.models import DETECTOR, model_path
 from pipelines.readers.ocr.network import OnnxNetwork
 from pipelines.readers.ocr.orient import find_skew
-from pipelines.readers.ocr.view import UprightScan
-from pipelines.readers.ocr.words import logical_order
+from pipelines.readers.ocr.segmentation.detect import Detector
+from pipelines.readers.ocr.segmentation.view import UprightScan
+from pipelines.readers.ocr.strip import Strip
 from tests.scans import LINES, ink_box, paper, pixels, write
 
 
@@ -36,9 +35,3 @@ def test_line_across_the_seam_of_two_tiles_is_found_once() -> None:
     left, top, right, bottom = ink_box(page)
     (strip,) = Detector(OnnxNetwork(model_path(DETECTOR)).detect).find(pixels(page), 1)
     assert (strip.x, strip.y) == pytest.approx(((left + right) / 2 * 1600, (top + bottom) / 2 * 96), abs=4)
-
-
-def test_right_to_left_line_is_put_in_logical_order_with_its_numbers_and_latin_unturned() -> None:
-    logical = ["ميناء", "Port", "Said", "عام1869"]
-    as_seen = ["1869" + "عام"[::-1], "Port", "Said", "ميناء"[::-1]]
-    assert [token.text for token in logical_order([Token(text, (0, 0, 1, 1), 1) for text in as_seen])] == logical

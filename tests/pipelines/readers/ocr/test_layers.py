@@ -45,12 +45,22 @@ def test_layer_that_covers_part_of_the_scan_is_completed(tmp_path: Path) -> None
     assert text_of(read_file(scanned_pdf(note(), tmp_path / "scan.pdf", layer=LINES[:2]))) == TEXT
 
 
+RUSSIAN = ["Начальник порта вёл толстую книгу,", "куда записывал каждый корабль,", "его груз и имя его капитана."]
+
+
+def test_layer_in_another_script_is_checked_in_that_script(tmp_path: Path) -> None:
+    sound = read_file(scanned_pdf(note(RUSSIAN), tmp_path / "sound.pdf", layer=RUSSIAN))
+    assert (text_of(sound), sound.model, sound.doubts) == (" ".join(RUSSIAN), "text-layer", ())
+    slips = [line.replace("а", "о").replace("и", "н") for line in RUSSIAN]
+    assert "записывал каждый" in text_of(read_file(scanned_pdf(note(RUSSIAN), tmp_path / "poor.pdf", layer=slips)))
+
+
+@pytest.mark.usefixtures("no_models")
 def test_layer_in_a_script_that_ocr_lacks_is_kept_with_a_doubt(tmp_path: Path) -> None:
-    lines = ["Начальник порта вёл толстую книгу,", "куда записывал каждый корабль,", "его груз и имя его капитана."]
-    content = read_file(scanned_pdf(note(lines), tmp_path / "scan.pdf", layer=lines))
-    assert text_of(content) == " ".join(lines)
+    content = read_file(scanned_pdf(note(RUSSIAN), tmp_path / "scan.pdf", layer=RUSSIAN))
+    assert text_of(content) == " ".join(RUSSIAN)
     assert content.confidence < LOW
-    assert "--language" in content.doubts[0]
+    assert "pecia models pull" in content.doubts[0]
 
 
 @pytest.mark.parametrize(("rotation", "picture"), [(0, (0.16, 0.25, 0.76, 0.47)), (90, (0.53, 0.16, 0.75, 0.76))])

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 from pipelines.checks.language import with_language
-from pipelines.model.page import Box, Content
-from pipelines.readers.ocr.confidence import FOREIGN, TRUNCATED, UNCERTAIN
+from pipelines.model.page import ILLEGIBLE, Box, Content
+from pipelines.readers.ocr.confidence import TRUNCATED, UNCERTAIN
 from pipelines.readers.ocr.scan import Scan
 from tests.scans import (
     LINES,
@@ -31,18 +31,6 @@ from tests.scans import (
 
 TEXT = " ".join(LINES)
 LOW = settings().low_confidence
-RUSSIAN = (
-    "Начальник порта вёл толстую книгу,",
-    "куда записывал каждый корабль,",
-    "его груз и имя его капитана.",
-    "С севера чаще всего возили лес.",
-)
-GREEK = (
-    "Ο λιμενάρχης κρατούσε ένα βιβλίο",
-    "για κάθε πλοίο που έφτανε εκεί,",
-    "με το φορτίο και τον καπετάνιο.",
-    "Τα περισσότερα έφερναν ξυλεία.",
-)
 
 
 def read(page: Image.Image) -> Content:
@@ -146,14 +134,7 @@ def test_confidence_falls_as_the_scan_worsens() -> None:
     sharp, soft, ruined = (read(grainy(note().filter(ImageFilter.GaussianBlur(blur)), 6)) for blur in (0, 3.5, 4.5))
     assert sharp.confidence > soft.confidence > ruined.confidence
     assert ruined.confidence < LOW
-    assert {UNCERTAIN, FOREIGN} & set(ruined.doubts)
-
-
-@pytest.mark.parametrize("lines", [RUSSIAN, [line.upper() for line in RUSSIAN], GREEK], ids=["ru", "RU", "el"])
-def test_unsupported_script_gets_low_confidence_and_a_reason(lines: list[str]) -> None:
-    content = read(write(paper((800, 352)), lines))
-    assert content.confidence <= 0.5
-    assert content.doubts[0] == FOREIGN
+    assert {UNCERTAIN, ILLEGIBLE} & set(ruined.doubts)
 
 
 def test_sharp_show_through_is_told_by_its_mirrored_letters() -> None:

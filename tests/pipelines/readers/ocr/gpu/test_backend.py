@@ -12,6 +12,7 @@ from PIL import Image
 from jobs.benchmarks.ocr import equal_share
 from pipelines.model.page import Content
 from pipelines.readers.ocr import models
+from pipelines.readers.ocr import reader as reader_module
 from pipelines.readers.ocr.gpu import operators
 from pipelines.readers.ocr.gpu.backend import TorchBackend
 from pipelines.readers.ocr.gpu.runner import GraphRunner
@@ -85,14 +86,14 @@ def test_without_a_gpu_the_reader_says_why_and_reads_from_many_threads() -> None
 
 
 def test_unknown_operator_is_named_and_the_cpu_reads(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv(models.FOLDER_VARIABLE, str(tmp_path))
-    (name,) = models.extra_models(["ru"])
+    name = models.RECOGNISER
     model = onnx.load(models.model_path(models.RECOGNISER))
     relu = next(node for node in model.graph.node if node.op_type == "Relu")
     relu.op_type = "ThresholdedRelu"
     relu.attribute.append(onnx.helper.make_attribute("alpha", 0.0))
-    onnx.save(model, models.model_path(name))
-    reader = on_torch(languages=["ru"])
+    onnx.save(model, changed := tmp_path / f"{name}.onnx")
+    monkeypatch.setattr(reader_module, "model_path", lambda one: changed if one == name else models.model_path(one))
+    reader = on_torch()
     assert reader.fallback == f"torch cannot run {name}: it needs the operator ThresholdedRelu"
     assert text_of(reader.read(scan_of(slip(LINES[0])))) == LINES[0]
 

@@ -1,7 +1,7 @@
 """What a scan holds beside its text: rules and pictures."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from pipelines.imaging.ink import Ink, Pixels, cell_means, find_marks
 from pipelines.imaging.ruled_lines import find_rules
 from pipelines.layout.sheet import Rect
-from pipelines.readers.ocr.detect import Strip
+from pipelines.readers.ocr.strip import Strip, covered
 
 _CELL_PX = 8
 _CORE = 0.6  # Of a strip's height: the band that holds the bodies of its letters.
@@ -17,6 +17,7 @@ _MAX_SHARE_IN_TEXT = 0.5
 _TONE = 0.7  # Of the paper's brightness. Darker areas without text are parts of pictures.
 _MIN_PICTURE_SIDE = 0.07  # Of the page.
 _MIN_STROKE_BREADTH = 0.015
+_EDGE = 0.012
 _MIN_PICTURE_FILL = 0.4  # Of its box. Frames and the dark borders of a scan fill less.
 _MAX_PICTURE_TEXT = 0.12  # With more, it is a tinted panel or a table.
 
@@ -25,10 +26,11 @@ def find_drawing(pixels: Pixels, ink: Ink, strips: Sequence[Strip]) -> tuple[tup
     """The rules and the pictures of a level page whose text lies in `strips`."""
     line_px = float(np.median([min(strip.height, strip.length) for strip in strips] or [math.sqrt(pixels.size) / 50]))
     across, down = find_rules(ink.contrast, line_px)
-    cores = _covered(pixels, (strip._replace(height=_CORE * strip.height) for strip in strips))
+    cores = covered(pixels.shape, [strip._replace(height=_CORE * strip.height) for strip in strips], _CELL_PX)
     # Letters that run together make straight stretches too.
     rules = [rule for rule in (*across, *down) if _cells(cores, rule).mean() <= _MAX_SHARE_IN_TEXT]
-    pictures = _find_pictures(pixels, ink, _covered(pixels, strips), rules)
+    rules = [rule for rule in rules if not _is_edge(rule, pixels)]
+    pictures = _find_pictures(pixels, ink, covered(pixels.shape, strips, _CELL_PX), rules)
     return tuple(rule for rule in rules if not any(_holds(picture, rule) for picture in pictures)), pictures
 
 
@@ -38,6 +40,13 @@ def has_strokes(ink: Ink) -> bool:
     short, long = np.sort([marks.width, marks.height], axis=0) / math.sqrt(ink.mask.size)
     margins = np.min([marks.left, marks.top, width - marks.left - marks.width, height - marks.top - marks.height], 0)
     return bool(((margins > 0) & (long >= _MIN_PICTURE_SIDE) & (short >= _MIN_STROKE_BREADTH)).any())
+
+
+def _is_edge(rule: Rect, pixels: Pixels) -> bool:
+    """That of the leaf, or of the scanner's lid."""
+    (left, top, right, bottom), (height, width) = rule, pixels.shape
+    place = (top + bottom) / 2 / height if right - left > bottom - top else (left + right) / 2 / width
+    return not _EDGE < place < 1 - _EDGE
 
 
 def _find_pictures(pixels: Pixels, ink: Ink, text: Pixels, rules: Sequence[Rect]) -> tuple[Rect, ...]:
@@ -59,14 +68,6 @@ def _find_pictures(pixels: Pixels, ink: Ink, text: Pixels, rules: Sequence[Rect]
             right, bottom = min((left + width) * _CELL_PX, pixels.shape[1]), min((top + height) * _CELL_PX, len(pixels))
             pictures.append((left * _CELL_PX, top * _CELL_PX, right, bottom))
     return tuple(pictures)
-
-
-def _covered(pixels: Pixels, strips: Iterable[Strip]) -> Pixels:
-    """A mask of the page's cells that lie under a strip."""
-    mask = np.zeros([max(1, side // _CELL_PX) for side in pixels.shape], np.uint8)
-    for strip in strips:
-        cv2.fillConvexPoly(mask, (np.array(strip.corners()) / _CELL_PX).astype(np.int32), 1)
-    return mask
 
 
 def _cells(mask: Pixels, rect: Rect) -> Pixels:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from pipelines.imaging.ink import Pixels, resized
 from pipelines.readers.ocr.network import Detect
+from pipelines.readers.ocr.strip import Strip
 
 _GLYPH_PX = 5.5  # Lines are found reliably with letters this large, and the cost grows with the area.
 _MIN_PIXELS = 450_000  # A page of large type may still have a small footnote.
@@ -18,48 +18,28 @@ _STRIDE = 32  # The network takes only multiples of this.
 _TILE_PX = 1280  # Larger images go through the network in tiles, which bounds its memory.
 _OVERLAP_PX = 64
 _TEXT_PROBABILITY = 76  # Of 255.
+_CROWDED_PROBABILITY = 190
 _MIN_SCORE = 127.5
 _MIN_CORE_PX = 2
 _GROWTH = 1.4  # The network marks the core of a line, which grows back by this times its area over its perimeter.
-
-
-class Strip(NamedTuple):
-    """A rectangle around a line of text, in pixels. It runs along `angle`, in degrees clockwise from rightwards."""
-
-    x: float
-    y: float
-    length: float
-    height: float
-    angle: float = 0.0
-
-    @property
-    def is_sideways(self) -> bool:
-        return round(self.angle / 90) % 2 == 1
-
-    def point(self, along: float, down: float) -> tuple[float, float]:
-        """The position in the image of a point given from the strip's centre."""
-        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
-        return self.x + along * cos - down * sin, self.y + along * sin + down * cos
-
-    def corners(self) -> list[tuple[float, float]]:
-        return [self.point(x * self.length / 2, y * self.height / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-
-    def turned(self, degrees: float) -> "Strip":
-        """The same rectangle, read in a direction that is a multiple of 90 degrees further clockwise."""
-        length, height = (self.height, self.length) if degrees % 180 else (self.length, self.height)
-        return Strip(self.x, self.y, length, height, self.angle + degrees)
 
 
 class Detector:
     def __init__(self, detect: Detect) -> None:
         self._detect = detect
 
-    def find(self, pixels: Pixels, scale: float) -> list[Strip]:
-        """Looks at the image at `scale`. Angles lie within 45 degrees of level, so a vertical line is a tall strip."""
+    def find(self, pixels: Pixels, scale: float, crowded: bool = False) -> list[Strip]:
+        """Looks at the image at `scale`. Angles lie within 45 degrees of level, so a vertical line is a tall strip.
+
+        `crowded` parts lines that touch, at the price of breaking faint ones.
+        """
         height, width = (max(1, round(side * scale)) for side in pixels.shape)
         small = np.pad(resized(pixels, width, height), ((0, -height % _STRIDE), (0, -width % _STRIDE)), mode="edge")
         probability = self._probability(small)[:height, :width]
-        cores = cv2.dilate((probability > _TEXT_PROBABILITY).view(np.uint8), np.ones((2, 2), np.uint8))
+        cores = cv2.dilate(
+            (probability > (_CROWDED_PROBABILITY if crowded else _TEXT_PROBABILITY)).view(np.uint8),
+            np.ones((2, 2), np.uint8),
+        )
         strips = []
         for outline in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
             (x, y), (across, down), angle = cv2.minAreaRect(outline)

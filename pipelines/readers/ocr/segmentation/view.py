@@ -8,7 +8,7 @@ import numpy as np
 from pipelines.imaging.ink import Pixels
 from pipelines.layout.boxes import turn_back
 from pipelines.model.page import Box
-from pipelines.readers.ocr.detect import Strip
+from pipelines.readers.ocr.strip import Strip
 
 
 class UprightScan:
@@ -24,7 +24,9 @@ class UprightScan:
         self._level = np.column_stack([turn, (size - turn @ (width, height)) / 2])
         self._unlevel = np.asarray(cv2.invertAffineTransform(self._level), float)
         if skew:
-            level = cv2.warpAffine(self.pixels, self._level, size, borderMode=cv2.BORDER_REPLICATE)
+            level = cv2.warpAffine(
+                self.pixels, self._level, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+            )
             self.pixels = np.asarray(level, np.uint8)
 
     def levelled(self, strip: Strip) -> Strip:
