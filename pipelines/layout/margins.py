@@ -48,6 +48,8 @@ def _is_content(piece: Piece, em: float, at_top: bool) -> bool:
     text = piece.text
     if piece.size > LARGEST_SCALE * em or CAPTION.match(text) or SOURCE_NOTE.match(text):
         return True
+    if piece.tokens[0].kind == "math" and "=" in text:
+        return True
     if piece.size >= 0.97 * em and (SENTENCE_END.search(text) or LIST_MARKER.match(text) or text[0].islower()):
         return True
     if at_top:

@@ -51,7 +51,7 @@ def _role(paragraph: Paragraph, before: Part | None, after: Part | None, body: B
         return "list"
     if CAPTION.match(paragraph.text):
         return "caption"
-    if _is_formula(paragraph):
+    if _is_formula(paragraph, body.scanned):
         return "formula"
     if not typed and _share(paragraph, "code") > 0.9 and len(paragraph.lines) > 1:
         return "code"
@@ -64,9 +64,9 @@ def _share(paragraph: Paragraph, kind: TokenKind) -> float:
     return [token.kind for token in paragraph.tokens].count(kind) / len(paragraph.tokens)
 
 
-def _is_formula(paragraph: Paragraph) -> bool:
+def _is_formula(paragraph: Paragraph, scanned: bool) -> bool:
     tokens = paragraph.tokens
-    if RELATIONS.isdisjoint(paragraph.text):
+    if RELATIONS.isdisjoint(paragraph.text) and not (scanned and _share(paragraph, "math") > 0.5):
         return False
     words = sum(token.kind != "math" and len(token.text) > 3 and token.text.isalpha() for token in tokens)
     marked = _share(paragraph, "math") > 0.3 or EQUATION_NUMBER.fullmatch(tokens[-1].text)

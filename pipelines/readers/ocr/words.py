@@ -114,14 +114,15 @@ def _split(characters: tuple[Character, ...], ink: NDArray[np.bool_]) -> list[_W
     has_certain_gap = bool((ends - starts > _CERTAIN_GAP * height).any())
     words, pending = [], [printed[0][1]]
     for (index, before), (next_index, after) in pairwise(printed):
-        if next_index == index + 1 and not has_certain_gap:  # Most pairs, which need no search for their gap.
+        is_spaced = next_index > index + 1 or (before.text in ",;" and after.text.isalpha() and after.text.isascii())
+        if not is_spaced and not has_certain_gap:  # Most pairs, which need no search for their gap.
             pending.append(after)
             continue
         start, end = before.position * width, after.position * width
         between = gaps[bisect_left(middles, start) : bisect_left(middles, end)]
         middle = round((start + end) / 2)
         gap = max(between, key=lambda gap: gap[1] - gap[0], default=(middle, middle))
-        if next_index > index + 1 or gap[1] - gap[0] > _CERTAIN_GAP * height:
+        if is_spaced or gap[1] - gap[0] > _CERTAIN_GAP * height:
             words.append(_WordSpan(pending, left, max(gap[0], left + 1)))
             pending, left = [], gap[1]
         pending.append(after)

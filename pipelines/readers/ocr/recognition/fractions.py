@@ -13,6 +13,7 @@ from pipelines.readers.ocr.strip import Strip
 
 _SIGNS = {unicodedata.normalize("NFKC", sign): sign for sign in "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"}
 _MIN_HEIGHT_PX = 14  # Its figures are not legible below this.
+_SURE = 0.8
 _CHANCE, _UNREAD_CHANCE = 0.9, 0.2
 
 # In heights of a figure.
@@ -23,6 +24,8 @@ _STACK_HEIGHT, _MIN_STACK_WIDTH = 1.15, 0.3
 _WIDTH = 0.8, 1.7
 _HALF_STROKE = 0.09
 _CLEARANCE = 0.14
+_OWN_PART = 0.68  # The numerator keeps to so much from the top, and the denominator from the foot.
+_MOSTLY = 0.9
 
 _STROKE = 0.88  # Of a slash, the share that must be inked,
 _BESIDE = 0.5  # and the most that is at _CLEARANCE to either side. Two fused figures have more.
@@ -77,7 +80,10 @@ def _slashed(shape: Shape) -> tuple[Shape, Shape] | None:
     if not strokes.size:
         return None
     side = (np.arange(width) - strokes.mean(axis=0)[:, None]) / height
-    return shape & (side < -_HALF_STROKE), shape & (side > _HALF_STROKE)
+    over, under = shape & (side < -_HALF_STROKE), shape & (side > _HALF_STROKE)
+    reach = round(_OWN_PART * height)
+    is_split = all(part[:reach].sum() > max(height, _MOSTLY * part.sum()) for part in (over, under[::-1]))
+    return (over, under) if is_split else None
 
 
 def _stacked(shape: Shape, figure: float) -> tuple[Shape, Shape] | None:
@@ -111,7 +117,8 @@ def _read_figures(part: Shape, recogniser: Recogniser) -> str:
     scaled = resized(crop, round(crop.shape[1] * _FIGURE_PX / crop.shape[0]), _FIGURE_PX)
     image = np.asarray(cv2.GaussianBlur(np.pad(scaled, _SPACE_PX, constant_values=255), (0, 0), 1), np.uint8)
     height, width = image.shape
-    return recogniser.read(image, [Strip(width / 2, height / 2, width, height)])[0].text.replace(" ", "")
+    (line,) = recogniser.read(image, [Strip(width / 2, height / 2, width, height)])
+    return line.text.replace(" ", "") if line.confidence >= _SURE else ""
 
 
 def _lies_within(word: Spelling, start: float, end: float) -> bool:

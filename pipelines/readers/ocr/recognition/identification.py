@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
+
 from pipelines.checks.language import count_scripts, likely_languages, main_script
 from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.models import RECOGNISER
@@ -32,6 +34,7 @@ _SCREENING_LINES = 2
 _SAMPLE_LENGTH = 10  # In heights of a line.
 
 _HABIT = 0.05  # By this PP-OCR overrates itself on black letter.
+_VIETNAMESE = regex.compile("[ơưƠƯ]")
 _FINALISTS = 2
 _OWN_LETTERS = 0.6  # Many models read English too, which is no sign of their script.
 
@@ -125,14 +128,16 @@ def _line_quality(line: Transcript) -> float:
     words = line.words[:-1] if len(line.words) > 2 else line.words  # A sample ends within its last word.
     letters = sum(len(word.letters) for word in words)
     right = sum(len(word.letters) * word.chance for word in words) / max(1, letters)
-    return right * (_SKIPPING if line.is_sparse or lacks_letters(line) else 1)
+    return right * (_SKIPPING if line.is_sparse or language_beyond(line) else 1)
 
 
-def lacks_letters(line: Transcript) -> bool:
+def language_beyond(line: Transcript) -> str | None:
     """PP-OCR has Greek letters for formulas, and some of Vietnamese. It skips the others, and is sure of the rest."""
     if line.model != RECOGNISER or line.text.isascii() or line.is_formula or not is_long(line.strip):
-        return False
-    return main_script(line.text) == "Grek" or likely_languages(line.text)[:1] == ["vi"]
+        return None
+    if main_script(line.text) == "Grek":
+        return "el"
+    return "vi" if _VIETNAMESE.search(line.text) or likely_languages(line.text)[:1] == ["vi"] else None
 
 
 def _sample_quality(qualities: Sequence[float]) -> float:

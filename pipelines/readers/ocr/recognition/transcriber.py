@@ -1,16 +1,24 @@
 """Reads the lines of one page, each with the recogniser that suits it."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import regex
 
-from pipelines.checks.language import likely_languages, main_script
+from pipelines.checks.language import main_script
 from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.recognition.fractions import with_fractions
 from pipelines.readers.ocr.recognition.glyphs import LineInk
-from pipelines.readers.ocr.recognition.identification import LEGIBLE, SURE, Choice, Recognisers, lacks_letters, quality
+from pipelines.readers.ocr.recognition.identification import (
+    LEGIBLE,
+    SURE,
+    Choice,
+    Recognisers,
+    language_beyond,
+    quality,
+)
 from pipelines.readers.ocr.recognition.long_s import has_long_s, mend_long_s, without_long_s
 from pipelines.readers.ocr.recognition.narrowing import NarrowingReader
 from pipelines.readers.ocr.recognition.orthography import Orthography
@@ -28,11 +36,11 @@ _SURE = 0.96  # In a character's confidence.
 
 # In quality.
 _MISREAD = 0.55
-_CLEAN = 0.91
+_CLEAN = 0.94
 _SETBACK = 0.25
 _ADVANTAGE = 0.15  # For a line to be taken for another script than the page's.
 
-_TRIAL_LINES = 8
+_TRIAL_LINES, _ROUGH_LINES = 8, 2
 _LENGTH_SLACK = 1.2
 _TELLING_LENGTH = 7  # In heights. A shorter line can pass for any script.
 _FRUITLESS_SEARCHES = 2  # Each tries every script, so a page has only so many.
@@ -103,7 +111,7 @@ class Transcriber:
         trial: list[Transcript] = []
         for strip in (long[(2 * step + 1) * len(long) // (2 * _TRIAL_LINES)] for step in range(_TRIAL_LINES)):
             trial += tesseract.read(self._pixels, [strip])
-            if (1 - quality(trial)) * len(trial) > (1 - _CLEAN) * _TRIAL_LINES:
+            if sum(_plain_chance(line) < _CLEAN for line in trial) > _ROUGH_LINES:
                 return {}
         self._choice = self._choices[tesseract.name] = Choice(tesseract, (self._paddle,), quality(trial))
         return {line.strip: line for line in trial}
@@ -129,11 +137,11 @@ class Transcriber:
             return found if is_home else found - _ADVANTAGE
 
         best = max([line, *rivals], key=merit)
-        is_settled = merit(best) >= SURE or (merit(best) >= _MISREAD and not any(map(lacks_letters, (line, *rivals))))
+        hint = next(filter(None, map(language_beyond, (line, *rivals))), None)
+        is_settled = merit(best) >= (SURE if hint else _MISREAD)
         if is_settled or not self._searches or line.strip.length < _TELLING_LENGTH * line.strip.height:
             return best
-        hints = [likely_languages(one.text) for one in (line, *rivals) if lacks_letters(one)]
-        standing = Choice(readers[best.model], (), 0, next((hint[0] for hint in hints if hint), None))
+        standing = Choice(readers[best.model], (), 0, hint)
         choice = self._recognisers.best_script(self._pixels, [line.strip], standing)
         if choice.first is standing.first or choice.quality < _MISREAD + _ADVANTAGE:
             self._searches -= 1
@@ -143,6 +151,9 @@ class Transcriber:
 
     def _vote(self, lines: list[Transcript]) -> Ballot:
         vocabulary = Vocabulary(lines)
+        for position in vocabulary.strangers(lines):
+            if lines[position].model != self._paddle.name:
+                lines[position] = self._in_best_script(lines[position])
         lexicon, orthography = vocabulary.lexicon, Orthography(lines, vocabulary.lexicon)
         lines = [line.with_words(map(orthography.mend, line.words)) for line in lines]
         is_old = self._is_latin and has_long_s(lines, self._pixels, lexicon, self._recognisers.for_long_s)
@@ -181,3 +192,8 @@ class Transcriber:
         if model == self._paddle.name:
             return [voter for voter in (witness, self._paddle) if voter]
         return list(self._choices[model].seconds)
+
+
+def _plain_chance(line: Transcript) -> float:
+    """Of its words that are only letters. The others are read again in any case."""
+    return statistics.fmean([word.chance for word in line.words if word.text.rstrip(".,").isalpha()] or [_CLEAN])

@@ -11,6 +11,8 @@ from pipelines.readers.ocr.recognition.transcript import Transcript
 
 _SAMPLE_CHARACTERS = 3000
 _MIN_LETTERS = 40  # Fewer do not tell the language.
+_USUAL_UNKNOWN, _STRANGE = 0.15, 0.3  # Of the words of a page, and of a line.
+_MIN_STRANGE = 3
 _LINE_PITCH = 0.4, 2.0  # In heights of a line.
 
 
@@ -32,6 +34,14 @@ class Vocabulary:
         if before or after:  # The hyphen may be the word's own, or the other part may be the misread one.
             return True if all(map(self.lexicon.has, WORD.findall(text))) and len(text) > 4 else None
         return None if text.endswith(HYPHENS) else False
+
+    def strangers(self, lines: Sequence[Transcript]) -> list[int]:
+        """The positions of the lines that are in another language, on a page that is mostly in its own."""
+        verdicts = [[self.knows(word.text) for word in line.words] for line in lines]
+        if sum(line.count(False) for line in verdicts) > _USUAL_UNKNOWN * sum(map(len, verdicts)):
+            return []
+        unknown = (line.count(False) >= max(_MIN_STRANGE, _STRANGE * len(line)) for line in verdicts)
+        return [position for position, is_strange in enumerate(unknown) if is_strange]
 
 
 def broken_words(lines: Sequence[Transcript]) -> dict[int, int]:

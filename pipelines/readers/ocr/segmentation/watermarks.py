@@ -16,7 +16,7 @@ _MIN_CONTRAST = 20
 _PALE = 0.6  # Of the text's contrast.
 _HEADROOM = 1.25  # Over the watermark's contrast, for the grain of the scan.
 _CELL_PX = 8
-_MIN_CROSSED = 0.08  # Of a strip.
+_MIN_CROSSED = 0.03  # Of a strip.
 
 
 class Watermark(NamedTuple):

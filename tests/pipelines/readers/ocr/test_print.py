@@ -113,7 +113,7 @@ def test_pale_watermark_is_taken_out_and_a_pencil_note_is_not() -> None:
 def test_dark_stamp_across_the_text_flags_the_page() -> None:
     page = paper((1200, 600))
     page.paste(typeset(f"<p>{ENGLISH}</p>"))
-    content = read(stamped(page, 0, [(330, 245)]))
+    content = read(stamped(page, 0, [(330, 215)]))
     assert content.confidence < LOW and STAMPED in content.doubts
 
 
