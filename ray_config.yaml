@@ -28,7 +28,7 @@ serve:
 
 reading:
   quality: balanced     # fast, balanced or best, as with --quality: how readily a page goes to a costlier lane.
-  languages: []         # ISO 639-1 codes, as with --language, for scripts that the default OCR model lacks.
+  languages: []         # ISO 639-1 codes, as with --language, whose OCR models are fetched and tried first.
   low_confidence: 0.85  # A reading below this goes to the next lane, or else is counted as low in confidence.
   max_pixels: 16000000  # No page is rendered larger, whatever its size on paper.
 

@@ -1,5 +1,8 @@
 """Ways to read a shard in a plain process: Pecia's own page functions, and the peers as they come."""
 
+import io
+import os
+import subprocess
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -19,6 +22,7 @@ from pipelines.store.events import Read, Routed
 from pipelines.store.state import PageState
 
 STOCK_DPI = 200
+TESSERACT_DPI = 300
 
 
 def scanned_pages(steps: Steps, shard: Shard) -> int:
@@ -52,6 +56,17 @@ def by_rapidocr(shard: Shard) -> None:
     with opened(shard.files, ()) as document:
         for page in shard.pages:
             _stock_ocr()(np.asarray(document.render(page - shard.offset, STOCK_DPI, max_pixels=10**8)))
+
+
+def by_tesseract(shard: Shard) -> None:
+    """The program, in English and on one thread."""
+    command = ["tesseract", "-", "-", "--dpi", str(TESSERACT_DPI)]
+    with opened(shard.files, ()) as document:
+        for page in shard.pages:
+            image = io.BytesIO()
+            document.render(page - shard.offset, TESSERACT_DPI, max_pixels=10**8).convert("L").save(image, "PPM")
+            alone = os.environ | {"OMP_THREAD_LIMIT": "1"}
+            subprocess.run(command, input=image.getvalue(), env=alone, capture_output=True, check=True)
 
 
 @cache

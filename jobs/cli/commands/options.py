@@ -46,7 +46,8 @@ Quality = Annotated[
     Literal["fast", "balanced", "best"] | None, Option(help="How readily a page goes to a costlier lane.")
 ]
 Languages = Annotated[
-    list[str] | None, Option("--language", metavar="CODE", help="Add an OCR model, such as ru or ar. May be repeated.")
+    list[str] | None,
+    Option("--language", metavar="CODE", help="A hint for OCR, such as ru. Fetches its model. May be repeated."),
 ]
 Passwords = Annotated[
     list[str] | None, Option("--password", metavar="P", help="Tried on encrypted PDFs. May be repeated.")

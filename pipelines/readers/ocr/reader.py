@@ -69,7 +69,8 @@ class OcrReader:
 
     def _start(self, backend: NetworkBackend, detector: OnnxNetwork, recogniser: OnnxNetwork) -> None:
         self._detector = Detector(backend.detector(detector))
-        self._recognisers = Recognisers(PaddleRecogniser(recogniser, backend), self._languages)
+        thrifty = isinstance(backend, QuantisedBackend)
+        self._recognisers = Recognisers(PaddleRecogniser(recogniser, backend), self._languages, thrifty)
         self.on_gpu = backend.on_gpu
 
     def read(self, scan: Scan) -> Content:

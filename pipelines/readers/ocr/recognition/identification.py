@@ -49,8 +49,9 @@ class Choice(NamedTuple):
 class Recognisers:
     """All that are at hand, and the choice between them."""
 
-    def __init__(self, paddle: PaddleRecogniser, languages: Sequence[str] = ()) -> None:
-        """The scripts of `languages` are tried first."""
+    def __init__(self, paddle: PaddleRecogniser, languages: Sequence[str], thrifty: bool) -> None:
+        """The scripts of `languages` are tried first. `thrifty` gives clean print to Tesseract, which spares a core."""
+        self.thrifty = thrifty
         self.paddle, self._tesseract = paddle, TesseractModels()
         self._scripts = list(dict.fromkeys([*filter(None, map(script_of, languages)), *SCRIPTS]))
 

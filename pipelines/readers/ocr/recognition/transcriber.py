@@ -103,8 +103,7 @@ class Transcriber:
     def _try_clean_print(self, strips: Sequence[Strip]) -> dict[Strip, Transcript]:
         """Tesseract reads it as well as PP-OCR, at half the cost. If it is sure of some lines, it goes first."""
         long = [strip for strip in strips if strip.length >= _TELLING_LENGTH * strip.height]
-        is_batched = self._paddle.lines_a_round > 1  # On a GPU, which is cheaper than any core.
-        if is_batched or self._choice.quality < SURE or len(long) < _TRIAL_LINES:
+        if not self._recognisers.thrifty or self._choice.quality < SURE or len(long) < _TRIAL_LINES:
             return {}
         if script_of(self._choice.language) or not (tesseract := self._recognisers.for_language(self._choice.language)):
             return {}

@@ -29,12 +29,13 @@ class _Weights(NamedTuple):
     bias: float
     known: float
     unknown: float
+    unlisted: float  # A figure, or a word of a language that has no lexicon.
     agreed: float
     disputed: float
 
 
-_PADDLE = _Weights(0.55, -1.3, 2.4, -0.75, 2.5, -0.6)
-_TESSERACT = _Weights(0.5, 0.4, 1.6, -1.7, 1.9, -1.1)
+_PADDLE = _Weights(0.55, -1.3, 2.4, -0.75, 2.0, 2.5, -0.6)
+_TESSERACT = _Weights(0.5, 0.4, 1.6, -1.7, 0.3, 1.9, -1.1)
 _SHORT_WORD_SHARE = 0.7  # Of `known`.
 
 
@@ -161,8 +162,10 @@ def _chance(word: Spelling, model: str, known: bool | None, agreed: bool | None)
     own = min(max(word.chance, 0.01), 0.9999)
     weights = _PADDLE if model == RECOGNISER else _TESSERACT
     odds = weights.own * math.log(own / (1 - own)) + weights.bias
-    if known is not None:
-        odds += weights.known * (_SHORT_WORD_SHARE if len(word.letters) <= _SHORT else 1) if known else weights.unknown
+    if known:
+        odds += weights.known * (_SHORT_WORD_SHARE if len(word.letters) <= _SHORT else 1)
+    else:
+        odds += weights.unlisted if known is None else weights.unknown
     if agreed is not None:
         odds += weights.agreed if agreed else weights.disputed
     return 1 / (1 + math.exp(-odds))
