@@ -104,11 +104,13 @@ search:
     query_prefix: ""    # What the model expects in front of questions and of passages, such as "query: " for E5.
     passage_prefix: ""
   reranker: cross-encoder/ms-marco-MiniLM-L6-v2  # A cross-encoder: a hub id or a local folder. null for none.
+  multilingual_reranker: cross-encoder/mmarco-mMiniLMv2-L12-H384-v1  # In its place, for all but English. null for none.
   rerank_depth: 10      # Passages that it reads for each question.
   indexers: null        # Processes that embed and seal. null takes one for every eight GPUs, or else every four cores.
   embed_while_reading: true  # false leaves the cores to reading, and embeds afterwards. Keyword search does not wait.
 
 answers:
+  reader: deepset/tinyroberta-squad2  # Picks the words that answer, where none are written. null for none.
   written: null         # null writes answers where there is an endpoint or room on a GPU, and else quotes them.
   model: Qwen/Qwen3-4B-Instruct-2507  # An instruction model: a hub id, a local folder, or its name at the endpoint.
   revision: null

@@ -179,12 +179,14 @@ class EmbedderSettings(Section):
 class SearchSettings(Section):
     embedder: EmbedderSettings
     reranker: Model | None
+    multilingual_reranker: Model | None
     rerank_depth: PositiveInt
     indexers: PositiveInt | None
     embed_while_reading: bool
 
 
 class AnswerSettings(Section):
+    reader: Model | None
     written: bool | None
     model: Model
     revision: str | None

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from pipelines.job_records.orders import Order
     from pipelines.job_records.records import JobRecord
     from pipelines.search.filters import Filters
-    from pipelines.search.results import Answer, Citation, Draft, Hit, Hits, Status
+    from pipelines.search.results import Answer, Citation, Draft, Hit, Hits, Mention, PageText, Record, Status, Turn
     from pipelines.store.coverage import Coverage
     from serve_apps.api.schemas import CorpusInfo, Parsed, ParsedPage, Removal, ServiceInfo, Upload, Verification
 
@@ -49,15 +49,19 @@ __all__ = [
     "Hit",
     "Hits",
     "JobRecord",
+    "Mention",
     "NotFoundError",
     "Order",
+    "PageText",
     "Parsed",
     "ParsedPage",
     "PeciaError",
+    "Record",
     "Removal",
     "ServiceInfo",
     "Status",
     "TooLargeError",
+    "Turn",
     "UnavailableError",
     "Upload",
     "UsageError",
@@ -82,7 +86,18 @@ _HOMES = {
     "pipelines.answers.writer": ("AnswerWriter",),
     "pipelines.corpus": ("Corpus",),
     "pipelines.search.filters": ("Filters",),
-    "pipelines.search.results": ("Answer", "Citation", "Draft", "Hit", "Hits", "Status"),
+    "pipelines.search.results": (
+        "Answer",
+        "Citation",
+        "Draft",
+        "Hit",
+        "Hits",
+        "Mention",
+        "PageText",
+        "Record",
+        "Status",
+        "Turn",
+    ),
     "pipelines.store.coverage": ("Coverage",),
     "pipelines.job_records.orders": ("Order",),
     "pipelines.job_records.records": ("JobRecord",),

@@ -4,29 +4,27 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Generator, Sequence
-from contextlib import suppress
+from functools import partial
 from typing import Self
 
 from cluster.errors import UsageError
 from cluster.settings import Settings, load_settings
-from pipelines.answers.answering import Answerer
+from pipelines.answers.answering import Answerer, Documents
+from pipelines.answers.conversation import standalone
 from pipelines.answers.following import followed
-from pipelines.answers.quotes import Quote
 from pipelines.answers.writer import AnswerWriter
 from pipelines.job_records.records import latest_job
-from pipelines.model.page import Box
 from pipelines.search.filters import Filters
 from pipelines.search.finder import Finder, Retrieval, SearchRequest
-from pipelines.search.index.passages import Passage
-from pipelines.search.locate import boxes_of, rounded
-from pipelines.search.results import Answer, AnswerEvent, Citation, Hit, Hits, Status
+from pipelines.search.presenting import Presenter
+from pipelines.search.results import Answer, AnswerEvent, Hit, Hits, Status, Turn
 from pipelines.status import corpus_status
-from pipelines.storage.errors import OutdatedError
 from pipelines.storage.storage import Storage
-from pipelines.store.catalogue_view import CatalogueView, copy_of
+from pipelines.store.catalogue_view import CatalogueView
 from pipelines.store.contents import Contents
 
 NEAREST_SHOWN = 3
+MOST_COUNTED_PAGES = 300  # Each is fetched to count its mentions.
 
 Docs = str | Sequence[str] | None
 
@@ -55,38 +53,58 @@ class Corpus:
             from pipelines.answers.endpoint_writer import EndpointWriter
 
             writer = EndpointWriter(settings.answers)
-        self._answerer = Answerer(self._finder.logits, writer)
+        self._answerer = Answerer(self._finder.rerankers.logits, settings.answers.reader, writer)
         weakref.finalize(self, self._finder.close)
 
     def search(self, question: str, doc: Docs = None, top: int = 10, filters: Filters | None = None) -> Hits:
         """The passages that best match the question, best first."""
-        ranked, coverage = self._finder.find(_request(question, doc, top, filters))
-        return Hits([self._hit(one.passage, one.score) for one in ranked], coverage)
+        found, shown = self._finder.find(_request(question, doc, top, filters)), self._presenter()
+        hits = [shown.hit(one.passage, one.score) for one in found.ranked[:top]]
+        return Hits(hits, found.coverage, records=shown.records(found.records))
 
     def search_all(
         self, question: str, doc: Docs = None, top: int = 100, filters: Filters | None = None, after: str | None = None
     ) -> Hits:
-        """Every page that holds all the words and phrases, by document and page, `top` at a time."""
+        """Every page that matches, with each mention on it, by document and page, `top` at a time."""
         if after is not None and not (after.isascii() and after.isdecimal() and int(after[:20]) < 2**63 - 1):
             raise UsageError(f"`after` takes the `next` of an earlier result, not {after!r}")
-        cursor = None if after is None else int(after[:20])
-        (passages, total, last), coverage = self._finder.every_match(_request(question, doc, top, filters), cursor)
-        return Hits([self._hit(one, 1.0) for one in passages], coverage, total, None if last is None else str(last))
+        request, shown = _request(question, doc, top, filters), self._presenter()
+        matches, records, coverage = self._finder.every_match(request, None if after is None else int(after[:20]))
+        hits = list(shown.mentioned(matches, whole_pages=not request.filters.types))
+        mentions = self._count_mentions(request, hits, matches.total) if after is None else None
+        following = None if matches.last is None else str(matches.last)
+        return Hits(hits, coverage, matches.total, following, mentions, shown.records(records))
 
-    def ask(self, question: str, doc: Docs = None, top: int = 5, filters: Filters | None = None) -> Answer:
-        """An answer from the `top` best passages."""
-        (answer,) = deque(self.stream(question, doc, top, filters), maxlen=1)
+    def ask(
+        self,
+        question: str,
+        doc: Docs = None,
+        top: int = 5,
+        filters: Filters | None = None,
+        *,
+        history: Sequence[Turn] = (),
+    ) -> Answer:
+        """An answer from the `top` best passages. `history` is the conversation so far, oldest first."""
+        (answer,) = deque(self.stream(question, doc, top, filters, history=history), maxlen=1)
         assert isinstance(answer, Answer)
         return answer
 
     def stream(
-        self, question: str, doc: Docs = None, top: int = 5, filters: Filters | None = None, *, follow: bool = False
+        self,
+        question: str,
+        doc: Docs = None,
+        top: int = 5,
+        filters: Filters | None = None,
+        *,
+        follow: bool = False,
+        history: Sequence[Turn] = (),
     ) -> Generator[AnswerEvent, None, None]:
         """An answer as it is written. With `follow`, a new one whenever pages change it, while the job reads them."""
-        request = _request(question, doc, top, filters)
+        request = _request(standalone(question, history), doc, top, filters)
+        answer = partial(self._answer, request, question)
         if follow:
-            return followed(self._finder, request, self._answer, lambda: _job_runs(self.catalogue_view.storage))
-        return self._answer(question, self._finder.find(request))
+            return followed(self._finder, request, answer, lambda: _job_runs(self.catalogue_view.storage))
+        return answer(self._finder.find(request))
 
     def status(self) -> Status:
         return corpus_status(self.catalogue_view)
@@ -96,6 +114,7 @@ class Corpus:
 
         After a removal, a `served` corpus builds its indexes anew in the background. This waits `wait_s` for that.
         """
+        self._answerer.warm()
         self._finder.warm(wait_s)
 
     def close(self) -> None:
@@ -108,31 +127,27 @@ class Corpus:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _answer(self, question: str, found: Retrieval) -> Generator[AnswerEvent, None, None]:
-        verdict = yield from self._answerer.answer(question, found.ranked, self.catalogue_view.title)
-        citations = [self._citation(quote) for quote in verdict.quotes]
-        nearest = [self._hit(one.passage, one.score) for one in found.ranked[:NEAREST_SHOWN] if verdict.text is None]
-        yield Answer(verdict.text, citations, found.coverage, verdict.kind, verdict.note, nearest)
+    def _answer(self, request: SearchRequest, asked: str, found: Retrieval) -> Generator[AnswerEvent, None, None]:
+        documents = Documents(self.catalogue_view.title, partial(self._finder.lacking, request))
+        verdict = yield from self._answerer.answer(request.question, found.strands, documents)
+        shown = self._presenter()
+        citations = [shown.citation(*quote) for quote in verdict.quotes]
+        nearest = [shown.hit(one.passage, one.score) for one in found.ranked[:NEAREST_SHOWN] if verdict.text is None]
+        understood = None if request.question == asked else request.question
+        yield Answer(
+            verdict.text, citations, found.coverage, verdict.kind, verdict.note, nearest, verdict.lead, understood
+        )
 
-    def _hit(self, passage: Passage, score: float) -> Hit:
-        doc_id, chunk = passage
-        boxes = tuple(map(rounded, chunk.boxes))
-        title, low = self.catalogue_view.title(doc_id), self.catalogue_view.is_low(doc_id, chunk.page)
-        return Hit(title, doc_id, chunk.page, chunk.text, boxes, round(score, 4), low)
+    def _count_mentions(self, request: SearchRequest, hits: list[Hit], total: int) -> int | None:
+        if total > len(hits):
+            if total > MOST_COUNTED_PAGES:
+                return None
+            matches, _, _ = self._finder.every_match(request._replace(top=total), None)
+            hits = list(self._presenter().mentioned(matches, whole_pages=not request.filters.types))
+        return sum(len(hit.mentions) for hit in hits)
 
-    def _citation(self, quote: Quote) -> Citation:
-        doc_id, chunk = quote.passage
-        with self.catalogue_view.now() as catalogue:
-            document = copy_of(catalogue.documents[doc_id])
-        low = self.catalogue_view.is_low(doc_id, chunk.page)
-        boxes: tuple[Box, ...] = ()
-        doubts: tuple[str, ...] = ()
-        with suppress(OutdatedError):  # If the page has moved on since the search, the passage's boxes must do.
-            for reading in self.contents.readings(document, [] if document.removed else [chunk.page]):
-                boxes = boxes_of(quote.text, reading.content.blocks)
-                doubts = reading.content.doubts if low else ()
-        boxes = boxes or tuple(map(rounded, chunk.boxes))
-        return Citation(document.title, doc_id, chunk.page, quote.text, boxes, low, doubts)
+    def _presenter(self) -> Presenter:
+        return Presenter(self.catalogue_view, self.contents)
 
 
 def _request(question: str, doc: Docs, top: int, filters: Filters | None) -> SearchRequest:

@@ -15,6 +15,7 @@ NO_RERANKER = load_settings(overrides={"search": {"reranker": None}})
 needs_gpu = pytest.mark.skipif(not local_cards(), reason="there is no GPU")
 
 BELL = "The fog bell was rung by hand because the clockwork had frozen."
+BELL_ANSWER = f"the clockwork had frozen\n{BELL}"  # Quoted, to the question why.
 ARCHIVE = {
     "lights/log.pdf": [
         f"The wind stood in the north all night. {BELL} The keeper slept at dawn.",

@@ -26,6 +26,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "status": questions.status,
     "search": questions.search,
     "ask": questions.ask,
+    "mcp": questions.mcp,
     "remove": remove.remove,
     "export": export.export,
     "verify": maintenance.verify,

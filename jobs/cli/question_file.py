@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from cluster.errors import UsageError
+from pipelines.search.results import Turn
 
 
 class BatchLine(msgspec.Struct):
@@ -13,6 +14,7 @@ class BatchLine(msgspec.Struct):
 
     question: str
     doc: str | list[str] | None = None
+    history: tuple[Turn, ...] = ()
 
 
 def read_batch(file: Path) -> list[tuple[int, BatchLine]]:

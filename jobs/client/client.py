@@ -18,7 +18,7 @@ from pipelines.answers.events import read_events
 from pipelines.job_records.orders import Order
 from pipelines.job_records.records import UNFINISHED, Action, JobRecord
 from pipelines.search.filters import Filters, Where, checked_docs
-from pipelines.search.results import EVENT_TYPES, Answer, AnswerEvent, Hits, Status
+from pipelines.search.results import EVENT_TYPES, Answer, AnswerEvent, Hits, PageText, Status, Turn
 from serve_apps.api.schemas import (
     MB,
     Corpora,
@@ -93,8 +93,17 @@ class Client:
         body = _question(question, doc, top, filters) | {"all": True, "after": after}
         return self._http.call(Hits, "POST", _in(corpus, "search"), body=body)
 
-    def ask(self, corpus: str, question: str, doc: Docs = None, top: int = 5, filters: Filters | None = None) -> Answer:
-        return self._http.call(Answer, "POST", _in(corpus, "ask"), body=_question(question, doc, top, filters))
+    def ask(
+        self,
+        corpus: str,
+        question: str,
+        doc: Docs = None,
+        top: int = 5,
+        filters: Filters | None = None,
+        *,
+        history: Sequence[Turn] = (),
+    ) -> Answer:
+        return self._http.call(Answer, "POST", _in(corpus, "ask"), body=_question(question, doc, top, filters, history))
 
     def stream(
         self,
@@ -105,12 +114,21 @@ class Client:
         filters: Filters | None = None,
         *,
         follow: bool = False,
+        history: Sequence[Turn] = (),
     ) -> Iterator[AnswerEvent]:
-        body = _question(question, doc, top, filters) | {"stream": True, "follow": follow}
+        body = _question(question, doc, top, filters, history) | {"stream": True, "follow": follow}
         return self._events(self._http.stream("POST", _in(corpus, "ask"), body=body), EVENT_TYPES, Answer)
 
     def status(self, corpus: str) -> Status:
         return self._http.call(Status, "GET", _in(corpus, "status"))
+
+    def page_text(self, corpus: str, doc: str, page: int) -> PageText:
+        return self._http.call(PageText, "GET", _in(corpus, "page"), params={"doc": doc, "page": page})
+
+    def page_image(self, corpus: str, doc: str, page: int, side: int = 1800) -> bytes:
+        """As a JPEG, no longer than `side` pixels either way."""
+        route = f"documents/{self.page_text(corpus, doc, page).doc_id}/pages/{page}/image"
+        return self._http.fetch("GET", _in(corpus, route), params={"side": side})
 
     def submit(
         self,
@@ -298,8 +316,11 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _question(question: str, doc: Docs, top: int, filters: Filters | None) -> dict[str, Any]:
+def _question(
+    question: str, doc: Docs, top: int, filters: Filters | None, history: Sequence[Turn] = ()
+) -> dict[str, Any]:
     filters = filters or Filters()
     types = sorted(Where.checked(filters).types)
     body = {"question": question, "doc": None if doc is None else checked_docs(doc), "top": top}
+    body |= {"history": msgspec.to_builtins(history)} if history else {}
     return body | msgspec.structs.asdict(filters) | {"fields": dict(filters.fields), "types": types}

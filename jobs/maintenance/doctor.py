@@ -17,7 +17,7 @@ from cluster.placement.plan import Plan
 from cluster.settings import VISION_POOLS, Settings
 from jobs.cli.output.terminal import FILE_COLUMNS, counted
 from jobs.maintenance.install_checks import DoctorCheck, gpu_checks, runtime_checks
-from jobs.running.models import licence_notices, needed_models, plan_for
+from jobs.running.models import helper_models, licence_notices, needed_models, plan_for
 from pipelines.readers.ocr.recognition.tessdata import missing_models
 from pipelines.readers.vision.adapter import load_adapter
 from pipelines.storage.header import check_vacant, has_header
@@ -106,7 +106,8 @@ def _memory(settings: Settings) -> DoctorCheck:
 
 
 def _models(settings: Settings, plan: Plan) -> Iterator[DoctorCheck]:
-    for model, revision in needed_models(settings, settings.search.embedder, plan.served, plan.answers is not None):
+    needed = needed_models(settings, settings.search.embedder, plan.served, plan.answers is not None)
+    for model, revision in (*needed, *((model, None) for model in helper_models(settings))):
         if cached_model(model, revision):
             yield DoctorCheck("model", "ok", model)
         else:

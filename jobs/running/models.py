@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection
 
-from cluster.errors import UsageError
+from cluster.errors import PeciaError, UsageError
 from cluster.hub import LocalModel, cached_model, fetch_model
 from cluster.placement.hardware import Hardware, cluster_hardware, local_cards
 from cluster.placement.plan import ModelSize, Plan, make_plan
 from cluster.settings import VISION_POOLS, EmbedderSettings, Pool, Settings
 from pipelines.readers.ocr.recognition.tessdata import pull_models
 from pipelines.readers.vision.adapter import load_adapter
+from pipelines.search.models.network import Role
 
 
 def check_models(settings: Settings) -> None:
@@ -59,9 +60,7 @@ def pull(
         pull_models(settings.reading.languages, say)
     models = {}
     for model, revision in needed_models(settings, embedder, pools, answers):
-        if not (cached := cached_model(model, revision)):
-            say(f"Downloading {model} ...")
-        models[model] = cached or fetch_model(model, revision)
+        models[model] = cached_model(model, revision) or _download(model, revision, say)
     if not local_cards():
         from pipelines.search.models.loading import converted_folder
 
@@ -69,7 +68,35 @@ def pull(
         converted_folder("embedder", models[embedder.model].folder)
         if settings.search.reranker:
             converted_folder("reranker", models[settings.search.reranker].folder)
+    _pull_helpers(settings, models, say)
     return models
+
+
+def helper_models(settings: Settings) -> dict[str, Role]:
+    """Questions are answered without these too, though less well."""
+    wanted: dict[str | None, Role] = {settings.answers.reader: "reader"}
+    wanted |= {settings.search.multilingual_reranker: "reranker"} if settings.search.reranker else {}
+    return {model: role for model, role in wanted.items() if model}
+
+
+def _pull_helpers(settings: Settings, models: dict[str, LocalModel], say: Callable[[str], None]) -> None:
+    from pipelines.search.models.loading import converted_folder
+
+    for model, role in helper_models(settings).items():
+        try:
+            models[model] = cached_model(model, None) or _download(model, None, say)
+        except UsageError:
+            raise
+        except PeciaError as error:
+            say(f"Answers will be less good: {error}.")
+        else:
+            if role == "reader" or not local_cards():
+                converted_folder(role, models[model].folder)
+
+
+def _download(model: str, revision: str | None, say: Callable[[str], None]) -> LocalModel:
+    say(f"Downloading {model} ...")
+    return fetch_model(model, revision)
 
 
 def fitted_plan(settings: Settings, say: Callable[[str], object]) -> Plan:

@@ -16,7 +16,7 @@ HEARTBEAT_S = 5.0
 def followed(
     finder: Finder,
     request: SearchRequest,
-    answer: Callable[[str, Retrieval], Iterator[AnswerEvent]],
+    answer: Callable[[Retrieval], Iterator[AnswerEvent]],
     job_runs: Callable[[], bool],
 ) -> Generator[AnswerEvent, None, None]:
     """Ends when coverage is complete or no job is running, with an answer that has the final coverage."""
@@ -30,7 +30,7 @@ def followed(
         passages = {one.passage for one in found.ranked}
         current = shown and replace(shown, coverage=found.coverage)
         if passages != answered_from:
-            for event in answer(request.question, found):
+            for event in answer(found):
                 if isinstance(event, Answer):
                     current = event
                 elif shown is None:  # A later draft would often be of the answer that stands.

@@ -54,7 +54,7 @@ def _body(block: Block) -> str:
         case "list":
             return "\n".join(map(_item, _lines(text)))
         case _:
-            return "\n".join(map(_escape, _as_printed(block) or _lines(text)))
+            return "\n".join(map(escape_line, _as_printed(block) or _lines(text)))
 
 
 def _description(block: Block) -> str:
@@ -81,11 +81,11 @@ def _lines(text: str) -> list[str]:
 
 def _item(line: str) -> str:
     if number := _NUMBER.match(line):
-        return f"{number[0]} {_escape(line[number.end() :].strip())}"
-    return f"- {_escape(_BULLET.sub('', line))}"
+        return f"{number[0]} {escape_line(line[number.end() :].strip())}"
+    return f"- {escape_line(_BULLET.sub('', line))}"
 
 
-def _escape(line: str) -> str:
+def escape_line(line: str) -> str:
     return _NUMBER.sub(r"\1\\\2", _LINE_START.sub(r"\\\g<0>", _escape_inline(line)))
 
 

@@ -20,7 +20,7 @@ class Filters(Struct, frozen=True, kw_only=True):
     """As a person gives them. All that are given must hold."""
 
     folder: str | None = None
-    fields: Mapping[str, str] = {}  # Of the user's catalogue.
+    fields: Mapping[str, str | Sequence[str]] = {}  # Of the catalogue: a value, a range such as 1880..1890, or several.
     pages: str | None = None  # Such as "1-5,9,40-".
     types: Sequence[str] = ()  # A passage must hold a block of one of these.
     min_confidence: float = 0.0  # Of the page's reading.
@@ -65,7 +65,7 @@ def _check_types(filters: object) -> None:
     fields, types = filters.fields, filters.types
     rules = {
         "folder": (isinstance(filters.folder, str | None), "a string"),
-        "fields": (isinstance(fields, Mapping) and _are_text([*fields, *fields.values()]), "a dict of strings"),
+        "fields": (isinstance(fields, Mapping) and _are_fields(fields), "a dict of strings, or of lists of strings"),
         "pages": (isinstance(filters.pages, str | None), 'a string such as "1-5,9"'),
         "types": (isinstance(types, Collection) and _are_text(types), "a list of strings"),
         "min_confidence": (isinstance(filters.min_confidence, Real), "a number"),
@@ -73,6 +73,11 @@ def _check_types(filters: object) -> None:
     for name, (fits, kind) in rules.items():
         if not fits:
             raise UsageError(f"the filter {name} should be {kind}, not {getattr(filters, name)!r}")
+
+
+def _are_fields(fields: Mapping[str, object]) -> bool:
+    values = ([value] if isinstance(value, str) else value for value in fields.values())
+    return _are_text(fields) and all(isinstance(one, Sequence) and len(one) > 0 and _are_text(one) for one in values)
 
 
 def _are_text(items: Collection[object]) -> bool:

@@ -1,5 +1,6 @@
 """Finds passages in a corpus that a job may still be writing, and tells the job what was asked about."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -18,8 +19,9 @@ from pipelines.search.index.corpus_index import CorpusIndex
 from pipelines.search.index.keywords import Matches
 from pipelines.search.index.passage_index import PassageIndex
 from pipelines.search.query import parse_query
-from pipelines.search.ranking import Ranked, reranked, retrieve
-from pipelines.search.reranker import Reranker
+from pipelines.search.ranking import Ranked, reranked
+from pipelines.search.reranker import Rerankers, is_english
+from pipelines.search.retrieval import Strand, interleaved, retrieve_strands
 from pipelines.search.scope import SearchScope, resolve, tally_within
 from pipelines.storage.errors import OutdatedError
 from pipelines.store.catalogue_view import CatalogueView, copy_of
@@ -31,6 +33,9 @@ MOST_HITS = 1000
 DOCUMENTS_KEPT = 8
 MOST_THREADS = 8
 STEERING_HITS = 5
+MOST_RECORDS = 20
+LEAST_RERANKED = 4  # For each subject.
+MULTILINGUAL_SHARE = 0.7  # Of the usual passages, as that reranker costs twice as much.
 
 Result = TypeVar("Result")
 
@@ -43,8 +48,14 @@ class SearchRequest(NamedTuple):
 
 
 class Retrieval(NamedTuple):
-    ranked: list[Ranked]
+    strands: list[Strand]  # One, unless the question has several subjects.
     coverage: Coverage
+    top: int
+    records: Sequence[str] = ()  # The documents whose description has the whole query.
+
+    @property
+    def ranked(self) -> list[Ranked]:
+        return interleaved(self.strands)[: max(self.top, len(self.strands))]
 
 
 class Finder:
@@ -58,7 +69,7 @@ class Finder:
         self._warm_embedder: EmbedderSettings | None = None
         contents = Contents(catalogue_view.storage)
         threads = min(os.cpu_count() or 1, MOST_THREADS)
-        self._reranker = lru_cache(maxsize=1)(lambda model: Reranker(model, use_gpu, threads))
+        self.rerankers = Rerankers(settings, use_gpu, threads)
         # A document has indexes of its own, so that a word's rarity is its rarity in that document.
         self._own = lru_cache(DOCUMENTS_KEPT)(lambda _doc_id, _embedder: (threading.Lock(), PassageIndex(contents)))
 
@@ -71,43 +82,57 @@ class Finder:
         query, where = parse_query(request.question), scope.where
         named = self._named_pages(query.pages, where)
         self._steer(scope, named)  # At once, since models and indexes may take a while to load.
-        vector = Embedder(embedder, self._use_gpu).question(request.question) if scope.coverage.pages_embedded else None
+        vector = Embedder(embedder, self._use_gpu).question(query.text) if scope.coverage.pages_embedded else None
         depth = max(request.top, self._settings.rerank_depth)
 
-        def work(index: PassageIndex) -> list[Ranked]:
-            return retrieve(
-                index, query, vector if self._catalogue_view.embedder == embedder else None, where, depth, named
-            )
+        def work(index: PassageIndex) -> tuple[list[Strand], list[str]]:
+            current = vector if self._catalogue_view.embedder == embedder else None
+            records = index.keywords.described_by(query, where, MOST_RECORDS)
+            return retrieve_strands(index, query, current, where, depth, named), records
 
-        ranked, coverage = self._searched(scope, work, list[Ranked]())
-        if ranked:
+        (strands, records), coverage = self._searched(scope, work, (list[Strand](), list[str]()))
+        if ranked := interleaved(strands):
             self._steer(scope, named, ranked[:STEERING_HITS])
-        read = [searchable_text(one.passage.chunk) for one in ranked[: self._settings.rerank_depth]]
-        if logits := self.logits(request.question, read):
-            ranked = reranked(ranked, logits)
-        return Retrieval(ranked[: request.top], coverage)
-
-    def every_match(self, request: SearchRequest, after: int | None) -> tuple[Matches, Coverage]:
-        scope, _ = self._scope(request)
-        query = parse_query(request.question)
-        self._steer(scope)
-        nothing = Matches([], 0, None)
-        return self._searched(
-            scope, lambda index: index.keywords.every_match(query, scope.where, request.top, after), nothing
+        depth = max(
+            self._settings.rerank_depth // max(1, len(strands)), min(LEAST_RERANKED, self._settings.rerank_depth)
         )
+        return Retrieval(
+            [self._reranked(strand, depth, request.top) for strand in strands], coverage, request.top, records
+        )
+
+    def _reranked(self, strand: Strand, depth: int, top: int) -> Strand:
+        chunks = [one.passage.chunk for one in strand.ranked[:depth]]
+        if not (is_english(strand.question) and all(chunk.language in (None, "en") for chunk in chunks)):
+            chunks = chunks[: math.ceil(MULTILINGUAL_SHARE * depth)]
+        logits = self.rerankers.logits(strand.question, [(searchable_text(chunk), chunk.language) for chunk in chunks])
+        return strand._replace(ranked=(reranked(strand.ranked, logits) if logits else strand.ranked)[:top])
+
+    def every_match(self, request: SearchRequest, after: int | None) -> tuple[Matches, list[str], Coverage]:
+        """With the documents whose description has the whole query."""
+        scope, _ = self._scope(request)
+        query, where = parse_query(request.question), scope.where
+        if query.excluded and not query.wanted:
+            raise UsageError("the query only excludes; give at least one word to find")
+        self._steer(scope)
+
+        def work(index: PassageIndex) -> tuple[Matches, list[str]]:
+            records = index.keywords.described_by(query, where, MOST_RECORDS) if after is None else []
+            return index.keywords.every_match(query, where, request.top, after), records
+
+        (matches, records), coverage = self._searched(scope, work, (Matches([], 0, None), list[str]()))
+        return matches, records, coverage
+
+    def lacking(self, request: SearchRequest, words: Sequence[str], doc_id: str) -> set[str]:
+        """Of these words, those that a document in the request's scope does not have."""
+        scope, _ = self._scope(request)
+        return self._searched(scope, lambda index: index.keywords.lacking(words, doc_id), set[str]())[0]
 
     def coverage(self, request: SearchRequest) -> Coverage:
         return self._scope(request)[0].coverage
 
-    def logits(self, question: str, texts: Sequence[str]) -> list[float] | None:
-        """None if the settings name no reranker."""
-        if not (self._settings.reranker and texts):
-            return None
-        return self._reranker(self._settings.reranker).logits(question, texts)
-
     def warm(self, wait_s: float) -> None:
         if (embedder := self._catalogue_view.embedder) != self._warm_embedder:
-            self.logits("warm", ["up"])
+            self.rerankers.logits("warm", [("up", None)])
             Embedder(embedder, self._use_gpu).question("warm")
             self._warm_embedder = embedder
         self._index.use(lambda _: None)

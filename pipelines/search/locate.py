@@ -19,10 +19,16 @@ class BlockWords:
         self._block = block
         self.box = rounded(block.box)
 
-    def line_boxes(self, text: str) -> tuple[Box, ...]:
-        """A box for each line that `text` runs over, or the block's box where its words do not show that."""
+    def line_boxes(self, text: str, before: str = "") -> tuple[Box, ...]:
+        """A box for each line that `text` runs over, or the block's box where its words do not show that.
+
+        `before` is the block's text up to it, for one that stands there more than once.
+        """
         wanted, (joined, bounds, places) = folded(text), self._words
-        if not wanted or (start := joined.find(wanted)) < 0:
+        start = joined.find(wanted) if wanted else -1
+        for _ in range(folded(before).count(wanted) if start >= 0 else 0):
+            start = max(start, joined.find(wanted, start + len(wanted)))
+        if start < 0:
             return (self.box,)
         inside = places[bisect_right(bounds, start) - 1 : bisect_left(bounds, start + len(wanted))]
         return tuple(rounded(union([box for _, box in line])) for _, line in groupby(inside, itemgetter(0)))

@@ -21,6 +21,7 @@ class Ranked(NamedTuple):
     passage: Passage
     score: float  # From 0 to 1, which is first place by every measure. It compares passages of one search only.
     logit: float | None = None  # The reranker's, if it read the passage.
+    is_named: bool = False  # The question names its page.
 
 
 def retrieve(
@@ -44,15 +45,20 @@ def retrieve(
     places = {*by_chunk, *by_vector, *named}
     if keywords.required is not None:
         places = {place for place in places if place[:2] in keywords.required}
+    if query.excluded:
+        allowed = index.keywords.allowed(query, {place[:2] for place in places})
+        places = {place for place in places if place[:2] in allowed}
     best = sorted(places, key=lambda place: (-score(place), place))[:top]
-    return [Ranked(passage, score(place)) for place, passage in index.keywords.passages(best).items()]
+    return [
+        Ranked(passage, score(place), None, place in named) for place, passage in index.keywords.passages(best).items()
+    ]
 
 
 def reranked(ranked: Sequence[Ranked], logits: Sequence[float]) -> list[Ranked]:
     """`logits` are for the first few of `ranked`."""
     votes, known = scaled(dict(enumerate(logits))), dict(enumerate(logits))
     mixed = (
-        Ranked(one.passage, one.score + RERANKER_SHARE * (votes.get(n, 0.0) - one.score), known.get(n))
+        one._replace(score=one.score + RERANKER_SHARE * (votes.get(n, 0.0) - one.score), logit=known.get(n))
         for n, one in enumerate(ranked)
     )
     return sorted(mixed, key=lambda one: -one.score)

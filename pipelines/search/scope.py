@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cluster.errors import UsageError
 from pipelines.model.source import Source
+from pipelines.search.catalogue_records import fields_of, has_value
 from pipelines.search.filters import Filters, Where, checked_docs
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.coverage import Coverage, corpus_coverage, coverage_of
@@ -108,24 +109,20 @@ def _in_folder(catalogue: Catalogue, folder: str | None) -> list[SourceState]:
     raise UnknownDocumentError(f"the corpus has no document in the folder {folder!r}")
 
 
-def _with_fields(catalogue: Catalogue, sources: list[SourceState], fields: Mapping[str, str]) -> list[SourceState]:
+def _with_fields(
+    catalogue: Catalogue, sources: list[SourceState], fields: Mapping[str, str | Sequence[str]]
+) -> list[SourceState]:
     for name, value in fields.items():
-        known = {field for state in _live(catalogue) for field in _fields(state.source)}
+        known = {field for state in _live(catalogue) for field in fields_of(state.source)}
         if name not in known:
             others = f"the fields are {', '.join(sorted(known))}" if known else "fields come from `run --manifest`"
             raise UsageError(f"no document has a catalogue field {name!r}; {others}")
-        wanted = _composed(value).casefold()
-        sources = [one for one in sources if _composed(_fields(one.source).get(name, "")).casefold() == wanted]
+        sources = [one for one in sources if has_value(fields_of(one.source).get(name, ""), value)]
     return sources
 
 
 def _live(catalogue: Catalogue) -> Iterator[SourceState]:
     return (one for one in catalogue.sources.values() if not (one.doc_id and catalogue.documents[one.doc_id].removed))
-
-
-def _fields(source: Source) -> dict[str, str]:
-    own = {"identifier": source.identifier, "language": source.language}
-    return {name: value for name, value in own.items() if value} | source.fields
 
 
 def _full_names(source: Source) -> tuple[str, ...]:

@@ -59,10 +59,14 @@ class CatalogueView:
         self._fresh_at = started
 
     def current_document(self, doc_id: str) -> DocumentState | None:
-        """A copy, unless it is removed or outdated. Like the next two, this takes no new look at the store."""
+        """A copy, unless it is removed or outdated. Like the next three, this takes no new look at the store."""
         with self._lock:
             document = self._follower.catalogue.documents.get(doc_id)
             return copy_of(document) if document and document.current else None
+
+    def document(self, doc_id: str) -> DocumentState:
+        with self._lock:
+            return copy_of(self._follower.catalogue.documents[doc_id])
 
     def title(self, doc_id: str) -> str:
         with self._lock:

@@ -53,6 +53,11 @@ class PageState(Struct, frozen=True, array_like=True, gc=False):
         return PageKind(self.status, self.lane, self.due, self.low, self.embedded, *by_ocr)
 
     @property
+    def from_pixels(self) -> bool:
+        """Its text may have the slips of OCR."""
+        return self.lane != "text" and not self.corrected
+
+    @property
     def sure_prose(self) -> bool:
         """It is a scan that OCR has read well enough for no vision model to be needed."""
         return self.route is not None and self.route.wanted == "ocr" and SURE_PROSE in self.route.reasons

@@ -14,11 +14,23 @@ from serve_apps.api.middleware.errors import handle_errors
 from serve_apps.api.middleware.guard import Guard
 from serve_apps.api.openapi import describe, gives
 from serve_apps.api.replies import json_reply
-from serve_apps.api.routes import documents, exports, jobs, maintenance, parse, questions, review, service, uploads
+from serve_apps.api.routes import (
+    chat,
+    documents,
+    exports,
+    jobs,
+    maintenance,
+    mcp,
+    parse,
+    questions,
+    review,
+    service,
+    uploads,
+)
 from serve_apps.api.schemas import Refusal
 from serve_apps.web import routes as web
 
-ROUTES = (service, questions, jobs, uploads, parse, maintenance, documents, review, exports, web)
+ROUTES = (service, questions, chat, mcp, jobs, uploads, parse, maintenance, documents, review, exports, web)
 
 
 def make_api(backend: Backend, keys: Keys) -> FastAPI:

@@ -73,7 +73,7 @@ def test_anothers_corpus_or_job_looks_like_one_that_does_not_exist(http, job):
 
 def test_a_key_that_reads_changes_nothing(http, job):
     for method, path in routes(http, name="lights", job_id=job.id, action="cancel"):
-        if method != "GET" and not path.endswith(("/search", "/ask", "/session", "/parse")):
+        if method != "GET" and not path.endswith(("/search", "/ask", "/session", "/parse", "/completions", "/mcp")):
             assert http.request(method, path, headers=key("bob")).status_code == 403, path
     assert http.get(f"/v1/jobs/{job.id}", headers=key("bob")).json()["state"] == "running"
 

@@ -23,7 +23,18 @@ def client(tmp_path_factory):
 def test_replies_have_the_documented_fields(client):
     found = client.post("search", json={"question": WHY, "doc": None, "top": 2}).json()
     assert set(found) == {"hits", "coverage"}
-    fields = {"document", "doc_id", "page", "text", "boxes", "score", "low_confidence"}
+    fields = {
+        "document",
+        "doc_id",
+        "page",
+        "text",
+        "boxes",
+        "score",
+        "low_confidence",
+        "identifier",
+        "title",
+        "mentions",
+    }
     assert [set(hit) for hit in found["hits"]] == [fields] * 2
     answer = client.post("ask", json={"question": WHY, "doc": "log.pdf"}).json()
     assert (answer["answer"], answer["kind"], answer["citations"][0]["quote"]) == ("Frozen clockwork.", "written", BELL)

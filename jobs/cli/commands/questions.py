@@ -13,14 +13,21 @@ from jobs.cli.commands.options import print_json, terminal
 
 if TYPE_CHECKING:
     from pipelines.search.filters import Filters
+    from pipelines.search.results import Turn
 
 SEARCH_TOP = 10
 
-Question = Annotated[str | None, Argument(metavar="QUESTION", help='Double quotes mark an "exact phrase".')]
+Question = Annotated[
+    str | None, Argument(metavar="QUESTION", help='It may have an "exact phrase", OR, -word and prefix*.')
+]
 Folder = Annotated[str | None, Option(metavar="PATH", help="Only the documents in or below this folder.")]
 Fields = Annotated[
     list[str] | None,
-    Option("--field", metavar="NAME=VALUE", help="Only documents with this value in the manifest. May be repeated."),
+    Option(
+        "--field",
+        metavar="NAME=VALUE",
+        help="Only documents with this value, or in a range such as 1880..1890. May be repeated.",
+    ),
 ]
 Types = Annotated[
     list[str] | None,
@@ -59,7 +66,7 @@ def search(
     min_confidence: Confidence = 0.0,
     top: Annotated[int | None, Option(metavar="N", help="How many to list. Default: 10, or with --all, all.")] = None,
     every: Annotated[
-        bool, Option("--all", help="Every page that holds all the words, in order, with a total.")
+        bool, Option("--all", help="Every page that matches, in order, with each mention counted.")
     ] = False,
     after: Annotated[str | None, Option(metavar="NEXT", help="With --all and --top: go on from the last call.")] = None,
     batch: Batch = None,
@@ -73,13 +80,14 @@ def search(
 
     if after is not None and not every:
         raise UsageError("--after goes with --all")
-    asker = Asker(place_of(url, corpus), config, _filters(folder, fields, pages, types, min_confidence))
+    place, filters = place_of(url, corpus), _filters(folder, fields, pages, types, min_confidence)
+    asker = Asker(place, config)
 
-    def answer(question: str, doc: str | Sequence[str] | None) -> None:
+    def answer(question: str, doc: str | Sequence[str] | None, _: Sequence["Turn"]) -> None:
         if every:
-            result = asker.search_all(question, doc, top, after)
+            result = asker.search_all(question, doc, top, filters, after)
         else:
-            result = asker.search(question, doc, SEARCH_TOP if top is None else top)
+            result = asker.search(question, doc, SEARCH_TOP if top is None else top, filters)
         print_json(result) if as_json else print_hits(terminal().out, result)
 
     _each(answer, question, docs, batch, as_json)
@@ -97,6 +105,9 @@ def ask(
     min_confidence: Confidence = 0.0,
     top: Annotated[int, Option(metavar="N", help="How many passages to answer from.")] = 5,
     follow: Annotated[bool, Option("--follow", help="Answer again whenever new pages change the answer.")] = False,
+    earlier: Annotated[
+        list[str] | None, Option(metavar="QUESTION", help="A question that this one follows on from. May be repeated.")
+    ] = None,
     batch: Batch = None,
     config: options.Config = None,
     as_json: options.Json = False,
@@ -105,14 +116,15 @@ def ask(
     from jobs.cli.output.answers import print_answers
     from jobs.client.discovery import place_of
     from jobs.client.questions import Asker
-    from pipelines.search.results import Answer
+    from pipelines.search.results import Answer, Turn
 
     if follow and batch:
         raise UsageError("--follow takes one question, not --batch")
-    asker = Asker(place_of(url, corpus), config, _filters(folder, fields, pages, types, min_confidence))
+    place, filters = place_of(url, corpus), _filters(folder, fields, pages, types, min_confidence)
+    asker = Asker(place, config)
 
-    def answer(question: str, doc: str | Sequence[str] | None) -> None:
-        events = asker.stream(question, doc, top, follow)
+    def answer(question: str, doc: str | Sequence[str] | None, history: Sequence[Turn]) -> None:
+        events = asker.stream(question, doc, top, filters, follow, history or [*map(Turn, earlier or ())])
         if as_json:
             for result in (event for event in events if isinstance(event, Answer)):
                 print_json(result)
@@ -122,18 +134,28 @@ def ask(
     _each(answer, question, docs, batch, as_json)
 
 
+def mcp(
+    corpus: service_options.FolderOrName = None, url: service_options.OtherUrl = None, config: options.Config = None
+) -> None:
+    """Offer search, answers and pages to an assistant, by the Model Context Protocol on standard input."""
+    from jobs.client.discovery import place_of
+    from jobs.client.mcp_archives import OneArchive
+    from serve_apps.mcp_server import make_server
+
+    make_server(OneArchive(place_of(url, corpus), config)).run("stdio")
+
+
 def _filters(
     folder: str | None, fields: list[str] | None, pages: str | None, types: list[str] | None, min_confidence: float
 ) -> "Filters":
     from pipelines.search.filters import Filters, Where
 
-    values: dict[str, str] = {}
+    values: dict[str, list[str]] = {}
     for field in fields or ():
         name, equals, value = field.partition("=")
         if not (name and equals):
             raise UsageError(f"--field takes NAME=VALUE, not {field!r}")
-        if values.setdefault(name, value) != value:
-            raise UsageError(f"--field {name} is given two values, and no document can have both")
+        values.setdefault(name, []).append(value)
     kinds = [kind.strip() for text in types or () for kind in text.split(",")]
     filters = Filters(folder=folder, fields=values, pages=pages, types=kinds, min_confidence=min_confidence)
     Where.checked(filters)  # Once, rather than for each line of a batch.
@@ -141,7 +163,7 @@ def _filters(
 
 
 def _each(
-    answer: Callable[[str, str | Sequence[str] | None], None],
+    answer: Callable[[str, str | Sequence[str] | None, Sequence["Turn"]], None],
     question: str | None,
     docs: list[str] | None,
     batch: Path | None,
@@ -152,12 +174,12 @@ def _each(
     if (question is None) == (batch is None):
         raise UsageError("give either a question or --batch FILE")
     if batch is None:
-        answer(question or "", docs or None)
+        answer(question or "", docs or None, ())
         return
     refused = False
     for number, line in read_batch(batch):
         try:
-            answer(line.question, line.doc or docs or None)
+            answer(line.question, line.doc or docs or None, line.history)
         except UsageError as error:  # The other questions are still answered, and the lines out still match those in.
             refused = True
             terminal().err.print(f"pecia: {batch}, line {number}: {error}")

@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.table import Table
 
 from cluster.errors import PeciaError
-from jobs.cli.output.answers import extent
 from jobs.cli.output.progress import LINE_EVERY_S
 from jobs.cli.output.summary import FINISHED_WITH_FAILURES, print_lane
 from jobs.cli.output.terminal import FILE_COLUMNS, duration, printable
 from jobs.client.client import Client
+from pipelines.answers.wording import extent
 from pipelines.job_records.records import JobRecord
 
 SOURCES_SHOWN = 5

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from jobs.cli.output.answers import extent
 from jobs.cli.output.terminal import counted, duration, printable
+from pipelines.answers.wording import extent
 from pipelines.search.results import Status
 from pipelines.store.coverage import LaneStatus, coverage_of, lane_statuses
 from pipelines.store.failures import Failure

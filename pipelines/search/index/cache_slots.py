@@ -23,7 +23,7 @@ from pipelines.storage import search_cache
 from pipelines.storage.search_cache import STATE
 
 LEAST_FREE_BYTES = 16 << 20
-FORMAT = 2  # Raise it when terms, the schema or what is saved change. Older slots are then ignored.
+FORMAT = 3  # Raise it when terms, the schema or what is saved change. Older slots are then ignored.
 
 _META, _MANAGED = "meta.json", ".managed.json"  # Tantivy's list of segments, and of the files that it may delete.
 

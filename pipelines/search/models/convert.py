@@ -1,6 +1,7 @@
 """Converts a model to ONNX, in int8 if that leaves its results nearly as they were. Run as: ROLE SOURCE TARGET."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,9 +9,10 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from pipelines.search.models.converted import GRAPH, TOKENIZER, ConvertedNetwork
-from pipelines.search.models.network import Input, Role
+from pipelines.search.models.network import WINDOW_TOKENS, Input, Role
 from pipelines.search.models.original import OriginalNetwork
 from pipelines.search.models.shortcuts import take_shortcuts
 from pipelines.search.models.vocabulary import TABLE, write_vocabulary
@@ -41,11 +43,28 @@ class _ExportedModule(torch.nn.Module):  # type: ignore[misc]
         features |= {} if token_type_ids is None else {"token_type_ids": token_type_ids}
         if self.role == "embedder":
             return self.model(features)["sentence_embedding"]
+        if self.role == "reader":
+            found = self.model.model(**features)
+            return torch.stack([found.start_logits, found.end_logits], dim=-1)
         return self.model.model(**features).logits
+
+
+class _Reader(torch.nn.Module):  # type: ignore[misc]
+    """An extractive model, with what `_export` needs of a model of sentence-transformers."""
+
+    max_seq_length = WINDOW_TOKENS
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.model = AutoModelForQuestionAnswering.from_pretrained(folder, attn_implementation="eager").eval()
+        self.tokenizer = AutoTokenizer.from_pretrained(folder)
 
 
 def convert(role: Role, source: Path, target: Path) -> None:
     """Leaves no graph in `target` if none gives the original's results."""
+    if role == "reader":
+        _convert_reader(source, target)
+        return
     original = OriginalNetwork(source, role, use_gpu=False, attn_implementation="eager")
     probes: list[Input] = [text if role == "embedder" else (_QUESTION, text) for text in _PASSAGES]
     expected = original.run(probes)
@@ -57,8 +76,28 @@ def convert(role: Role, source: Path, target: Path) -> None:
         return bool(drift <= MOST_DRIFT)
 
     take_shortcuts(original.model, lambda: np.allclose(original.run(probes), expected, atol=1e-3 * spread))
+    _convert(original.model, role, target, faithful)
+
+
+def _convert_reader(source: Path, target: Path) -> None:
+    reader, passages = _Reader(source), _PASSAGES[:3]
+    with torch.no_grad():
+        inputs = (reader.tokenizer(_QUESTION, text, return_tensors="pt") for text in passages)
+        module = _ExportedModule(reader, "reader")
+        expected = [module(one["input_ids"], one.get("token_type_ids"))[0].numpy() for one in inputs]
+
+    def faithful() -> bool:
+        found = [ConvertedNetwork(target).read(_QUESTION, text)[1] for text in passages]
+        drift = max((a - b).std() / b.std() for a, b in zip(found, expected, strict=True))
+        print(f"drift {drift:.3f}")
+        return bool(drift <= MOST_DRIFT)
+
+    _convert(reader, "reader", target, faithful)
+
+
+def _convert(model: Any, role: Role, target: Path, faithful: Callable[[], bool]) -> None:
     exact = target / "exact.onnx"
-    _export(original.model, role, exact)
+    _export(model, role, exact)
     for spared in _spared_products(exact):
         _quantise(exact, target, spared)
         if faithful():

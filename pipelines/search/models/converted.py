@@ -39,6 +39,14 @@ class ConvertedNetwork:
         with ThreadPoolExecutor(self._threads) as pool:
             return np.concatenate(list(pool.map(self._run_one, inputs)))
 
+    def read(self, question: str, context: str) -> tuple[list[tuple[int, int] | None], NDArray[np.float32]]:
+        """For a reader: where each token stands in the context, if it does, and its logits as a start and as an end."""
+        encoding = self._tokenizer.encode(question, context)
+        places = [
+            span if part == 1 else None for span, part in zip(encoding.offsets, encoding.sequence_ids, strict=True)
+        ]
+        return places, self._run_ids(encoding.ids, encoding.type_ids)[0]
+
     def _run_one(self, one: Input) -> NDArray[np.float32]:
         encoding = self._tokenizer.encode(one) if isinstance(one, str) else self._tokenizer.encode(*one)
         return self._run_ids(encoding.ids, encoding.type_ids)

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-Role = Literal["embedder", "reranker"]
+Role = Literal["embedder", "reranker", "reader"]
 Input = str | tuple[str, str]  # An embedder takes a text, and a reranker a question and a passage.
 
 WINDOW_TOKENS = 512  # Longer input is cut, also for models that could take more.

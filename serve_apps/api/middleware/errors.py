@@ -20,6 +20,7 @@ from pipelines.storage.storage import DamagedError, StoreError
 from serve_apps.api.replies import json_reply, refusal
 
 OUTAGE_RETRY_S = 5
+OPENAI_PATHS = ("/v1/chat/", "/v1/models")
 
 
 class NoKeyError(ForbiddenError):
@@ -42,18 +43,20 @@ _STATUSES: dict[type, int] = {
 }
 
 
-def refused(error: PeciaError) -> Response:
+def refused(error: PeciaError, path: str = "") -> Response:
     status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if status in (429, 503):
         headers["Retry-After"] = str(error.retry_after_s if isinstance(error, BusyError) else OUTAGE_RETRY_S)
+    if path.startswith(OPENAI_PATHS):  # Those clients look for the message one level down.
+        return json_reply({"error": {"message": refusal(error).error, "type": type(error).__name__}}, status, headers)
     return json_reply(refusal(error), status, headers)
 
 
 def handle_errors(api: FastAPI) -> None:
     @api.exception_handler(PeciaError)
-    async def refuse(_: Request, error: PeciaError) -> Response:
-        return refused(error)
+    async def refuse(request: Request, error: PeciaError) -> Response:
+        return refused(error, request.url.path)
 
     @api.exception_handler(HTTPException)
     async def refuse_route(request: Request, error: HTTPException) -> Response:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from pipelines.review.document_list import Details, DocumentList, Sort, details, document_in, document_list
 from pipelines.review.image import page_jpeg, shard_of
 from pipelines.review.view import PageView, page_view
-from serve_apps.api.access import ApiState, MayRead, Served
+from serve_apps.api.access import ApiState, CorpusAccess, MayRead, Served
 from serve_apps.api.middleware.admission import ConcurrencyLimiter
 from serve_apps.api.openapi import gives
 from serve_apps.api.replies import json_reply
@@ -59,7 +59,10 @@ async def show_image(
     side: Annotated[int, Query(ge=32, le=4000, description="The most pixels of the longer side.")] = 1800,
 ) -> Response:
     """Draw a page from its source file, whether or not it has been read."""
+    return Response(await drawn(access, service, doc_id, page, side), media_type="image/jpeg", headers=IMAGE_HEADERS)
 
+
+async def drawn(access: CorpusAccess, service: ApiState, doc_id: str, page: int, side: int) -> bytes:
     def draw() -> bytes:
         backend = access.backend
         with backend.corpus(access.name).catalogue_view.now() as catalogue:
@@ -70,7 +73,7 @@ async def show_image(
 
     jpeg = await _drawing(service).take(draw)
     access.audit("image", doc_id=doc_id, page=page)
-    return Response(jpeg, media_type="image/jpeg", headers=IMAGE_HEADERS)
+    return jpeg
 
 
 @cache

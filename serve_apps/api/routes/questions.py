@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 
 from cluster.errors import UsageError
+from pipelines.review.page_text import page_text
 from pipelines.search.filters import Filters
-from pipelines.search.results import EVENT_TYPES, Answer, Hits, Status
+from pipelines.search.results import EVENT_TYPES, Answer, Hits, PageText, Status, Turn
 from serve_apps.api.access import ApiState, CorpusAccess, MayRead, Served
 from serve_apps.api.bodies import Body, json_body
 from serve_apps.api.openapi import gives, takes
@@ -25,7 +26,7 @@ class Question(Body, frozen=True):
     doc: str | list[str] | None = None
     top: int | None = None
     folder: str | None = None
-    fields: dict[str, str] | None = None
+    fields: dict[str, str | list[str]] | None = None
     pages: str | None = None
     types: list[str] | None = None
     min_confidence: float | None = None
@@ -45,6 +46,10 @@ class SearchQuestion(Question, frozen=True):
 class AskQuestion(Question, frozen=True):
     stream: bool = False
     follow: bool = False
+    history: tuple[Turn, ...] = ()
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"history": self.history}
 
 
 @router.post("/search", responses=gives(Hits), openapi_extra=takes(SearchQuestion))
@@ -79,6 +84,14 @@ async def ask(
         )
     access.audit("ask")
     return reply
+
+
+@router.get("/page", responses=gives(PageText))
+def page(access: MayRead, doc: str, page: int) -> Response:
+    """Give a page as Markdown. `doc` is its document's name, path, identifier or id."""
+    found = page_text(access.backend.corpus(access.name), doc, page)
+    access.audit("text", doc_id=found.doc_id, page=page)
+    return json_reply(found)
 
 
 @router.get("/status", responses=gives(Status))

@@ -18,7 +18,7 @@ from pipelines.storage.storage import Storage
 from pipelines.store.events import read_entry
 from tests import backends
 from tests.corpora import TEXT_ROUTE, add_document, content_of, open_writer
-from tests.questions import BELL, NO_RERANKER, ScriptedWriter, make_archive, record_job
+from tests.questions import BELL, BELL_ANSWER, NO_RERANKER, ScriptedWriter, make_archive, record_job
 
 WHY = "Why was the fog bell rung by hand?"
 
@@ -60,8 +60,18 @@ def job(folder):
 
 
 def test_an_answer_in_words_has_its_quote_source_and_coverage(pecia):
-    assert pecia("ask", WHY, "--follow") == f"“{BELL}”\n  lights/log.pdf, page 1\nSearched 7 of 7 pages.\n"
+    assert (
+        pecia("ask", WHY, "--follow")
+        == f"the clockwork had frozen\n“{BELL}”\n  lights/log.pdf, page 1\nSearched 7 of 7 pages.\n"
+    )
     assert pecia("ask", "What is the capital of Australia?").startswith("Not found in 7 of 7 pages. The nearest")
+
+
+def test_every_mention_has_a_line_and_a_follow_up_says_how_it_was_taken(pecia):
+    listed = pecia("search", "bells OR physician", "--all", "--field", "series=lights", "--field", "series=x")
+    assert "The fog [bell] was rung" in listed and "A [physician] was" in listed and "3 mentions in all." in listed
+    followed = pecia("ask", "When did it come?", "--earlier", "What did the supply boat bring?")
+    assert followed.startswith("Taken as: When did it come (supply boat bring)?\n4 March\n")
 
 
 def test_all_lists_every_match_or_says_how_to_go_on(pecia, monkeypatch):
@@ -109,7 +119,7 @@ def test_a_job_that_stops_answering_is_done_without(pecia, job, monkeypatch):
         raise RuntimeError("the replica is stopping")
 
     monkeypatch.setattr(job.corpus, "stream", broken)
-    assert json.loads(pecia("ask", WHY, "--json"))["answer"] == BELL
+    assert json.loads(pecia("ask", WHY, "--json"))["answer"] == BELL_ANSWER
 
 
 def test_questions_go_only_to_the_corpuss_own_job_on_this_machine(job, original, tmp_path, monkeypatch):

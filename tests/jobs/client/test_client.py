@@ -11,7 +11,7 @@ from pipelines.model.source import Inspection, Source
 from pipelines.storage.errors import OutageError
 from pipelines.store.events import Entry, Listed, Opened
 from tests.backends import ScriptedBackend, serving
-from tests.questions import BELL, make_archive
+from tests.questions import BELL_ANSWER, make_archive
 
 KEY = "0123456789abcdef"
 NAME = "l'été 100%"
@@ -49,7 +49,7 @@ def test_questions_give_what_the_corpus_gives(client, backend):
     assert client.search(NAME, "bell", filters=filters) == corpus.search("bell", filters=filters)
     assert client.search_all(NAME, "bell", top=1) == corpus.search_all("bell", top=1)
     answer = client.ask(NAME, "Why was the fog bell rung by hand?", "log.pdf")
-    assert answer.answer == BELL
+    assert answer.answer == BELL_ANSWER
     assert list(client.stream(NAME, "Why was the fog bell rung by hand?", ["log.pdf"])) == [answer]
     assert client.status(NAME).coverage == corpus.status().coverage
     assert (client.live(), client.ready(), client.service().caller) == (True, True, "ann")

@@ -6,7 +6,7 @@ from pipelines.model.reading import Reading
 from pipelines.search.results import Draft
 from pipelines.store.events import read_entry
 from tests.corpora import TEXT_ROUTE, add_document, open_writer
-from tests.questions import BELL, NO_RERANKER, ScriptedWriter, add_read, make_archive
+from tests.questions import BELL, BELL_ANSWER, NO_RERANKER, ScriptedWriter, add_read, make_archive
 
 WHY = "Why was the fog bell rung by hand?"
 OIL = "How much lamp oil did the supply boat bring?"
@@ -27,7 +27,7 @@ def written(folder, reply, question=WHY, error=None):
 @pytest.mark.parametrize("settings", [None, NO_RERANKER])
 def test_with_no_writer_the_best_sentence_is_quoted_with_its_own_boxes(folder, settings):
     answer = Corpus(folder, settings).ask(WHY)
-    assert (answer.answer, answer.kind, answer.note) == (BELL, "quoted", None)
+    assert (answer.answer, answer.kind, answer.note) == (BELL_ANSWER, "quoted", None)
     (citation,) = answer.citations
     assert (citation.document, citation.page, citation.quote) == ("lights/log.pdf", 1, BELL)
     ((left, _, right, _),) = citation.boxes
@@ -39,7 +39,8 @@ def test_a_row_is_quoted_under_its_header(tmp_path):
     with open_writer(tmp_path) as writer:
         doc_id = add_document(writer, "accounts.pdf", 1)
         writer.commit([read_entry(doc_id, Reading(1, "text", TEXT_ROUTE, Content((table,))), replaces=0)])
-    assert Corpus(tmp_path).ask("What did lamp oil cost in 1887?").answer == "Item\t1886\t1887\nLamp oil\t120\t98"
+    answer = Corpus(tmp_path).ask("What did lamp oil cost in 1887?")
+    assert answer.answer == "98 (Lamp oil, 1887)\nItem\t1886\t1887\nLamp oil\t120\t98"
 
 
 def test_weak_evidence_gives_no_answer_but_the_nearest_passages_and_spares_the_writer(folder):
@@ -80,7 +81,7 @@ def test_an_answer_that_the_pages_do_not_bear_out_gives_way_to_a_quote(folder, q
     _, answer = written(folder, reply, question)
     assert answer.kind == "quoted"
     assert "did not bear out" in answer.note
-    assert answer.answer == answer.citations[0].quote
+    assert answer.answer == f"{answer.lead}\n{answer.citations[0].quote}"
 
 
 def test_a_figure_that_is_not_on_the_page_is_marked(folder):
@@ -98,7 +99,7 @@ def test_a_writer_may_find_no_answer(folder):
 @pytest.mark.parametrize(("reply", "error"), [("Because", RuntimeError("replica died")), ("la " * 4000, None)])
 def test_a_writer_that_fails_or_never_ends_gives_a_quote_and_says_so(folder, reply, error):
     _, answer = written(folder, reply, error=error)
-    assert (answer.answer, answer.kind) == (BELL, "quoted")
+    assert (answer.answer, answer.kind) == (BELL_ANSWER, "quoted")
     assert str(error or "10,000 characters") in answer.note
 
 

@@ -6,7 +6,7 @@ from pipelines.search.results import Answer
 from pipelines.storage.storage import Storage
 from pipelines.store.coverage import Coverage
 from tests.corpora import add_document, open_writer, read_page
-from tests.questions import BELL, NO_RERANKER, ScriptedWriter, finish, record_job
+from tests.questions import BELL, BELL_ANSWER, NO_RERANKER, ScriptedWriter, finish, record_job
 
 WHY = "Why was the fog bell rung by hand?"
 
@@ -25,7 +25,7 @@ def test_answers_at_once_and_again_when_pages_change_the_answer(tmp_path, writer
 
     read_page(writer, doc_id, 1, BELL)
     second = next(events)
-    assert (second.answer, second.coverage.pages_searched) == (BELL, 1)
+    assert (second.answer, second.coverage.pages_searched) == (BELL_ANSWER, 1)
 
     read_page(writer, doc_id, 2, "Coal was landed.")
     progress = next(events)
@@ -34,7 +34,7 @@ def test_answers_at_once_and_again_when_pages_change_the_answer(tmp_path, writer
     read_page(writer, doc_id, 3, "Gulls nested.")
     finish(writer, tmp_path, doc_id)
     (last,) = events
-    assert (last.answer, last.coverage.complete) == (BELL, True)
+    assert (last.answer, last.coverage.complete) == (BELL_ANSWER, True)
 
 
 def test_keeps_the_line_alive_and_ends_with_the_job_without_writing_twice(tmp_path, writer, monkeypatch):

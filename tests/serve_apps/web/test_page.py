@@ -13,7 +13,7 @@ from pipelines.readers.vision.formats.tables import Cell, table_block
 from tests.backends import serving
 from tests.browser import chromium, share_of, tab
 from tests.corpora import add_document, content_of, open_writer
-from tests.questions import ScriptedWriter
+from tests.questions import ScriptedWriter, add_read
 from tests.reviewing import ReviewBackend, add_file, fail_page, read_as
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -276,3 +276,25 @@ def test_the_page_needs_no_key_and_serves_only_its_own_files(backend):
         assert "unsafe" not in page.headers["Content-Security-Policy"]
         assert client.get("/", headers={"If-None-Match": page.headers["ETag"]}).status_code == 304
         assert client.get("/static/%2e%2e/routes.py").status_code == 404
+
+
+def test_a_question_is_followed_up_and_every_mention_is_marked(browser, tmp_path):
+    with open_writer(tmp_path / "archive") as writer:
+        pages = ["In 1886 the keeper burnt 120 gallons of oil.", "In 1887 the keeper burnt 98 gallons of oil."]
+        add_read(writer, "oil.pdf", [*pages, "The bell rang, and the bells answered the bell."], identifier="LH-7")
+    with visiting(
+        browser, ReviewBackend(tmp_path / "archive"), "archive/ask?q=How much oil was burnt in 1887?"
+    ) as page:
+        expect(page.locator(".answer")).to_have_text("98 gallons")
+        page.get_by_label("Follow-up").fill("And the year before?")
+        press(page, "Follow up")
+        expect(page.locator(".answer")).to_have_text("120 gallons")
+        page.reload()
+        expect(page.get_by_label("Answer", exact=True)).to_contain_text("Taken as: How much oil was burnt in 1886?")
+        page.get_by_label("Earlier questions").get_by_role("link").click()
+        expect(page.locator(".answer")).to_have_text("98 gallons")
+
+        page.goto("/#/archive/ask?q=bell&mode=all")
+        expect(page.get_by_role("heading", name="3 mentions on 1 page")).to_be_visible()
+        expect(page.locator("mark")).to_have_text(["bell", "bells", "bell"])
+        expect(page.locator(".source")).to_contain_text("LH-7")

@@ -5,13 +5,13 @@ import { call, corpusUrl, events } from "../core/api.js";
 import { fill, h, update } from "../core/dom.js";
 import { count, sentence } from "../core/words.js";
 import { caveats, meter, pagesRead } from "../parts/coverage.js";
-import { evidenceAddress, seeker } from "../parts/highlight.js";
+import { conversation, earlierIn, followUp } from "../parts/conversation.js";
 import { icon } from "../parts/icons.js";
 import { action, empty, failure, loading, notice } from "../parts/notices.js";
+import { passage, record } from "../parts/passages.js";
 
 const MODES = { "": "Answer", passages: "Best passages", all: "Every match" };
 const MATCHES_AT_ONCE = 25;
-const WORDS_BEFORE_MATCH = 16; // A long passage is cut short, and must still show why it is listed.
 
 export function askView(context) {
   const { corpus, query, main, signal } = context;
@@ -30,7 +30,7 @@ export function askView(context) {
   });
   const onsubmit = (event) => {
     event.preventDefault();
-    go(to({ q: input.value }));
+    go(to({ q: input.value, earlier: null }));
   };
   const tab = ([value, label]) =>
     h("a.button", { href: to({ mode: value }), "aria-current": value === mode && "page" }, label);
@@ -49,7 +49,9 @@ export function askView(context) {
         h("button.primary", null, icon("search"), mode ? "Search" : "Ask"),
       ),
       h("div.row", null, h("nav.segments", { "aria-label": "Kind of result" }, Object.entries(MODES).map(tab)), scope),
+      !mode && conversation(query, to),
       results,
+      !mode && query.q && followUp(query, to),
     ),
   );
   if (query.doc) {
@@ -72,7 +74,9 @@ export function askView(context) {
     return input.focus();
   }
   context.rememberQuestion([query.q, to({})]);
-  (mode ? search : answer)(context, { question: query.q, doc: query.doc }, results, mode === "all");
+  const question = { question: query.q, doc: query.doc };
+  if (mode) search(context, question, results, mode === "all");
+  else answer(context, { ...question, history: earlierIn(query).map((text) => ({ question: text })) }, results);
 }
 
 function answer({ corpus, signal, pulse }, question, results) {
@@ -129,7 +133,7 @@ function draftCard(text) {
   );
 }
 
-function answerCards(corpus, { answer: text, kind, note, citations, nearest, coverage }, live) {
+function answerCards(corpus, { answer: text, kind, note, citations, nearest, coverage, lead, question }, live) {
   const label =
     text === null
       ? "No answer"
@@ -143,7 +147,8 @@ function answerCards(corpus, { answer: text, kind, note, citations, nearest, cov
       "section.card.stack",
       { "aria-label": "Answer" },
       h("h2.label", null, label),
-      h("p.answer", { dir: "auto", "aria-live": "polite" }, text ?? absent),
+      question && h("p.muted", null, "Taken as: ", h("bdi", null, question)),
+      h("p.answer", { dir: "auto", "aria-live": "polite" }, lead ?? text ?? absent),
       text === null && h("p.muted", null, "Try other words, or look under Best passages."),
       note && notice("doubt", h("p", null, sentence(note))),
       coverageNote(coverage, live),
@@ -177,25 +182,36 @@ function coverageNote(coverage, live) {
 async function search(context, question, results, all) {
   const { corpus, signal } = context;
   const hits = [];
+  let first = null; // Only the first reply counts the mentions and lists the records.
 
   async function more(after) {
     const body = all ? { ...question, all, after, top: MATCHES_AT_ONCE } : question;
-    const { hits: found, coverage, total, next } = await call(corpusUrl(corpus, ["search"]), { body, signal });
+    const reply = await call(corpusUrl(corpus, ["search"]), { body, signal });
+    const { hits: found, coverage, total, next } = reply;
+    first ??= reply;
+    const { mentions, records = [] } = first;
+    const tally = mentions ? `${count(mentions, "mention")} on ${count(total, "page")}` : count(total ?? 0, "page");
     hits.push(...found);
     const advice = all
       ? "Every match needs all the words on one page. Try fewer, or Best passages."
       : "Try other words.";
     update(
       results,
-      all && hits.length > 0 && h("h2", null, `${count(total, "match", "matches")}`),
+      all && hits.length > 0 && h("h2", null, tally),
       coverageNote(coverage, false),
+      records.length > 0 &&
+        h(
+          "ul.card.rows",
+          { "aria-label": "Documents whose name or record matches" },
+          records.map((one) => record(corpus, one)),
+        ),
       hits.length
         ? h(
             "ol.card.rows",
             null,
             hits.map((hit) => passage(corpus, hit, question.question)),
           )
-        : empty("search", "Nothing found", advice),
+        : !records.length && empty("search", "Nothing found", advice),
       next && h("button", { onclick: action(() => more(next)) }, "Show more"),
     );
   }
@@ -205,33 +221,6 @@ async function search(context, question, results, all) {
     update(
       results,
       failure(error, () => search(context, question, results, all)),
-    ),
-  );
-}
-
-function passage(corpus, found, sought) {
-  const isSought = seeker(sought ?? "");
-  const parts = (found.quote ?? found.text).split(/(?<=\s)(?=\S)/);
-  const start = Math.max(parts.findIndex(isSought) - WORDS_BEFORE_MATCH, 0);
-  const marked = (part) =>
-    isSought(part) ? [h("mark", null, part.trimEnd()), part.slice(part.trimEnd().length)] : part;
-  const words = [start > 0 && "… ", parts.slice(start).map(marked)];
-  const source = h(
-    "span.row.tight.source",
-    null,
-    icon("page"),
-    h("b", null, h("bdi", null, found.document), `, page ${found.page}`),
-    found.low_confidence && h("span.badge.low", null, "Low confidence"),
-  );
-  return h(
-    "li",
-    null,
-    h(
-      "a.passage",
-      { href: evidenceAddress(corpus, found, sought) },
-      source,
-      h("span.quote", { dir: "auto" }, words),
-      found.doubts?.map((doubt) => h("span.muted", null, sentence(doubt))),
     ),
   );
 }
