@@ -6,7 +6,15 @@ from typing import Literal, NamedTuple
 from cluster.errors import last_line
 from pipelines.answers.candidates import Judge, ranked_candidates
 from pipelines.answers.citations import checked_quotes, unshown_figures
-from pipelines.answers.evidence import LEAST_CHANCE, Lacking, chance_of, is_evidence, missing_name, signs_of
+from pipelines.answers.evidence import (
+    LEAST_CHANCE,
+    Lacking,
+    about_owner,
+    chance_of,
+    is_evidence,
+    missing_name,
+    signs_of,
+)
 from pipelines.answers.extraction import ANSWER_CHARACTERS, Extract, extract
 from pipelines.answers.prompt import material, messages_for, parse_reply, showable
 from pipelines.answers.quotes import Quote
@@ -45,8 +53,11 @@ class Answerer:
     ) -> Generator[Draft, None, AnswerDecision]:
         if not any(is_evidence(strand.question, strand.ranked) for strand in strands):
             return AnswerDecision()
-        if len(strands) == 1 and (name := missing_name(strands[0], documents.lacking)):
-            return AnswerDecision(note=f"The nearest passages are not about {name.text}.")
+        if len(strands) == 1:
+            strand, owner = about_owner(strands[0], documents.lacking)
+            if name := missing_name(strand, documents.lacking) if strand.ranked else owner:
+                return AnswerDecision(note=f"The nearest passages are not about {name.text}.")
+            strands = [strand]
         if self._writer is None:
             return self._quoted(strands, documents)
         passages = material([one.passage for one in interleaved(strands)])
@@ -86,7 +97,7 @@ class Answerer:
         if not is_evidence(question, ranked):
             return None
         candidates = ranked_candidates(question, ranked, self._judge, strand.own)
-        found = extract(question, candidates, self._read)
+        found = extract(question, candidates, self._read, strand.own)
         signs = signs_of(question, candidates[0], found.margin, documents.lacking)
         return found if chance_of(signs) >= LEAST_CHANCE else None
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from pipelines.answers.cells import Cell, Table, spelt_out
+from pipelines.answers.cells import Cell, Table, is_of_other_period, spelt_out
 from pipelines.answers.quotes import Quote, overlaps, quotes_in
-from pipelines.model.reading import Chunk
 from pipelines.search.index.terms import telling_stems, words_of
 from pipelines.search.ranking import Ranked, scaled
 from pipelines.search.reranker import Text
@@ -48,11 +47,14 @@ def ranked_candidates(question: str, ranked: Sequence[Ranked], judge: Judge, nam
     texts = [Quote(one.quote.passage, one.in_context) for one in found]
     by_words = scaled(dict(enumerate(overlaps(rest, texts))), 0.0)
     found = [
-        one._replace(score=PASSAGE_WEIGHT * one.found.score + by_words[number] + _as_row(one, question, own))
+        one._replace(score=PASSAGE_WEIGHT * one.found.score + by_words[number] + _suitability(one, question, own))
         for number, one in enumerate(found)
     ]
     best = sorted(found, key=lambda one: -one.score)[:JUDGED]
-    if logits := judge(question, [(one.in_context, one.quote.passage.chunk.language) for one in best]):
+    # All are of the document that the question names, so none may gain by repeating the name.
+    if logits := judge(
+        question, [(f"{' '.join(names)} {one.in_context}".lstrip(), one.quote.passage.chunk.language) for one in best]
+    ):
         votes = scaled(dict(enumerate(logits)))
         best = [one._replace(score=one.score + votes[n], logit=logits[n]) for n, one in enumerate(best)]
     return sorted(best, key=lambda one: -one.score)
@@ -66,17 +68,16 @@ def _candidate(quote: Quote, found: Ranked, question: str, own: Collection[str])
     if (label := telling_stems(quote.text.partition("\t")[0], language)) and label <= set(own):
         quote = Quote(quote.passage, table.total(quote.text) or quote.text)
     header = tuple(Quote(quote.passage, row.strip()) for row in table.header)
-    cell = table.cell(quote.text, question, own)
-    if cell and _answered(cell, question, own, quote.passage.chunk) < LEAST_ANSWERED:
+    cell, section = table.cell(quote.text, question, own), quote.passage.chunk.section
+    if cell and share_answered(f"{cell.row} {cell.column} {section}", question, own, language) < LEAST_ANSWERED:
         cell = cell._replace(fit=-1)
     return Candidate(quote, found, header, cell)
 
 
-def _answered(cell: Cell, question: str, own: Collection[str], chunk: Chunk) -> float:
-    """Of what the question asks, but for whose and when, the share that the cell's row, column and section have."""
-    asked = {stem for stem in telling_stems(spelt_out(question), chunk.language) if stem.isalpha()} - {*own, *PERIODS}
-    shown = telling_stems(f"{cell.row} {cell.column} {chunk.section}", chunk.language)
-    return len(asked & shown) / len(asked) if asked else 1.0
+def share_answered(text: str, question: str, own: Collection[str], language: str | None) -> float:
+    """Of what the question asks, but for whose and when, the share that a text has."""
+    asked = {stem for stem in telling_stems(spelt_out(question), language) if stem.isalpha()} - {*own, *PERIODS}
+    return len(asked & telling_stems(text, language)) / len(asked) if asked else 1.0
 
 
 def _is_title(candidate: Candidate) -> bool:
@@ -84,12 +85,14 @@ def _is_title(candidate: Candidate) -> bool:
     return quote.text in quote.passage.chunk.section.split("\n") or quote in candidate.header or quote.text.isdecimal()
 
 
-def _as_row(candidate: Candidate, question: str, own: Collection[str]) -> float:
+def _suitability(candidate: Candidate, question: str, own: Collection[str]) -> float:
+    language = candidate.quote.passage.chunk.language
     if not (cell := candidate.cell):
-        return 0.0
+        # A heading that has the question's words lends them to every sentence below it.
+        is_silent = not share_answered(candidate.quote.text, question, own, language)
+        return -WRONG_CELL * (is_silent or is_of_other_period(candidate.in_context, question))
     if cell.fit < 0:
         return -WRONG_CELL
-    language = candidate.quote.passage.chunk.language
     asked, label = (
         telling_stems(spelt_out(question), language) - set(own),
         telling_stems(cell.row, language) - {"total"},

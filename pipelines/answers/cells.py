@@ -12,6 +12,9 @@ MOST_HEADER_ROWS = 4
 
 _YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?![\d,]|\.\d)")
 _SCALE = re.compile(r"(?P<currency>[$€£¥])?\s*(?:\bin )?\b(?P<scale>thousand|million|billion)s?\b", re.I)
+# Above a table, a scale counts only where it is no part of an amount, as in "(in millions)" and not "$3.2 billion".
+_AMOUNT = re.compile(r"(?:[$€£¥]\s*)?\b(?:[\d.,]*\d|one|two|ten|a)\s+(?:thousand|million|billion)\b", re.I)
+_PART_FIGURES = re.compile(r"\b(?:(?:first|second|third|fourth) quarter|(?:three|six|nine) months|13 weeks)\b", re.I)
 _QUARTER = re.compile(r"\bquarter|\bQ[1-4]\b|\b(?:three months|13 weeks)\b", re.I)
 _WHOLE_YEAR = re.compile(r"\b(?:twelve months|12 months|5[23] weeks|years? ended|full year|fiscal year)", re.I)
 _PART_YEAR = re.compile(r"\b(?:three|six|nine|[369]) months|\b(?:13|26|39) weeks|\bquarter", re.I)
@@ -79,7 +82,10 @@ class Table:
             return None
         if _FISCAL.search(question) and _EARLY_DATE.search(headings[best]) and not _FISCAL.search(headings[best]):
             return None  # Firms differ on whether a year that ends so early is named for that January.
-        return Cell(self._with_unit(cells[best], label, headings[best], best), label, headings[best], fits[best])
+        value = self._with_unit(cells[best], label, headings[best], best)
+        return Cell(
+            value, label, _SCALE.sub("", headings[best]).strip() if value[-1:].isalpha() else headings[best], fits[best]
+        )
 
     def _headings(self, width: int) -> list[str]:
         """A heading over several columns stands in the first of them."""
@@ -105,9 +111,14 @@ class Table:
         return fit + (0.5 if _CHANGE.search(question) else -0.5) * is_change
 
     def _with_unit(self, cell: str, label: str, heading: str, place: int) -> str:
-        scale = _SCALE.search(f"{heading} {label}") or _SCALE.search(self._above)
+        scale = _SCALE.search(f"{heading} {label}") or _SCALE.search(_AMOUNT.sub("", self._above))
         value = re.sub(r"(?<=[$€£¥]) ", "", cell)
-        if not scale or not is_figure(cell) or _NOT_SCALED.search(f"{label} {heading} {cell}"):
+        if (
+            not scale
+            or not is_figure(cell)
+            or not any(map(str.isdecimal, cell))
+            or _NOT_SCALED.search(f"{label} {heading} {cell}")
+        ):
             return value
         column = "".join(cells[place] for row in self._body if len(cells := row.split("\t")) > place)
         currency = scale["currency"] or next((sign for sign in "$€£¥" if sign in column), "")
@@ -117,6 +128,12 @@ class Table:
 def spelt_out(question: str) -> str:
     """With the words that tables use for its abbreviations."""
     return _SHORT_FORM.sub(lambda short: f"{_SHORT_FORMS[short[0]]} ", question)
+
+
+def is_of_other_period(text: str, question: str) -> bool:
+    """Whether it gives a part of a year, where the question asks about no part."""
+    is_part = _PART_FIGURES.search(text) and not _WHOLE_YEAR.search(text)
+    return bool(is_part) and not (_QUARTER.search(question) or _PART_YEAR.search(question))
 
 
 def _header_rows(rows: list[str]) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pipelines.answers.candidates import Candidate
 from pipelines.search.chunks import searchable_text
 from pipelines.search.index.terms import DEFAULT_LANGUAGE, is_stopword, telling_stems
-from pipelines.search.names import Name, names_in
+from pipelines.search.names import Name, names_in, owners_in
 from pipelines.search.query import parse_query
 from pipelines.search.ranking import Ranked
 from pipelines.search.reranker import is_english
@@ -17,7 +17,8 @@ from pipelines.search.retrieval import Strand
 LEAST_LOGIT = math.log(1 / 100)  # Odds of one in a hundred. Rerankers are sceptical of tables and long questions.
 LEAST_SHARE = 0.5  # Of the question's words.
 
-Lacking = Callable[[Sequence[str], str], set[str]]  # Of some words, those that a document does not have.
+# Of some words, those that a document does not have on some pages. With no pages, anywhere.
+Lacking = Callable[[Sequence[str], str, Sequence[int]], set[str]]
 
 
 class Signs(NamedTuple):
@@ -55,8 +56,20 @@ def missing_name(strand: Strand, lacking: Lacking) -> Name | None:
     names = [name for name in names_in(strand.question) if name.is_sure and not name.text.isupper()]
     if (chunk.language or DEFAULT_LANGUAGE) != "en":  # Places and peoples have other names there.
         names = [name for name in names if name.is_possessive]
-    absent = lacking([word for name in names for word in name.words], doc_id) if names else set()
+    absent = lacking([word for name in names for word in name.words], doc_id, ()) if names else set()
     return next((name for name in names if absent.issuperset(name.words)), None)
+
+
+def about_owner(strand: Strand, lacking: Lacking) -> tuple[Strand, Name | None]:
+    """Keeps the passages that may speak of the question's owner. A report that names a rival once is not about it."""
+    owners = [one for one in owners_in(strand.question) if set(one.words).isdisjoint(strand.own)]
+    if not owners or not is_english(strand.question):
+        return strand, None
+    words = owners[0].words
+    pages = {(doc_id, chunk.page) for doc_id, chunk in (one.passage for one in strand.ranked)}
+    silent = {(doc_id, page) for doc_id, page in pages if lacking(words, doc_id, (1, page - 1, page)) >= set(words)}
+    kept = [one for one in strand.ranked if (one.passage.doc_id, one.passage.chunk.page) not in silent]
+    return strand._replace(ranked=kept), owners[0]
 
 
 def signs_of(question: str, best: Candidate, margin: float | None, lacking: Lacking) -> Signs:
@@ -65,7 +78,7 @@ def signs_of(question: str, best: Candidate, margin: float | None, lacking: Lack
     words = [word for word in dict.fromkeys(parse_query(question).words) if not is_stopword(word, language)]
     if language != "en" or not is_english(question):  # Then the question's words may be of another language.
         words = [word for word in words if not word.isalpha()]
-    absent = set() if best.found.is_named else lacking(words, doc_id)
+    absent = set() if best.found.is_named else lacking(words, doc_id, ())
     return Signs(
         best.found.score,
         best.found.logit or 0.0,

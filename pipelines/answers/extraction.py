@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pipelines.answers.candidates import Candidate
+from pipelines.answers.candidates import Candidate, share_answered
+from pipelines.answers.cells import is_of_other_period
 from pipelines.answers.quotes import MOST_QUOTES, Quote, quotes_in
 from pipelines.answers.reader import Span
+from pipelines.search.index.terms import telling_stems
 
 ANSWER_CHARACTERS = 400  # Longer quotations stand whole in the citations.
 LEAST_CHARACTERS = 60
@@ -14,6 +16,7 @@ READ_CHARACTERS = 520  # Of context. The reader's cost is in proportion.
 RUNNER_UP_SHARE = 0.8  # Further quotes are shown if they are nearly as good as the best.
 LEAST_MARGIN, SECOND_MARGIN = 0.0, 2.0  # In log odds.
 
+_SUM = re.compile(r"[$€£¥]\s*\d")
 _YES_OR_NO = re.compile(r"\W*(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\b", re.I)
 
 Read = Callable[[str, str, str | None], Span | None]  # Takes a question, a text and the text's language.
@@ -46,13 +49,17 @@ class Extract(NamedTuple):
         return "\n".join([*lines, *(shown[quote] for quote in self.quotes if quote in shown)])
 
 
-def extract(question: str, candidates: Sequence[Candidate], read: Read) -> Extract:
+def extract(question: str, candidates: Sequence[Candidate], read: Read, names: Sequence[str]) -> Extract:
     """`candidates` are best first. The next is tried where the reader finds nothing around the best."""
     good = [one for one in candidates if one.score >= RUNNER_UP_SHARE * candidates[0].score] or [candidates[0]]
-    found = _extract_from(question, good[0], read)
+    if len(twins := _twins(good)) > 1:
+        lead = "; ".join(f"{one.cell.value} ({_title(one)})" for one in twins if one.cell)
+        quotes = [[*one.header, one.quote] for one in twins]
+        return Extract(lead, quotes[0], [quote for more in quotes[1:] for quote in more], None)
+    found = _extract_from(question, good[0], read, names)
     others = [one for one in good if one.quote not in found.showing]
     if found.margin is not None and found.margin < LEAST_MARGIN and others:
-        second = _extract_from(question, others[0], read)
+        second = _extract_from(question, others[0], read, names)
         if second.lead and (second.margin is None or second.margin >= SECOND_MARGIN):
             found, others = second, [one for one in good if one.quote not in second.showing]
     # Another page's word on it says more than another sentence of the same page.
@@ -61,7 +68,24 @@ def extract(question: str, candidates: Sequence[Candidate], read: Read) -> Extra
     return found._replace(further=[quote for one in further for quote in (*one.header, one.quote)])
 
 
-def _extract_from(question: str, candidate: Candidate, read: Read) -> Extract:
+def _twins(good: Sequence[Candidate]) -> list[Candidate]:
+    """Cells that only their sections tell apart, as in a table for each branch. To give one would be a guess."""
+    if not (cell := good[0].cell) or cell.fit < 0:
+        return []
+    doc_id = good[0].quote.passage.doc_id
+    like = [one for one in good if one.cell and one.cell[1:] == cell[1:] and one.quote.passage.doc_id == doc_id]
+    kind = telling_stems(_title(good[0]), None)  # Such as the "parish" of "Parish of Ayr" and "Parish of Troon".
+    like = [one for one in like if kind & telling_stems(_title(one), None)]
+    by_value = {one.cell.value: one for one in reversed(like) if one.cell}
+    twins = sorted(by_value.values(), key=lambda one: _page(one.quote))[:MOST_QUOTES]
+    return twins if len({_title(one) for one in twins}) == len(twins) else []
+
+
+def _title(candidate: Candidate) -> str:
+    return candidate.quote.passage.chunk.section.rpartition("\n")[2]
+
+
+def _extract_from(question: str, candidate: Candidate, read: Read, names: Sequence[str]) -> Extract:
     best = candidate.quote
     if best.is_row:
         lead = str(candidate.cell) if candidate.cell and candidate.cell.fit >= 0 else None
@@ -73,9 +97,16 @@ def _extract_from(question: str, candidate: Candidate, read: Read) -> Extract:
         return Extract(None, [best], [], None)
     # The answer may stand in the next sentence, as where that corrects the best one.
     starts = {quote: context.find(quote.text) for quote in around}
-    shown = [one for one, at in starts.items() if one == best or (at < span.end and at + len(one.text) > span.start)]
+    holding = [one for one, at in starts.items() if at < span.end and at + len(one.text) > span.start]
+    shown = [one for one in around if one == best or one in holding]
     lead = context[span.start : span.end].strip(" ,;:") if span.margin >= LEAST_MARGIN else None
-    return Extract(lead, shown, [], span.margin)
+    said, own = " ".join(quote.text for quote in holding), telling_stems(" ".join(names), None)
+    is_amiss = is_of_other_period(said, question) or not share_answered(
+        said, question, own, best.passage.chunk.language
+    )
+    if lead and _SUM.search(lead) and is_amiss:
+        lead = None  # The reader takes any sum of money for the one that is asked about.
+    return Extract(lead, shown if lead else [best], [], span.margin)
 
 
 def _page(quote: Quote) -> tuple[str, int]:

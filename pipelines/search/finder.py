@@ -122,10 +122,10 @@ class Finder:
         (matches, records), coverage = self._searched(scope, work, (Matches([], 0, None), list[str]()))
         return matches, records, coverage
 
-    def lacking(self, request: SearchRequest, words: Sequence[str], doc_id: str) -> set[str]:
+    def lacking(self, request: SearchRequest, words: Sequence[str], doc_id: str, pages: Sequence[int]) -> set[str]:
         """Of these words, those that a document in the request's scope does not have."""
         scope, _ = self._scope(request)
-        return self._searched(scope, lambda index: index.keywords.lacking(words, doc_id), set[str]())[0]
+        return self._searched(scope, lambda index: index.keywords.lacking(words, doc_id, pages), set[str]())[0]
 
     def coverage(self, request: SearchRequest) -> Coverage:
         return self._scope(request)[0].coverage

@@ -80,8 +80,9 @@ def _within(
 def _about(subject: Subject, subjects: Sequence[Subject], question: str) -> str:
     for other in subjects:
         if other is not subject:
-            question = re.sub(rf"{re.escape(other.name)}(?:['’]s?)?", "", question)
-    return " ".join(_LOOSE_LINK.sub("", _COMPARISON.sub("", question)).split())
+            name = rf"{re.escape(other.name)}(?:['’]s?)?"
+            question = re.sub(rf"\b(?:and|or) {name}|{name}(?:,? (?:and|or)\b)?", "", question)
+    return " ".join(_LOOSE_LINK.sub(" ", _COMPARISON.sub("", question)).split()).replace(" ?", "?")
 
 
 def _with_section(index: PassageIndex, ranked: Ranked) -> Ranked:

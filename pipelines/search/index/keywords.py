@@ -175,10 +175,11 @@ class KeywordIndex:
         """The documents that have these words on their first page."""
         return self._doc_ids(self._pages, all_of([phrase(words), between("page", 1, 1)]), where, top)
 
-    def lacking(self, words: Iterable[str], doc_id: str) -> set[str]:
-        """Those that a document has in no form, on its pages or in its description."""
+    def lacking(self, words: Iterable[str], doc_id: str, pages: Collection[int] = ()) -> set[str]:
+        """Those that a document has in no form, in its description or on its pages: these, or else any."""
         tables = [(table, Matcher(table.searcher)) for table in (self._pages, self._documents)]
-        own = one_of("doc_id", [doc_id])
+        # A description counts as page 1.
+        own = one_of("page_key", [_key((doc_id, page)) for page in pages]) if pages else one_of("doc_id", [doc_id])
 
         def has(word: str) -> bool:
             forms = ((table, of.any_form(word, slips)) for slips in (False, True) for table, of in tables)

@@ -52,7 +52,7 @@ def test_plan_counts_pages_by_lane_with_reasons_and_writes_nothing(tmp_path):
     (archive / "copy.pdf").write_bytes((archive / "typed.pdf").read_bytes())
     before = set(tmp_path.rglob("*"))
 
-    plan = pecia_json("plan", archive, "--lanes", "text,ocr")
+    plan = pecia_json("plan", archive, "--lanes", "text,ocr", "--quality", "best")
     assert plan["lanes"] == {
         "text": {"pages": 4, "reasons": {"sound text layer": 3, "blank": 1}},
         "ocr": {"pages": 2, "reasons": {"no text layer": 2}},
@@ -70,8 +70,11 @@ def test_plan_counts_pages_by_lane_with_reasons_and_writes_nothing(tmp_path):
 def test_plan_counts_the_scans_that_ocr_reads_on_their_way_to_a_model(tmp_path):
     write_pdf(tmp_path / "scan.pdf", ledger(2), scan=True)
     (tmp_path / "pecia.yaml").write_text("lanes: {standard: {endpoint: 'http://127.0.0.1:1/v1'}}")
-    lanes = pecia_json("plan", tmp_path / "scan.pdf", "--config", tmp_path / "pecia.yaml")["lanes"]
+    command = ("plan", tmp_path / "scan.pdf", "--config", tmp_path / "pecia.yaml")
+    lanes = pecia_json(*command, "--quality", "best")["lanes"]
     assert (lanes["ocr"]["pages"], lanes["ocr"]["passed_on"], lanes["standard"]["pages"]) == (0, 2, 2)
+    balanced = pecia_json(*command)
+    assert (balanced["lanes"]["ocr"]["reasons"]["plain prose that OCR is sure of"], balanced["gpu_hours"]) == (2, 0)
 
 
 def test_verify_reports_lost_chunks_and_repair_embeds_them_again(tmp_path):

@@ -38,7 +38,7 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_and_revert(t
         == 0
     )
     first = pages_of(corpus)
-    assert first.groupby(["lane", "wanted_lane"]).size().to_dict() == {("ocr", "standard"): 6, ("text", "text"): 2}
+    assert first.groupby(["lane", "wanted_lane"]).size().to_dict() == {("ocr", "ocr"): 6, ("text", "text"): 2}
 
     faults.mkdir()
     for name in ("die", "out-of-memory", "loop", "truncate"):
@@ -50,7 +50,10 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_and_revert(t
     }
     port = free_port()
     settings = write_settings(
-        tmp_path, lanes=lanes, reading={"low_confidence": 0}, cluster={"metrics_port": port, "dashboard": True}
+        tmp_path,
+        lanes=lanes,
+        reading={"low_confidence": 0, "quality": "best"},
+        cluster={"metrics_port": port, "dashboard": True},
     )
     with start_run(tmp_path, archive, "--corpus", corpus, "--config", settings, "--upgrade", "--stay") as job:
         scraper, wanted = Scraper(job, port), {name for name in named_metrics() if not name.startswith("ray_vllm_")}
@@ -69,7 +72,12 @@ def test_upgrade_beside_a_candidate_with_faulty_engines_then_reread_and_revert(t
     assert "fees" not in json.dumps(pecia_json("search", "fees", "--corpus", corpus)["hits"])
 
     lanes = {"use": ["text", "ocr", "standard"], "standard": scripted_lane("new", text=TEXT.replace("dues", "fees"))}
-    newer = ["--corpus", corpus, "--config", write_settings(tmp_path, lanes=lanes, reading={"low_confidence": 0})]
+    newer = [
+        "--corpus",
+        corpus,
+        "--config",
+        write_settings(tmp_path, lanes=lanes, reading={"low_confidence": 0, "quality": "best"}),
+    ]
     assert pecia("reread", *newer, "--model", "old", "--dry-run").stdout.splitlines() == [
         "Would reread 6 pages of 1 document.",
         "  scan.pdf: 1-6",

@@ -90,9 +90,10 @@ def start(tmp_path, monkeypatch):
     for number in range(DOCUMENTS):
         (tmp_path / f"{number}.pdf").write_bytes(b"%PDF")
 
-    async def started(first=None, dispatchers=1, use=("ocr", "standard")):
+    async def started(first=None, dispatchers=1, use=("ocr", "standard"), quality="best"):
         own = {"use": use, "ocr": {"first": first}, "standard": scripted_lane("a") | {"pages_in_flight": 2}}
-        settings, found = load_settings(None, {"lanes": own}), discover([str(tmp_path)]).found
+        settings = load_settings(None, {"lanes": own, "reading": {"quality": quality}})
+        found = discover([str(tmp_path)]).found
         plan, committer = plan_for(settings, Hardware((Node(1),), False)), InMemoryCommitter(1)
         steps = OneScanEach(settings, plan.lanes)
         options = job_options(plan, steps)._replace(dispatchers=dispatchers)
@@ -117,6 +118,15 @@ async def test_ocr_makes_the_whole_archive_searchable_while_the_model_has_finish
     await run.reading
     assert (len(run.ocr.given), run.monitor.backlog) == (DOCUMENTS, {})
     assert [ocr.blocks[0].text for ocr in run.model.given] == ["by ocr"] * DOCUMENTS
+
+
+@in_event_loop
+async def test_plain_prose_that_ocr_is_sure_of_never_reaches_the_model(start):
+    run = await start(first=True, quality="balanced")
+    run.ocr.open.set()
+    await run.reading
+    assert (run.model.given, run.progress.lanes["ocr"].sure_prose) == ([], DOCUMENTS)
+    assert run.progress.coverage.pages_provisional == 0
 
 
 @in_event_loop

@@ -89,7 +89,9 @@ def test_with_most_nodes_missing_ocr_leaves_cores_to_render_and_a_model_that_cha
     write_pdf(tmp_path / "archive/scan.pdf", [ENTRY.format(2450)] * 11 + [ENTRY.format(2460)], scan=True)
     lane = scripted_lane("model", text=ENTRY.format(2450), hold=hold) | {"pages_in_flight": 2, "max_replicas": 1}
     planned = {"idle_s": 2, "elastic": True, "gpu_nodes": {"max_nodes": 8, "cpus": 2}}
-    options = arguments({"use": ["text", "ocr", "standard"], "standard": lane}, autoscaling=planned)
+    options = arguments(
+        {"use": ["text", "ocr", "standard"], "standard": lane}, autoscaling=planned, reading={"quality": "best"}
+    )
     hold.touch()
     with start_run(tmp_path, *options, env=cluster.environment) as job:
         job.until(lambda: len(committed(corpus)) == 12)

@@ -26,6 +26,15 @@ DOCUMENTS = {
         [("table", f"{PERIODS}\nNet sales\t88\t91\t350\t366\nNet income\t9\t12\t41\t53")],
         [("table", f"{STORES}\nSeaware Foods\t61\t60\t66\t64\nOutlets\t7\t9\t5\t5\nTotal\t68\t69\t71\t70")],
     ],
+    "WESTMARK_2023_report.pdf": [
+        [("paragraph", "Westmark runs hardware depots. All amounts are unaudited.")],
+        [("heading", "Home segment"), ("table", "\t2022\t2023\nDepots\t210\t214\nStaff\t900\t880")],
+        [("heading", "Overseas segment"), ("table", "\t2022\t2023\nDepots\t31\t35\nStaff\t140\t150")],
+        [("paragraph", "We compete with Halloway, and with many small firms.")],
+        [("paragraph", "Our lease at the harbour ends soon.")],
+        [("paragraph", "Dividends in 2023 were $12 million.")],
+        [("paragraph", "Loans passed $1.2 billion."), ("table", "(in millions)\t2022\t2023\nInventory\t$ 70\t$ 75")],
+    ],
     "travels.pdf": [
         [
             ("heading", "The island's transport"),
@@ -67,6 +76,8 @@ def corpus(folder):
         ("What was Norland's net income in the fourth quarter of 2022?", "$31 million (Net income, Three Months"),
         ("What were the net sales of Seaware Foods in 2022?", "$350 million"),
         ("How many stores had Seaware Foods at the end of the quarter in fiscal 2024?", "69 (Total, Fiscal 2024"),
+        ("How many depots had Westmark in 2023?", "214 (Home segment); 35 (Overseas segment)"),
+        ("What was Westmark's inventory in 2023?", "$75 million"),
         ("How many ferries are there in Port Ellen now?", "seven"),
     ],
 )
@@ -77,7 +88,14 @@ def test_the_answer_leads_with_the_cell_or_the_span(corpus, question, lead):
 
 
 @pytest.mark.parametrize(
-    "question", ["What were Grendon's net sales in fiscal 2023?", "What were Norland's net sales in fiscal 2017?"]
+    "question",
+    [
+        "What were Grendon's net sales in fiscal 2023?",
+        "what were grendon's net sales in fiscal 2023",
+        "What were GRC's net sales in fiscal 2023?",
+        "What were Halloway's dividends in 2023?",
+        "What were Norland's net sales in fiscal 2017?",
+    ],
 )
 def test_a_subject_or_a_year_that_the_archive_lacks_gets_no_answer(corpus, question):
     answer = corpus.ask(question)
