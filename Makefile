@@ -23,6 +23,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings $(shell find serve_apps -name '*.js')
 
 install: $(VENV)/$(FLAVOUR).installed
 

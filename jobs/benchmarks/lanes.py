@@ -63,6 +63,7 @@ def _alone(settings: Settings, lane: Lane) -> Settings:
     tree["lanes"]["use"] = ["ocr", lane] if "ocr" in (settings.lanes.use or LANES) else [lane]
     tree["lanes"][lane]["max_replicas"], tree["lanes"]["candidate"]["share"] = 1, 0
     tree["answers"]["written"], tree["cluster"]["address"] = False, None
+    tree["reading"]["quality"] = "best"  # Or OCR would keep the plain pages from the model.
     return Settings.model_validate(tree)
 
 

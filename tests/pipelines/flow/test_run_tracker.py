@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 
 from cluster.settings import load_settings
 from jobs.benchmarks.paper import prose, write_scan, write_typed
@@ -132,7 +133,7 @@ async def test_a_scan_that_a_job_without_a_model_reads_still_goes_on_to_the_othe
     scene, due = Scene(tmp_path, pages=2), []
     first, second = await scene.surveyed("first"), await scene.surveyed("second", ("text", "ocr"))
     for page, state in (await second.waiting(scene.doc_id, [1, 2])).items():
-        reading = Reading(page, "ocr", state.route, content_of("Coal."))
+        reading = Reading(page, "ocr", state.route, replace(content_of("Coal."), confidence=0.9))
         (after,) = await second.advance(
             [lane_entry(scene.doc_id, reading, state, LanePolicy(("ocr",)), SETTINGS.reading)]
         )

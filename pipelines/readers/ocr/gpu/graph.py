@@ -190,7 +190,7 @@ _FUSIONS: tuple[tuple[tuple[str, ...], Fusion], ...] = (
     (("MatMul", "Add"), _linear),
     (("Conv", "Add"), _conv_add),
     (("Conv", "BatchNormalization"), _conv_batch_norm),
-    # PP-OCRv5 follows each convolution and its bias with a learnt scale and shift.
+    # A learnt scale and shift may follow a convolution and its bias.
     (("Conv", "Mul"), _conv_mul),
     (("Conv", "Add"), _conv_add),
 )

@@ -29,7 +29,7 @@ export function queryString(query) {
   return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }
 
-export const offsetIn = (query) => Math.max(Number.parseInt(query.offset) || 0, 0);
+export const offsetIn = (query) => Math.max(Number.parseInt(query.offset, 10) || 0, 0);
 
 function decoded(part) {
   try {

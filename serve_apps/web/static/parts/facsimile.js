@@ -30,7 +30,10 @@ export class Facsimile {
     const shape = { "aspect-ratio": facts ? `${facts.width_pt} / ${facts.height_pt}` : "3 / 4" };
     this.sheet = h("div.sheet", { style: shape }, this.image, this.#outlines, this.#highlights, this.#note);
     this.window = h("div.window", { tabindex: 0, role: "group", "aria-label": "Page image" }, this.sheet);
-    const onchange = ({ target }) => (this.#outlines.hidden = !(outlined = target.checked));
+    const onchange = ({ target }) => {
+      outlined = target.checked;
+      this.#outlines.hidden = !outlined;
+    };
     const tools = h(
       "div.row.tools",
       null,
@@ -61,7 +64,9 @@ export class Facsimile {
   }
 
   point(position, reveal = false) {
-    [...this.#outlines.children].forEach((outline, n) => outline.classList.toggle("pointed", n === position));
+    for (const [n, outline] of [...this.#outlines.children].entries()) {
+      outline.classList.toggle("pointed", n === position);
+    }
     if (reveal && outlined) this.#reveal(this.#outlines.children[position]);
   }
 

@@ -216,7 +216,7 @@ function heading(context, page) {
 
 /** `query.rank` is this page's place in the queue. If it has left, the next one has moved up to that place. */
 async function nextToReview({ corpus, query, signal }, page) {
-  const rank = Math.max(Number.parseInt(query.rank) || 0, 0);
+  const rank = Math.max(Number.parseInt(query.rank, 10) || 0, 0);
   const { pages } = await call(corpusUrl(corpus, ["review"], { below: query.review, offset: rank, limit: 2 }), {
     signal,
   });
