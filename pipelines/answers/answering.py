@@ -12,6 +12,7 @@ from pipelines.answers.evidence import (
     about_owner,
     chance_of,
     is_evidence,
+    is_of_other_year,
     missing_name,
     signs_of,
 )
@@ -97,6 +98,8 @@ class Answerer:
         if not is_evidence(question, ranked):
             return None
         candidates = ranked_candidates(question, ranked, self._judge, strand.own)
+        if is_of_other_year(question, candidates, documents.lacking):
+            return None
         found = extract(question, candidates, self._read, strand.own)
         signs = signs_of(question, candidates[0], found.margin, documents.lacking)
         return found if chance_of(signs) >= LEAST_CHANCE else None

@@ -14,7 +14,9 @@ _YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?![\d,]|\.\d)")
 _SCALE = re.compile(r"(?P<currency>[$€£¥])?\s*(?:\bin )?\b(?P<scale>thousand|million|billion)s?\b", re.I)
 # Above a table, a scale counts only where it is no part of an amount, as in "(in millions)" and not "$3.2 billion".
 _AMOUNT = re.compile(r"(?:[$€£¥]\s*)?\b(?:[\d.,]*\d|one|two|ten|a)\s+(?:thousand|million|billion)\b", re.I)
-_PART_FIGURES = re.compile(r"\b(?:(?:first|second|third|fourth) quarter|(?:three|six|nine) months|13 weeks)\b", re.I)
+_PART_FIGURES = re.compile(
+    r"\b(?:(?:first|second|third|fourth|for the) quarter|(?:three|six|nine) months|13 weeks)\b", re.I
+)
 _QUARTER = re.compile(r"\bquarter|\bQ[1-4]\b|\b(?:three months|13 weeks)\b", re.I)
 _WHOLE_YEAR = re.compile(r"\b(?:twelve months|12 months|5[23] weeks|years? ended|full year|fiscal year)", re.I)
 _PART_YEAR = re.compile(r"\b(?:three|six|nine|[369]) months|\b(?:13|26|39) weeks|\bquarter", re.I)

@@ -106,7 +106,7 @@ def test_hostile_text_and_names_stay_text_in_every_view(browser, tmp_path):
         is_inert(".notice", f"documents/{doc_id}/pages/2")
         is_inert(".answer", "ask?q=How was the fog bell rung?")
         is_inert(".quote", f"ask?mode=all&q={HOSTILE}")
-        page.locator(".passage").first.click()
+        page.locator(".passage .quote").first.click()
         is_inert("td")
         expect(page.locator("math")).to_be_visible()
         press(page, "Correct")
