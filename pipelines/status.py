@@ -8,6 +8,7 @@ from pipelines.storage.errors import OutdatedError
 from pipelines.store.catalogue_view import CatalogueView
 from pipelines.store.coverage import corpus_coverage, lane_statuses
 from pipelines.store.failures import failures
+from pipelines.store.skipped import skipped_files
 
 FAILURES_SHOWN = 100
 
@@ -18,6 +19,7 @@ def corpus_status(view: CatalogueView) -> Status:
         try:
             with view.now() as catalogue:
                 segment, doc_ids = view.segment, catalogue.whole.doc_ids
+                skipped = skipped_files(catalogue)
                 return Status(
                     coverage=corpus_coverage(catalogue),
                     lanes=lane_statuses(catalogue.whole.tally, job.replicas if job else {}),
@@ -25,6 +27,8 @@ def corpus_status(view: CatalogueView) -> Status:
                     documents_sealed=sum(catalogue.documents[doc_id].sealed for doc_id in doc_ids),
                     failures=list(islice(failures(catalogue, view.storage, catalogue.sources), FAILURES_SHOWN)),
                     job=job,
+                    skipped=len(skipped),
+                    skipped_files=skipped[:FAILURES_SHOWN],
                 )
         except OutdatedError:
             if not view.moved_since(segment):

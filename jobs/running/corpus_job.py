@@ -27,6 +27,7 @@ from pipelines.runtimes.threads import in_own_thread
 from pipelines.sources.files import DiscoveredSource
 from pipelines.storage.storage import Storage
 from pipelines.store.job_summary import JobSummary
+from pipelines.store.skipped import skipped_entries
 
 # Between the tries of a job that has lost the corpus's writer. They count anew once the job has run for a while.
 WRITER_LOST_PAUSES_S = (0.5, 2, 5, 10)
@@ -81,11 +82,12 @@ class CorpusJob:
         async with self.writer.run(secrets.token_hex(8), request.found, options) as (tracker, begun):
             for note in begun.recovered:
                 self.console.print(note)
+            await tracker.commit(skipped_entries(request.skipped))
             job = Job(self.name, tracker, readings, plan, steps, options)
             pending = [found for found in request.found if found.source.key in begun.pending]
             driver = Driver(job, self.lanes, lambda report: self._show(display, report), self.shares)
             await driver.run(lambda: _survey(job, pending))
-            return await self.writer.actor.summary([found.source.key for found in request.found])
+            return await self.writer.actor.summary([found.source.key for found in request.found], list(request.skipped))
 
     def _show(self, display: ProgressDisplay, report: Report) -> None:
         display.show(report.progress, report.replicas)

@@ -12,10 +12,11 @@ from rich.table import Table
 from cluster.placement.hardware import usable_cpus
 from cluster.placement.plan import Plan
 from cluster.settings import LANES, VISION_LANES, Lane
+from jobs.cli.output.summary import print_skipped
 from jobs.cli.output.terminal import counted, duration, printable
 from jobs.running.ocr_sample import with_sure_prose
 from jobs.running.request import JobRequest
-from pipelines.model.source import Inspection
+from pipelines.model.source import Inspection, SkippedFile
 from pipelines.pages.forecast import PageForecast, forecast_pages
 from pipelines.pages.shards import shards_of
 from pipelines.pages.steps import Steps
@@ -44,7 +45,8 @@ class Forecast(Struct, frozen=True):
     wanted: dict[Lane, int]  # With every lane at hand.
     failing: dict[str, int]  # Pages, by cause.
     unopened: dict[str, str]  # Files, with the cause.
-    skipped: int  # Files that are neither PDFs nor page images.
+    skipped: int
+    skipped_files: list[SkippedFile]
     cpu_hours: float
     gpu_hours: float
     gpu_hours_wanted: float  # If every page got the lane that it wants.
@@ -87,8 +89,7 @@ def print_forecast(console: Console, result: Forecast) -> None:
     console.print(table)
     if "ocr" in result.lanes and (first := result.lanes["ocr"].passed_on):
         console.print(f"OCR also reads {counted(first, 'scan')} before the vision model does.")
-    if result.skipped:
-        console.print(f"Skipped {counted(result.skipped, 'other file')}.")
+    print_skipped(console, result.skipped_files, result.skipped, "--json")
     for name, cause in result.unopened.items():
         console.print(f"Cannot open {printable(name)}: {printable(cause)}")
     console.print(
@@ -143,7 +144,8 @@ def _summed(
         wanted={lane: wanted[lane] for lane in LANES},
         failing=reasons(None),
         unopened=unopened,
-        skipped=request.skipped,
+        skipped=len(request.skipped_files),
+        skipped_files=request.skipped_files,
         cpu_hours=cpu_s / 3600,
         gpu_hours=gpu_hours(got),
         gpu_hours_wanted=gpu_hours(wanted),

@@ -1,6 +1,6 @@
 """A job as it was asked for, checked as far as can be before anything heavy starts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,11 +9,13 @@ from pydantic import SecretStr
 
 from cluster.errors import UsageError
 from cluster.settings import Lane, Settings
+from pipelines.model.source import SkippedFile
 from pipelines.readers.ocr.recognition.scripts import check_languages, script_of
 from pipelines.sources.discover import discover, sample
 from pipelines.sources.files import DiscoveredSource
 from pipelines.sources.manifest import read_manifest
 from pipelines.sources.roots import Roots
+from pipelines.store.known_sources import known_volumes
 
 if TYPE_CHECKING:
     from pipelines.pages.steps import Steps
@@ -23,10 +25,16 @@ if TYPE_CHECKING:
 class JobRequest:
     arguments: tuple[str, ...]
     found: tuple[DiscoveredSource, ...]
-    skipped: int
+    skipped: Mapping[str, Sequence[SkippedFile]]  # By folder, glob or manifest.
     settings: Settings
     passwords: tuple[SecretStr, ...]
     steps: type["Steps"] | None = None  # In place of the usual ones, for benchmarks and tests.
+
+    @property
+    def skipped_files(self) -> list[SkippedFile]:
+        """Those that are missing come first."""
+        files = {file.path: file for files in self.skipped.values() for file in files}
+        return sorted(files.values(), key=lambda file: not file.missing)
 
     def steps_for(self, lanes: tuple[Lane, ...]) -> "Steps":
         from pipelines.pages.steps import Steps
@@ -45,12 +53,15 @@ def make_request(
     passwords: Sequence[str] = (),
     password_file: Path | None = None,
     roots: Roots | None = None,
+    corpus: str | None = None,
 ) -> JobRequest:
+    """A folder that `corpus` has as a volume stays one."""
     if not arguments and manifest is None:
         raise UsageError("name at least one file, folder or glob to read, or a --manifest")
     check_languages(settings.reading.languages)
     secrets = read_passwords(passwords, password_file)
-    discovery = discover(arguments, read_manifest(manifest, roots) if manifest else (), volumes, roots)
+    rows = read_manifest(manifest, roots) if manifest else ()
+    discovery = discover(arguments, rows, volumes, roots, known_volumes(corpus) if corpus else lambda _: False)
     found = sample(discovery.found, sample_size, seed) if sample_size else discovery.found
     settings = _with_languages(settings, {one.source.language for one in found})
     asked = (*arguments, str(manifest)) if manifest else tuple(arguments)

@@ -31,6 +31,7 @@ from pipelines.sources.files import as_text
 from pipelines.storage.header import has_header
 from pipelines.storage.storage import Storage
 from pipelines.store.job_summary import summarise
+from pipelines.store.skipped import skipped_entries
 from pipelines.store.writer import Writer
 from serve_apps.api.keys import Keys, load_keys
 
@@ -51,8 +52,7 @@ def run(
     is_new, started = not has_header(storage), time.monotonic()
     settings, plan = prepare(request.settings, [storage], terminal)
 
-    skipped = f" Skipped {counted(request.skipped, 'other file')}." if request.skipped else ""
-    terminal.err.print(f"Reading {counted(len(request.found), 'file')} into {as_text(storage.location)}.{skipped}")
+    terminal.err.print(f"Reading {counted(len(request.found), 'file')} into {as_text(storage.location)}.")
     if plan and not is_new:
         with Writer(storage, settings.reading.low_confidence) as writer:  # Refuses now if another job is writing.
             for note in writer.recovered:
@@ -60,7 +60,10 @@ def run(
             pending = PendingWork(replace(Steps(settings, plan.lanes).policy, upgrade=upgrade), bool(request.passwords))
             if not stay and pending.is_done(writer.catalogue, request.found):
                 terminal.err.print("Nothing is left to do.")
-                summary = summarise(writer.catalogue, storage, [one.source.key for one in request.found])
+                writer.commit(skipped_entries(request.skipped))
+                summary = summarise(
+                    writer.catalogue, storage, [one.source.key for one in request.found], request.skipped
+                )
                 return print_summary(terminal.out, summary, time.monotonic() - started)
     return _SingleJob(replace(request, settings=settings), storage, terminal, started).go(keys, upgrade, stay)
 

@@ -60,7 +60,7 @@ class JobRun:
         )
         summary = await job.run()
         print_summary(self._console, summary, time.monotonic() - started)
-        return "done_with_failures" if summary.failures else "done"
+        return "done_with_failures" if summary.has_failures else "done"
 
     def say(self, text: str) -> None:
         self._console.print(f"{now():%F %T} UTC: {text}")

@@ -68,6 +68,7 @@ class RunSpec:
             seed=order.seed,
             passwords=self.passwords,
             roots=self._roots,
+            corpus=self.corpus,
         )
 
     @property
@@ -81,7 +82,7 @@ class RunSpec:
     def _request_for(self, documents: Sequence[DocumentState]) -> JobRequest:
         storage = Storage(self.corpus)
         found = tuple(found_again(document, storage) for document in documents)
-        return JobRequest(self.order.documents, found, 0, self.settings, read_passwords(self.passwords, None))
+        return JobRequest(self.order.documents, found, {}, self.settings, read_passwords(self.passwords, None))
 
 
 def settings_for(order: Order, service: Settings) -> Settings:

@@ -1,5 +1,6 @@
 """What every kind of source file offers."""
 
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from pipelines.model.page import PageFacts
@@ -39,5 +40,8 @@ class Document(Protocol):
 
     def render(self, page: int, dpi: float, max_pixels: int) -> "Image":
         """The page as a viewer shows it, in RGB, at about `dpi` and never above `max_pixels`."""
+
+    def digests(self, on_page: Callable[[], None]) -> Iterator[bytes | None]:
+        """One for each page, by which it is known in another version of the file. None where that cannot be told."""
 
     def close(self) -> None: ...

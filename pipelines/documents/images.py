@@ -3,7 +3,7 @@
 import hashlib
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -89,6 +89,10 @@ class ImageDocument:
                 raise
         remains.info[TRUNCATED] = True
         return remains
+
+    def digests(self, on_page: Callable[[], None]) -> Iterator[bytes | None]:
+        """An image's own file cannot change and leave it as it was. A volume goes by its files' checksums."""
+        return iter(())
 
     def close(self) -> None:
         pass

@@ -33,6 +33,7 @@ class ExportDocument:
         self.doc_id, self.stem = doc_id, stem
         self.contents = Contents(catalogue_view.storage)
         self.where, self._since, self._catalogue_view = choice.where, choice.since, catalogue_view
+        self._moved_to = choice.moved_to
         self._catch_up()
         self._page_names: set[str] = set()
         self.title = self.state.title
@@ -48,7 +49,7 @@ class ExportDocument:
     @cached_property
     def _found(self) -> DiscoveredSource | PeciaError:
         try:
-            return found_again(self.state, self.contents.storage)
+            return found_again(self.state, self.contents.storage, self._moved_to)
         except PeciaError as error:
             return error
 

@@ -49,6 +49,7 @@ class Export:
         self._catalogue_view, self._choice = catalogue_view, choice
         with catalogue_view.now() as catalogue:
             self._doc_ids, self._unopened = _named(catalogue, choice) if choice.docs else _all(catalogue)
+            self._left_out = manifest.left_out(catalogue) if choice.format == "manifest" and not choice.docs else []
             # Named among all documents, so that a file's name does not depend on what else is exported.
             titles = {doc_id: one.title for doc_id, one in catalogue.documents.items() if one.current}
             titles |= {doc_id: catalogue.documents[doc_id].title for doc_id in self._doc_ids}
@@ -69,7 +70,7 @@ class Export:
         """Each does its work as it is iterated. They may run in different threads."""
         documents = (self._chosen(doc_id) for doc_id in self._doc_ids)
         if self._choice.format == "manifest":
-            yield manifest.write(self._changed(documents), self._unopened, context)
+            yield manifest.write(self._changed(documents), self._unopened, self._left_out, context)
             return
         yield (Problem(one.source.name, one.error or "it has not been opened yet") for one in self._unopened)
         if self._choice.format == "parquet":

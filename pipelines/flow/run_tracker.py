@@ -20,6 +20,7 @@ import msgspec
 
 from cluster.errors import PeciaError
 from cluster.settings import VISION_LANES, Lane
+from pipelines.flow.carry_over import carry_over
 from pipelines.flow.messages import Capacity, Claim, Conditions, Enrolment, JobOptions, News, RunEndedError
 from pipelines.flow.steering import Steering
 from pipelines.flow.work_tracker import WorkTracker
@@ -141,6 +142,9 @@ class RunTracker:
             return Enrolment(None, {}, attached)
         document = catalogue.documents[doc_id]
         if doc_id not in self.counter.doc_ids:
+            if document.earlier and self._work.storage:
+                for notice in await carry_over(self._committer, self._work.storage, found, doc_id):
+                    await self.notify(notice)
             others = {lane for run in self._work.runs_on(doc_id) for lane in run.policy.lanes if lane != "text"}
             await self.commit(self._pending.rerouting(document, spared=others))
             (await self._catalogue()).include(self.counter, document)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pipelines.indexing.queue import IndexQueue
+from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.committer import Committer
 
@@ -17,8 +18,10 @@ HINTS_KEPT = 100
 class WorkTracker:
     """With no `index_queue`, nothing is embedded or sealed, and a run is over once it has read its pages."""
 
-    def __init__(self, committer: Committer, index_queue: IndexQueue | None = None) -> None:
-        self.committer, self.index_queue = committer, index_queue
+    def __init__(
+        self, committer: Committer, index_queue: IndexQueue | None = None, storage: Storage | None = None
+    ) -> None:
+        self.committer, self.index_queue, self.storage = committer, index_queue, storage
         self.runs: dict[str, RunTracker] = {}
         self.claims: dict[tuple[str, int], tuple[str, int]] = {}  # The run and dispatcher that have each page.
         self.recent_hints: deque[tuple[str, tuple[int, ...]]] = deque(maxlen=HINTS_KEPT)  # For a run that is starting.

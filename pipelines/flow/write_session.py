@@ -26,7 +26,7 @@ class WriteSession:
     ) -> None:
         self.committer = GroupCommitter(writer)
         self._storage, self._writer, self._queue = storage, writer, IndexQueue(writer.catalogue)
-        self.tracker = WorkTracker(self.committer, self._queue)
+        self.tracker = WorkTracker(self.committer, self._queue, storage)
         pool = IndexerPool(self.committer, self._queue, lambda: embed_while_reading or not self.tracker.is_reading)
         self._chores = [asyncio.create_task(self._index(pool, indexers)), asyncio.create_task(self._take_hints())]
 

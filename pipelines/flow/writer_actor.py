@@ -96,9 +96,11 @@ class CorpusWriterActor:
             self._metrics.report(run_id, result)
         return result
 
-    async def summary(self, keys: Sequence[str]) -> JobSummary:
+    async def summary(self, keys: Sequence[str], places: Sequence[str]) -> JobSummary:
         async with self._corpus.session() as session:
-            return await session.committer.read_in_thread(partial(summarise, storage=self._storage, keys=keys))
+            return await session.committer.read_in_thread(
+                partial(summarise, storage=self._storage, keys=keys, places=places)
+            )
 
     async def end(self, run_id: str) -> None:
         if run_id in self._runs:

@@ -21,6 +21,15 @@ class Source(Struct, frozen=True, omit_defaults=True):
         return f"{self.root.removesuffix('/')}/{self.path}"
 
 
+class SkippedFile(Struct, frozen=True, omit_defaults=True):
+    """One that a job came across and did not take for a source."""
+
+    name: str
+    path: str
+    reason: str
+    missing: bool = False  # It ought to have been there to read.
+
+
 class AttachedFile(Struct, frozen=True, omit_defaults=True):
     key: int
     name: str  # No other of the same PDF has it.
@@ -39,6 +48,7 @@ class Inspection(Struct, frozen=True, omit_defaults=True):
     error_code: str | None = None
     attached: tuple[AttachedFile, ...] | None = None  # Its PDFs and images. None if nobody has looked.
     other_attached: int = 0  # Files of other kinds.
+    fingerprints: bytes = b""  # Of its pages, packed. Empty if nobody has taken them.
 
     @property
     def known(self) -> bool:

@@ -16,6 +16,7 @@ from pydantic import SecretStr
 from cluster.settings import Lane, Pool, Settings
 from pipelines.checks.language import with_language
 from pipelines.documents.base import Document, DocumentError
+from pipelines.model import fingerprints
 from pipelines.model.page import Content, Route
 from pipelines.model.reading import Reading, Timings
 from pipelines.model.source import Inspection
@@ -32,7 +33,7 @@ from pipelines.runtimes.watchdog import Watchdog, time_limit
 from pipelines.search.chunks import chunks_of
 from pipelines.sources.errors import AWAY_ERRNOS, SourcesAwayError, SourceTooLargeError, SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource, File
-from pipelines.sources.local_files import identify, local_paths
+from pipelines.sources.local_files import digests_of, id_of, identify, local_paths
 from pipelines.store.events import Entry, Routed, read_entry
 from pipelines.store.state import PageState
 
@@ -58,7 +59,11 @@ class Steps(Struct, frozen=True):
         self._check_pages(len(found.files))
         inspection = self._look_into(found)
         self._check_pages(sum(inspection.file_pages))
-        return replace(inspection, doc_id=self.identify(found))
+        if not found.volume:
+            return replace(inspection, doc_id=self.identify(found))
+        digests = digests_of(found.files)
+        packed = fingerprints.of_images(digests, inspection.file_pages)
+        return replace(inspection, doc_id=id_of(digests, volume=True), fingerprints=packed)
 
     def identify(self, found: DiscoveredSource) -> str:
         if not found.source.within:
@@ -146,10 +151,11 @@ class Steps(Struct, frozen=True):
         if found.volume:
             return replace(known, file_pages=tuple(map(self._count_images, found.files)))
         try:
-            with self._opened(found.files) as (document, _):
+            with self._opened(found.files) as (document, watchdog):
                 if not document.page_count:
                     raise DocumentError("damaged", "the file has no pages")
                 known = replace(known, file_pages=(document.page_count,), metadata=document.metadata)
+                known = replace(known, fingerprints=fingerprints.packed(document.digests(watchdog.restart)))
             return self._with_attached(known, found) if self.reads_attached else known
         except SourceUnavailableError:
             raise

@@ -11,9 +11,10 @@ from pipelines.exports.cells import rows_of
 from pipelines.model.page import Block, BlockType, Box
 from pipelines.model.reading import Reading
 from pipelines.readers.vision.formats.tables import Cell, table_block
-from pipelines.review.history import reading_by_id, with_page
 from pipelines.review.placing import with_words
+from pipelines.review.steady_page import with_page
 from pipelines.store.events import Entry, read_entry
+from pipelines.store.history import reading_by_id
 from pipelines.store.state import DocumentState
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pipelines.layout.markdown import to_markdown
-from pipelines.review.history import with_page
+from pipelines.review.steady_page import with_page
 from pipelines.search.catalogue_records import identifier_of, title_of
 from pipelines.search.results import PageText
 from pipelines.search.scope import UnknownDocumentError, find_id, find_source

@@ -11,10 +11,11 @@ from pipelines.exports.cells import Row, rows_of
 from pipelines.model.page import Block, BlockType, Box, PageFacts
 from pipelines.model.reading import Reading, Status, Timings
 from pipelines.review.formulas import Formula, formulas_of
-from pipelines.review.history import machine_reading, with_page
 from pipelines.review.rereading import better_lanes
+from pipelines.review.steady_page import with_page
 from pipelines.review.strips import State, state_of
 from pipelines.search.locate import rounded
+from pipelines.store.history import machine_reading
 from pipelines.store.state import DocumentState
 from pipelines.store.tables.rows import reading_id
 

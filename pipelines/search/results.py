@@ -8,6 +8,7 @@ from cluster.settings import Lane
 from pipelines.job_records.records import JobRecord
 from pipelines.model.page import Box
 from pipelines.model.reading import Status as PageStatus
+from pipelines.model.source import SkippedFile
 from pipelines.store.coverage import Coverage, LaneStatus
 from pipelines.store.failures import Failure
 
@@ -113,3 +114,5 @@ class Status(Struct, frozen=True):
     documents_sealed: int
     failures: list[Failure]  # The first hundred.
     job: JobRecord | None  # The latest.
+    skipped: int = 0
+    skipped_files: list[SkippedFile] = []  # The first hundred, of which the missing come first.

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from cluster.errors import UsageError
 from pipelines.model.file_kinds import HEAD_BYTES, Kind, kind_by_name, sniff
@@ -15,11 +16,17 @@ from pipelines.storage.header import KEY as CORPUS_HEADER
 from pipelines.storage.header import OWN_NAMES
 
 
+class PassedOver(NamedTuple):
+    reason: str
+    missing: bool = False
+
+
 class Folders:
     """Passes over whatever `allows` refuses, as if it were not there."""
 
     def __init__(self, allows: Callable[[str], bool]) -> None:
         self._allows = allows
+        self.passed_over: dict[str, PassedOver] = {}  # What listings met beside files. The caller empties it.
 
     def file(self, address: str) -> File | None:
         try:
@@ -72,7 +79,15 @@ class Folders:
             return isinstance(error, PermissionError)
 
     def _files(self, paths: Iterable[str]) -> list[File]:
-        return [file for path in paths if self._allows(path) and (file := self.file(path))]
+        files = []
+        for path in filter(self._allows, paths):
+            if file := self.file(path):
+                files.append(file)
+            elif os.path.exists(path):
+                self.passed_over[path] = PassedOver("it is not a regular file")
+            elif os.path.islink(path) and not os.path.basename(path).startswith("."):
+                self.passed_over[path] = PassedOver("it links to something that is not there; is that mounted?", True)
+        return files
 
     def _walk(self, top: str) -> Iterator[str]:
         def refuse(error: OSError) -> None:
@@ -87,7 +102,11 @@ class Folders:
                 folders.clear()
                 continue
             seen.add(real)
-            folders[:] = sorted(one for one in folders if one[0] != "." and self._allows(os.path.join(folder, one)))
+            allowed = sorted(one for one in folders if self._allows(os.path.join(folder, one)))
+            self.passed_over |= {
+                os.path.join(folder, one): PassedOver("it is hidden") for one in allowed if one[0] == "."
+            }
+            folders[:] = [one for one in allowed if one[0] != "."]
             yield from (os.path.join(folder, file) for file in files)
 
 

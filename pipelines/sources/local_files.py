@@ -23,8 +23,16 @@ def local_paths(files: Sequence[File]) -> Iterator[list[Path]]:
 
 def identify(files: Sequence[File], volume: bool) -> str:
     """The SHA-256 of a file. Of a volume, that of its files' digests, joined in order."""
+    return id_of(digests_of(files), volume)
+
+
+def id_of(digests: Sequence[bytes], volume: bool) -> str:
+    return hashlib.sha256(b"".join(digests)).hexdigest() if volume else digests[0].hex()
+
+
+def digests_of(files: Sequence[File]) -> list[bytes]:
     digests = []
     for file in files:
         with local_paths([file]) as (path,), path.open("rb") as stream:
             digests.append(hashlib.file_digest(stream, "sha256").digest())
-    return hashlib.sha256(b"".join(digests)).hexdigest() if volume else digests[0].hex()
+    return digests

@@ -5,7 +5,7 @@ import os
 from cluster.errors import UsageError
 from pipelines.model.source import Source
 from pipelines.sources.attached import outermost
-from pipelines.sources.disk import Folders, anywhere
+from pipelines.sources.disk import Folders, PassedOver, anywhere
 from pipelines.sources.files import spellings
 from pipelines.sources.objects import Objects
 from pipelines.sources.roots import Roots
@@ -32,6 +32,11 @@ class Places:
         if not argument:
             raise UsageError("a source is an empty string")
         return os.path.abspath(os.path.expanduser(argument))  # Unlike resolve, keeps the names of links.
+
+    def take_passed_over(self) -> dict[str, PassedOver]:
+        """What the listings since the last call met beside files, by address."""
+        taken, self._folders.passed_over = self._folders.passed_over, {}
+        return taken
 
     def is_gone(self, source: Source) -> bool:
         """False while its mount or store may be away."""

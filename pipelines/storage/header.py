@@ -14,7 +14,9 @@ from pipelines.storage.storage import LOCK, Storage, StoreError
 FORMAT = 1
 KEY = "corpus.json"
 TOMBSTONES, QUARANTINE = "tombstones", "quarantine"
-WRITERS_FOLDERS = ("documents", "pages", "chunks", "indexes", "history", "journal", TOMBSTONES, QUARANTINE)
+EARLIER_VERSIONS = "earlier-versions"
+SEALED_FOLDERS = ("documents", "pages", "chunks", "indexes", "history")
+WRITERS_FOLDERS = (*SEALED_FOLDERS, "journal", TOMBSTONES, QUARANTINE, EARLIER_VERSIONS)
 FOLDERS = (*WRITERS_FOLDERS, "jobs", uploads.FOLDER, "audit", "cache")
 OWN_NAMES = frozenset({*FOLDERS, KEY, LOCK})
 

@@ -15,10 +15,3 @@ def folder_key(address: str) -> str | None:
     """The key of this folder within its corpus, if it is an upload's."""
     match = _UPLOAD_FOLDER.search(address)
     return match[1] if match else None
-
-
-def file_key(corpus: str, address: str) -> str | None:
-    """The key of this file, if it is one of that corpus's uploads."""
-    folder, _, name = address.rpartition("/")
-    key = folder_key(folder)
-    return f"{key}/{name}" if key and folder == f"{corpus}/{key}" else None

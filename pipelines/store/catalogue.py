@@ -1,7 +1,7 @@
 """The state of a corpus: its events, folded. The rules for which events count are all here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from sys import intern
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from cluster.settings import VISION_LANES
 from pipelines.model.page import Route
-from pipelines.model.source import Inspection, Source
+from pipelines.model.source import Inspection, SkippedFile, Source
 from pipelines.store import events
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState, Tally
 
@@ -27,7 +27,14 @@ class PageCounter:
 
 
 class Catalogue:
-    def __init__(self, sources: Iterable[SourceState] = (), documents: Iterable[DocumentState] = ()) -> None:
+    def __init__(
+        self,
+        sources: Iterable[SourceState] = (),
+        documents: Iterable[DocumentState] = (),
+        skipped: Mapping[str, tuple[SkippedFile, ...]] | None = None,
+    ) -> None:
+        self.skipped = dict(skipped or {})  # By the folder, glob or manifest that a job was given.
+        self._missing = self._missing_paths()
         self.sources = {intern(state.source.key): replace(state, source=_lean(state.source)) for state in sources}
         self.documents = {document.doc_id: document for document in documents}
         self.unopened = {key for key, state in self.sources.items() if state.doc_id is None}
@@ -38,9 +45,17 @@ class Catalogue:
         self._named: dict[str, tuple[str, ...]] = {}
         for key, state in self.sources.items():
             self._name(key, state.source.name)
+        awaited = {self.sources[key].earlier for key in self.unopened}
         for document in self.documents.values():
+            # Earlier releases marked no earlier versions.
+            document.shelved |= not (document.sources or document.removed or document.doc_id in awaited)
             self._share(document)
             self._recount(document)
+
+    @property
+    def missing_count(self) -> int:
+        """Of files that were to be read and have never been there."""
+        return sum(path not in self.sources for path in self._missing)
 
     def namesakes(self, source: Source) -> list[SourceState]:
         """Other sources that go by its name."""
@@ -72,6 +87,11 @@ class Catalogue:
                 return self._lose(event)
             case events.Opened():
                 return self._open(event)
+            case events.Skipped():
+                before = self.skipped.pop(event.place, ())
+                self.skipped |= {event.place: event.files} if event.files else {}
+                self._missing = self._missing_paths()
+                return before != event.files
         document = self.documents.get(event.doc_id)
         if document is None:
             return False
@@ -121,30 +141,44 @@ class Catalogue:
             del document.sources[key]
             self._recount(document)
             self._touch(document)
-        self.sources[key] = SourceState(source)
+        self.sources[key] = SourceState(source, earlier=state.doc_id or state.earlier if state else None)
         self.unopened.add(key)
         return True
 
     def _lose(self, event: events.Unlisted | events.Unreadable) -> bool:
         if event.key not in self.unopened:
-            return isinstance(event, events.Unlisted) and self._forget_place(event.key, event.superseded)
+            return isinstance(event, events.Unlisted) and self._forget_place(event)
+        state = self.sources[event.key]
+        self._succeed(state.earlier, None)
         if isinstance(event, events.Unreadable):
-            state = self.sources[event.key]
             state.error, state.error_code = event.error, event.error_code
         else:
             self.unopened.remove(event.key)
             del self.sources[event.key]
         return True
 
-    def _forget_place(self, key: str, superseded: bool) -> bool:
-        state = self.sources.get(key)
+    def _forget_place(self, event: events.Unlisted) -> bool:
+        state = self.sources.get(event.key)
         document = self.documents[state.doc_id] if state and state.doc_id else None
-        if document is None or (len(document.sources) < 2 and not superseded):
+        if document is None or (len(document.sources) < 2 and not event.superseded):
             return False
-        del self.sources[key], document.sources[key]
+        del self.sources[event.key], document.sources[event.key]
         self._recount(document)
         self._touch(document)
+        self._succeed(document.doc_id, self.documents.get(event.successor or ""))
         return True
+
+    def _succeed(self, earlier_id: str | None, document: DocumentState | None) -> None:
+        """Only now is it known that a file's content has changed, and not just its date."""
+        if (earlier := self.documents.get(earlier_id or "")) is None or earlier is document:
+            return
+        if document:
+            line = dict.fromkeys((earlier.doc_id, *earlier.earlier, *document.earlier))
+            document.earlier = tuple(doc_id for doc_id in line if doc_id != document.doc_id)
+            self._touch(document)
+        if not (earlier.sources or earlier.removed or earlier.shelved):
+            earlier.shelved = True
+            self._touch(earlier)
 
     def _open(self, event: events.Opened) -> bool:
         state, found = self.sources.get(event.key), event.inspection
@@ -166,6 +200,8 @@ class Catalogue:
         state.doc_id, state.error = document.doc_id, None
         self.unopened.discard(event.key)
         document.sources[intern(event.key)] = state.source
+        self._succeed(state.earlier, document)
+        state.earlier = None
         self._recount(document)
         self._touch(document)
         return True
@@ -175,6 +211,7 @@ class Catalogue:
             return False
         document.pages = [_sealed(page) for page in document.pages]
         document.superseded, document.sealed_version = [], version
+        document.shelved &= not document.sources
         self.changed[document.doc_id] = None
         return True
 
@@ -204,9 +241,12 @@ class Catalogue:
             return False
         self._uncount(document)
         document.removed, document.pages, document.superseded = True, [], []
-        document.inspection = replace(document.inspection, metadata={}, attached=(), other_attached=0)
+        document.inspection = replace(document.inspection, metadata={}, attached=(), other_attached=0, fingerprints=b"")
         self._touch(document)
         return True
+
+    def _missing_paths(self) -> set[str]:
+        return {file.path for files in self.skipped.values() for file in files if file.missing}
 
     def _name(self, key: str, name: str) -> None:
         if key not in (keys := self._named.get(name, ())):

@@ -17,6 +17,7 @@ from pipelines.store.state import SEALED, DocumentState, PageState
 from pipelines.store.tables.keys import table_key
 from pipelines.store.tables.rows import reading_id, reading_of, row_at
 from pipelines.store.tables.schemas import PAGES_PER_GROUP, open_parquet, unless_unreadable
+from pipelines.store.tables.shelf import open_anywhere
 
 
 class _OnlyChunks(msgspec.Struct):
@@ -62,7 +63,7 @@ class Contents:
         wanted = reading_id(reading)
         for table in ("pages", "history"):
             key = table_key(table, doc_id)
-            with unless_unreadable(partial(self._outdated, key)), self.storage.open(key) as file:
+            with unless_unreadable(partial(self._outdated, key)), open_anywhere(self.storage, key) as file:
                 parquet = open_parquet(file)
                 groups = [(page - 1) // PAGES_PER_GROUP] if table == "pages" else range(parquet.num_row_groups)
                 for group in groups:
@@ -86,7 +87,7 @@ class Contents:
 
     def row_groups(self, table: str, doc_id: str, groups: Sequence[int] | None = None) -> Iterator[pa.Table]:
         key = table_key(table, doc_id)
-        with unless_unreadable(lambda: self._outdated(key)), self.storage.open(key) as file:
+        with unless_unreadable(lambda: self._outdated(key)), open_anywhere(self.storage, key) as file:
             parquet = open_parquet(file)
             for group in range(parquet.num_row_groups) if groups is None else groups:
                 yield parquet.read_row_group(group, use_threads=False)

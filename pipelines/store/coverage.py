@@ -73,7 +73,9 @@ def coverage_of(tally: Tally, files_waiting: int = 0, files_failed: int = 0) -> 
 def corpus_coverage(catalogue: Catalogue) -> Coverage:
     unreadable = sum(catalogue.sources[key].error is not None for key in catalogue.unopened)
     failed = len(catalogue.failed & catalogue.whole.doc_ids)
-    return coverage_of(catalogue.whole.tally, len(catalogue.unopened) - unreadable, failed + unreadable)
+    return coverage_of(
+        catalogue.whole.tally, len(catalogue.unopened) - unreadable, failed + unreadable + catalogue.missing_count
+    )
 
 
 def lane_statuses(tally: Tally, replicas: dict[Pool, int]) -> dict[Lane, LaneStatus]:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from cluster.settings import Lane
 from pipelines.model.page import Route
 from pipelines.model.reading import Chunk, Passages, Reading, Status
-from pipelines.model.source import Inspection, Source
+from pipelines.model.source import Inspection, SkippedFile, Source
 
 
 class Base(Struct, frozen=True, tag=str.lower, tag_field="kind", omit_defaults=True):
@@ -25,6 +25,14 @@ class Unlisted(Base, frozen=True):
 
     key: str
     superseded: bool = False  # Another file has its name now, so its document may be left with no source.
+    successor: str | None = None  # The document of which that one is then an earlier version, or an earlier part.
+
+
+class Skipped(Base, frozen=True):
+    """All that was skipped in a folder, glob or manifest, in place of what was before."""
+
+    place: str
+    files: tuple[SkippedFile, ...]
 
 
 class Unreadable(Base, frozen=True):
@@ -117,6 +125,7 @@ class Removed(Base, frozen=True):
 Event = (
     Listed
     | Unlisted
+    | Skipped
     | Unreadable
     | Opened
     | Routed

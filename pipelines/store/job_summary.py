@@ -1,14 +1,16 @@
 """What became of a job's sources, in numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from msgspec import Struct
 
+from pipelines.model.source import SkippedFile
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.failures import Failure, failures
+from pipelines.store.skipped import skipped_files
 from pipelines.store.state import Tally
 
 FAILURES_LISTED = 50
@@ -22,9 +24,17 @@ class JobSummary(Struct, frozen=True):
     pages_with_hidden_text: int
     other_attached_files: int  # Neither PDFs nor images.
     failures: list[Failure]  # One more than are listed, if there are more.
+    skipped: list[SkippedFile]  # The first of them.
+    skipped_count: int
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.failures) or any(file.missing for file in self.skipped)
 
 
-def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str]) -> JobSummary:
+def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str], places: Iterable[str] = ()) -> JobSummary:
+    """`places` are the folders, globs and manifests that it was given."""
+    skipped = skipped_files(catalogue, places)
     keys = [*keys, *(inner.source.key for key in keys for inner in catalogue.attached_to(key))]
     states = filter(None, map(catalogue.sources.get, keys))  # Another job may have found one gone.
     documents = [catalogue.documents[doc_id] for doc_id in {state.doc_id for state in states if state.doc_id}]
@@ -37,4 +47,6 @@ def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str]) -> Jo
         pages_with_hidden_text=sum(page.hidden_text for document in documents for page in document.pages),
         other_attached_files=sum(document.inspection.other_attached for document in documents),
         failures=list(islice(failures(catalogue, storage, keys), FAILURES_LISTED + 1)),
+        skipped=skipped[:FAILURES_LISTED],
+        skipped_count=len(skipped),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from pipelines.model.source import SkippedFile
 from pipelines.storage.storage import DamagedError, Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Embedded, Entry, Event, Read, Tried
@@ -27,6 +28,7 @@ class Snapshot(msgspec.Struct):
     segment: int
     sources: list[SourceState]
     documents: list[DocumentState]
+    skipped: dict[str, tuple[SkippedFile, ...]] = {}
 
 
 class Journal:
@@ -81,7 +83,9 @@ class Journal:
             raise self.damaged(HORIZON) from None
 
     def save(self, segment: int, catalogue: Catalogue) -> None:
-        snapshot = Snapshot(segment, list(catalogue.sources.values()), list(catalogue.documents.values()))
+        snapshot = Snapshot(
+            segment, list(catalogue.sources.values()), list(catalogue.documents.values()), catalogue.skipped
+        )
         self.storage.write(SNAPSHOT, msgspec.msgpack.encode(snapshot))
         self.storage.write(HORIZON, msgspec.json.encode(segment))
 
@@ -89,7 +93,7 @@ class Journal:
         """The snapshot, which must reach as far as this horizon."""
         try:
             snapshot = msgspec.msgpack.decode(self.storage.read(SNAPSHOT), type=Snapshot)
-            catalogue = Catalogue(snapshot.sources, snapshot.documents)
+            catalogue = Catalogue(snapshot.sources, snapshot.documents, snapshot.skipped)
         except FileNotFoundError:
             if horizon:
                 raise self.damaged(SNAPSHOT, "is missing") from None

@@ -14,6 +14,7 @@ from pipelines.model.reading import Reading
 from pipelines.storage.storage import Storage
 from pipelines.store.contents import Contents
 from pipelines.store.events import Entry, Sealed
+from pipelines.store.known_sources import delete_uploads
 from pipelines.store.repair.quarantine import quarantine_key
 from pipelines.store.state import SEALED, DocumentState
 from pipelines.store.tables import schemas
@@ -21,6 +22,7 @@ from pipelines.store.tables.faiss_index import VectorIndex
 from pipelines.store.tables.keys import document_keys, index_key, table_key, tombstone_key
 from pipelines.store.tables.rows import ORIGIN, Origin, Row, chunk_row, document_row, page_row, reading_id
 from pipelines.store.tables.schemas import table_writer
+from pipelines.store.tables.shelf import shelve, shelved_key, unshelve
 
 
 def seal(contents: Contents, document: DocumentState, dimension: int) -> Entry:
@@ -28,26 +30,31 @@ def seal(contents: Contents, document: DocumentState, dimension: int) -> Entry:
     storage, doc_id = contents.storage, document.doc_id
     if document.removed:
         erase(storage, doc_id)
+        delete_uploads(storage, document.sources.values())  # Also one that was sent again since.
         return Entry(Sealed(doc_id, document.version))
+    if document.shelved:
+        unshelve(storage, doc_id)
     if document.segments():  # Otherwise only its names or fields are new, or it would not open.
         _write_history(contents, document)  # First, since it rescues rows from the file that `pages` replaces.
         _write_chunks(contents, document, dimension)
         _write_pages(contents, document)
     write_row(storage, document)
+    if document.shelved and not document.current:
+        shelve(storage, doc_id)
     return Entry(Sealed(doc_id, document.version))
 
 
 def write_row(storage: Storage, document: DocumentState) -> None:
     with table_writer(storage, "documents", document.doc_id) as writer:
         writer.write_table(pa.Table.from_pylist([document_row(document)], schemas.DOCUMENTS))
-        origin = Origin(document.inspection, list(document.sources.values()))
+        origin = Origin(document.inspection, list(document.sources.values()), document.earlier)
         writer.add_key_value_metadata({ORIGIN: msgspec.json.encode(origin)})
 
 
 def erase(storage: Storage, doc_id: str) -> None:
     storage.write(tombstone_key(doc_id), b"")
     keys = document_keys(doc_id)
-    storage.delete(*keys, *map(quarantine_key, keys))
+    storage.delete(*keys, *map(quarantine_key, keys), *map(shelved_key, keys))
 
 
 def _groups(document: DocumentState) -> Iterator[range]:

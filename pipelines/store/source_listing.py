@@ -57,7 +57,7 @@ def moving_entries(catalogue: Catalogue, found: DiscoveredSource) -> list[Entry]
                     Entry(Listed(replace(new, identifier=old.identifier, language=old.language, fields=old.fields)))
                 )
             entries += _detached(catalogue, key)
-            entries.append(Entry(Unlisted(key, superseded=key not in copies)))
+            entries.append(Entry(Unlisted(key, key not in copies, state.doc_id)))
     return entries
 
 
@@ -78,7 +78,8 @@ def attached_entries(catalogue: Catalogue, holder: DiscoveredSource) -> tuple[li
 
 
 def _detached(catalogue: Catalogue, key: str) -> list[Entry]:
-    return [Entry(Unlisted(inner.source.key, superseded=True)) for inner in catalogue.attached_to(key)]
+    attached = catalogue.attached_to(key)
+    return [Entry(Unlisted(inner.source.key, True, catalogue.sources[key].doc_id)) for inner in attached]
 
 
 def _of_other_batches(catalogue: Catalogue, found: Sequence[DiscoveredSource]) -> list[Source]:

@@ -100,6 +100,7 @@ class SourceState(Struct, array_like=True, gc=False):
     doc_id: str | None = None  # None until its present bytes have been hashed.
     error: str | None = None
     error_code: str | None = None
+    earlier: str | None = None  # Until it is opened: the document that it was before it changed.
 
 
 class DocumentState(Struct, array_like=True):
@@ -110,6 +111,8 @@ class DocumentState(Struct, array_like=True):
     version: int = 0  # Counts the events that sealing has to reflect.
     sealed_version: int = 0
     removed: bool = False
+    earlier: tuple[str, ...] = ()  # The documents that its files were before they changed, the latest first.
+    shelved: bool = False  # It is an earlier version, or was one when it was last sealed.
 
     @property
     def doc_id(self) -> str:

@@ -5,11 +5,13 @@ from contextlib import suppress
 from typing import Self
 
 from pipelines.storage import search_cache
-from pipelines.storage.header import WRITERS_FOLDERS
+from pipelines.storage.header import EARLIER_VERSIONS, SEALED_FOLDERS, WRITERS_FOLDERS
 from pipelines.storage.storage import DamagedError, Storage, StoreError
 from pipelines.store.events import Embedded, Entry, Opened, Read, Removed, Tried
 from pipelines.store.repair.recovery import Mended, checked_follower, recover
+from pipelines.store.tables.keys import sealed_ids
 from pipelines.store.tables.schemas import write_empty_tables
+from pipelines.store.tables.shelf import shelve
 
 # A snapshot costs as much as the corpus is large, so it waits for as many events as that has parts, or this many.
 LEAST_EVENTS_PER_SNAPSHOT = 2000
@@ -28,7 +30,10 @@ class Writer:
         self._fault: StoreError | None = None
         self._left_as: tuple[int, list[int]] | None = None
         try:
-            for folder in WRITERS_FOLDERS:  # First, since it may free a full disk.
+            for folder in (
+                *WRITERS_FOLDERS,
+                *(f"{EARLIER_VERSIONS}/{one}" for one in SEALED_FOLDERS),
+            ):  # First, since it may free a full disk.
                 storage.sweep(folder)
             try:
                 follower = checked_follower(storage)
@@ -37,6 +42,7 @@ class Writer:
                 follower = checked_follower(storage)
             self._journal, self._segment, self.catalogue = follower.journal, follower.segment, follower.catalogue
             write_empty_tables(storage)
+            self._shelve()
             if any(one.removed and not one.sealed for one in self.catalogue.documents.values()):
                 self._scrub()  # The last writer may not have got so far.
         except BaseException:
@@ -129,6 +135,12 @@ class Writer:
 
     def _journal_now(self) -> tuple[int, list[int]]:
         return self._journal.horizon(), self._journal.segments()
+
+    def _shelve(self) -> None:
+        """For the earlier versions that sealing will not move: those of earlier releases, and those left half read."""
+        if earlier := {doc_id for doc_id, one in self.catalogue.documents.items() if one.shelved and not one.sources}:
+            for doc_id in earlier & sealed_ids(self._storage):
+                shelve(self._storage, doc_id)
 
     def _scrub(self) -> None:
         """Takes removed documents' text out of the files that they share with others. Sealing deletes their own."""

@@ -4,18 +4,21 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cluster.errors import ConflictError, UsageError
+from pipelines.model.source import Source
 from pipelines.search.scope import find_id, find_source
-from pipelines.storage import uploads
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Removed, Unlisted
+from pipelines.store.known_sources import delete_uploads
+from pipelines.store.state import DocumentState
 from serve_apps.api.schemas import Removal, RemovedDocument
 
 
 class RemovalTarget(NamedTuple):
     document: RemovedDocument
-    sources: tuple[str, ...]
+    sources: tuple[Source, ...]
     attached: tuple[str, ...]  # Keys of the sources that lie within it.
+    earlier: tuple[str, ...]  # Ids of its earlier versions.
 
 
 def choose(catalogue: Catalogue, names: Sequence[str]) -> list[RemovalTarget]:
@@ -31,19 +34,27 @@ def choose(catalogue: Catalogue, names: Sequence[str]) -> list[RemovalTarget]:
             doc_ids[doc_id] = None
     documents = (catalogue.documents[doc_id] for doc_id in doc_ids)
     return [
-        RemovalTarget(RemovedDocument(one.title, one.doc_id), tuple(one.sources), attached.get(one.doc_id, ()))
+        RemovalTarget(
+            RemovedDocument(one.title, one.doc_id),
+            tuple(one.sources.values()),
+            attached.get(one.doc_id, ()),
+            _earlier(catalogue, one),
+        )
         for one in documents
     ]
 
 
 def remove(chosen: Sequence[RemovalTarget], storage: Storage, commit: Callable[[list[Entry]], object]) -> Removal:
-    """Uploads are the corpus's own copies, and go too. No other source is touched."""
     detached = [Entry(Unlisted(key, superseded=True)) for one in chosen for key in one.attached]
-    commit([*(Entry(Removed(one.document.doc_id)) for one in chosen), *detached])
-    for source in (source for one in chosen for source in one.sources):
-        if key := uploads.file_key(storage.location, source):
-            storage.delete(key)
+    commit([*(Entry(Removed(doc_id)) for one in chosen for doc_id in (one.document.doc_id, *one.earlier)), *detached])
+    delete_uploads(storage, (source for one in chosen for source in one.sources))
     return Removal([one.document for one in chosen])
+
+
+def _earlier(catalogue: Catalogue, document: DocumentState) -> tuple[str, ...]:
+    """But for those that the corpus still has under another name."""
+    known = filter(None, map(catalogue.documents.get, document.earlier))
+    return tuple(one.doc_id for one in known if not one.sources)
 
 
 def _attached(catalogue: Catalogue, doc_id: str) -> tuple[str, ...]:

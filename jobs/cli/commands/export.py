@@ -29,6 +29,10 @@ def export(
     ] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="Only what was read or corrected since, in UTC.")] = None,
     running_heads: Annotated[bool, Option(help="Keep the headers and footers of pages.")] = True,
+    moved_to: Annotated[
+        list[str] | None,
+        Option(metavar="FOLDER", help="Where the sources lie now, if they have moved. May be repeated."),
+    ] = None,
     passwords: options.Passwords = None,
     password_file: options.PasswordFile = None,
     config: options.Config = None,
@@ -36,8 +40,10 @@ def export(
     """Write documents as Markdown, searchable PDF, ALTO, spreadsheets and more, during a job or after it."""
     from jobs.maintenance.export import export_to
     from pipelines.exports.options import ExportOptions
+    from pipelines.sources.places import Places
     from pipelines.storage.storage import Storage
 
     choice = ExportOptions.checked(format, docs or (), pages, types or (), since, running_heads)
+    choice = choice._replace(moved_to=[Places().address(folder) for folder in moved_to or ()])
     secrets = passwords_from(passwords, password_file)
     raise typer.Exit(export_to(to, Storage(corpus), choice, settings_from(config), secrets, terminal()))

@@ -97,7 +97,7 @@ def reread(
         in_use = LANES if settings.cluster.address else plan_for(settings, local_hardware(settings)).lanes
         with Writer(storage, settings.reading.low_confidence) as writer:
             found = mark_for_rereading(writer, storage, pages, to or ("text" if outdated else None), in_use)
-        raise typer.Exit(run(JobRequest(("reread",), tuple(found), 0, settings, secrets), corpus, terminal()))
+        raise typer.Exit(run(JobRequest(("reread",), tuple(found), {}, settings, secrets), corpus, terminal()))
 
 
 def revert(

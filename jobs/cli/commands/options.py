@@ -54,7 +54,8 @@ Passwords = Annotated[
 ]
 PasswordFile = Annotated[Path | None, Option(metavar="FILE", help="Passwords, one a line.")]
 Manifest = Annotated[
-    str | None, Option(metavar="FILE.csv", help="Sources, in columns path, identifier, language and any others.")
+    str | None,
+    Option(metavar="FILE", help="CSV or .xlsx: sources, in columns path, identifier, language and any others."),
 ]
 Group = Annotated[Literal["file", "folder"], Option(help="With `folder`, a folder's page images are one document.")]
 Sample = Annotated[int | None, Option(min=1, metavar="N", help="Take only N of the documents, chosen at random.")]

@@ -34,7 +34,7 @@ def run(
 ) -> None:
     """Read sources into a corpus, and answer questions meanwhile. Run it again to resume."""
     settings = settings_from(config, lanes=lanes, quality=quality, languages=languages, port=port, address=address)
-    request = _request(sources, settings, passwords, password_file, manifest, group, sample, seed)
+    request = _request(sources, settings, passwords, password_file, manifest, group, sample, seed, corpus)
     from jobs.running.single_job import run
 
     raise typer.Exit(run(request, corpus, terminal(), upgrade=upgrade, stay=stay))
@@ -75,6 +75,7 @@ def _request(
     group: str,
     sample: int | None,
     seed: int,
+    corpus: str | None = None,
 ) -> "JobRequest":
     from jobs.running.request import make_request
 
@@ -87,4 +88,5 @@ def _request(
         seed=seed,
         passwords=passwords or (),
         password_file=password_file,
+        corpus=corpus,
     )

@@ -1,9 +1,12 @@
 """`pecia remove`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+import typer
+from typer import Argument, Option
 
+from cluster.errors import PeciaError
 from jobs.cli.commands import options, service_options
 from jobs.cli.commands.options import print_json, terminal
 
@@ -16,6 +19,7 @@ def remove(
     docs: Annotated[list[str], Argument(metavar="DOC...", help="Documents, by name, path, identifier or id.")],
     corpus: service_options.FolderOrName = None,
     url: service_options.OtherUrl = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask first. Only a terminal is asked.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Delete documents from a corpus's results and indexes, for good: no later job brings them back.
@@ -26,6 +30,10 @@ def remove(
     from jobs.client.discovery import Served, place_of, serving
 
     docs = [options.document_name(doc) for doc in docs]
+    if not (yes or as_json) and sys.stdin.isatty() and sys.stdout.isatty():
+        question = f"Remove {printable(', '.join(docs))} for good, with any corrections and earlier versions?"
+        if not typer.confirm(question):
+            raise PeciaError("nothing was removed")
     place = place_of(url, corpus)
     place = place if isinstance(place, Served) else serving(place) or place
     removal = place.client.remove(place.name, docs) if isinstance(place, Served) else _remove_here(place, docs)

@@ -7,12 +7,14 @@ from rich.console import Console
 
 from jobs.cli.output.terminal import counted, duration, printable
 from pipelines.answers.wording import extent
+from pipelines.model.source import SkippedFile
 from pipelines.search.results import Status
 from pipelines.store.coverage import LaneStatus, coverage_of, lane_statuses
 from pipelines.store.failures import Failure
 from pipelines.store.job_summary import FAILURES_LISTED, JobSummary
 
 FINISHED_WITH_FAILURES = 3
+SKIPPED_LISTED = 10  # Beside those that are missing.
 
 
 def print_summary(console: Console, summary: JobSummary, elapsed_s: float) -> int:
@@ -38,8 +40,9 @@ def print_summary(console: Console, summary: JobSummary, elapsed_s: float) -> in
     if coverage.pages_low_confidence:
         low = counted(coverage.pages_low_confidence, "page")
         console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")
+    print_skipped(console, summary.skipped, summary.skipped_count)
     _print_failures(console, summary.failures)
-    return FINISHED_WITH_FAILURES if summary.failures else 0
+    return FINISHED_WITH_FAILURES if summary.has_failures else 0
 
 
 def print_status(console: Console, status: Status) -> None:
@@ -55,6 +58,7 @@ def print_status(console: Console, status: Status) -> None:
         console.print(f"Latest job: {job.id}, {job.state.replace('_', ' ')}" + (f" ({detail})" if detail else ""))
         for notice in job.progress.notices if job.progress else ():
             console.print(printable(notice))
+    print_skipped(console, status.skipped_files, status.skipped)
     _print_failures(console, status.failures)
 
 
@@ -66,6 +70,18 @@ def print_lane(console: Console, name: str, lane: LaneStatus) -> None:
         parts.append(counted(lane.replicas, "replica"))
     if lane.read or lane.waiting:
         console.print(f"  {name:<9}{', '.join(parts)}")
+
+
+def print_skipped(
+    console: Console, first: Sequence[SkippedFile], count: int, whole: str = "`pecia export --format manifest`"
+) -> None:
+    shown = first[: sum(file.missing for file in first) + SKIPPED_LISTED]
+    if shown:
+        console.print(f"Skipped {counted(count, 'file')}:")
+    for file in shown:
+        console.print(f"  {printable(file.name)}: {printable(file.reason)}")
+    if count > len(shown):
+        console.print(f"  ... and {count - len(shown):,} more, which {whole} lists.")
 
 
 def _print_failures(console: Console, shown: Sequence[Failure]) -> None:

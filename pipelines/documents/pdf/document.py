@@ -1,7 +1,7 @@
 """A PDF's pages as facts, text layers and pixels."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from pipelines.documents.layer import Layer
 from pipelines.documents.pdf.attachments import has_collection
 from pipelines.documents.pdf.comments import read_comments
 from pipelines.documents.pdf.extract import extract_layer
+from pipelines.documents.pdf.fingerprints import page_digests
 from pipelines.documents.pdf.images import POINTS_PER_INCH, find_scan
 from pipelines.documents.pdf.opening import FAULTS, open_pdf
 from pipelines.documents.pdf.overdraw import check_drawable
@@ -60,6 +61,9 @@ class PdfDocument:
             pixmap = drawing.get_pixmap(matrix=matrix, colorspace=pymupdf.csRGB, alpha=False)
             image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
             return image if image.size == (width, height) else image.crop((0, 0, width, height))
+
+    def digests(self, on_page: Callable[[], None]) -> Iterator[bytes | None]:
+        return page_digests(self._pdf, on_page)
 
     def close(self) -> None:
         self._last = self._last_layer = None

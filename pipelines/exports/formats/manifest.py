@@ -10,6 +10,8 @@ from pipelines.exports.document import ExportDocument
 from pipelines.exports.formats.csv import csv_lines
 from pipelines.exports.rows import exported_document
 from pipelines.model.source import Source
+from pipelines.store.catalogue import Catalogue
+from pipelines.store.skipped import skipped_files
 from pipelines.store.state import PageState, SourceState
 from pipelines.store.tables.rows import Row
 
@@ -20,7 +22,9 @@ COLUMNS = (
 )
 
 
-def write(documents: Iterable[ExportDocument], unopened: Sequence[SourceState], context: ExportContext) -> Outputs:
+def write(
+    documents: Iterable[ExportDocument], unopened: Sequence[SourceState], others: Sequence[Row], context: ExportContext
+) -> Outputs:
     problems = []
 
     def opened() -> Iterator[Row]:
@@ -30,9 +34,29 @@ def write(documents: Iterable[ExportDocument], unopened: Sequence[SourceState], 
             except PeciaError as error:
                 problems.append(Problem(document.title, f"its images are not all listed: {error}"))
 
-    rows = ([str(row.get(name, "")) for name in COLUMNS] for row in chain(opened(), map(_unopened, unopened)))
+    rows = ([str(row.get(name, "")) for name in COLUMNS] for row in chain(opened(), map(_unopened, unopened), others))
     yield Output(NAME, context.text_file(csv_lines(chain([COLUMNS], rows))))
     yield from problems
+
+
+def left_out(catalogue: Catalogue) -> list[Row]:
+    """The rows of what was removed or skipped."""
+    removed = (document for document in catalogue.documents.values() if document.removed)
+    rows = [
+        _source(source) | {"doc_id": one.doc_id, "outcome": "removed"}
+        for one in removed
+        for source in one.sources.values()
+    ]
+    for file in skipped_files(catalogue):
+        rows.append(
+            {
+                "name": file.name,
+                "path": file.path,
+                "outcome": "missing" if file.missing else "skipped",
+                "error": file.reason,
+            }
+        )
+    return rows
 
 
 def _rows(document: ExportDocument) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cluster.settings import load_settings
 from pipelines.model.source import Inspection, Source
-from pipelines.storage.header import TOMBSTONES
+from pipelines.storage.header import EARLIER_VERSIONS, TOMBSTONES
 from pipelines.storage.storage import Storage
 from pipelines.store import events
 from pipelines.store.catalogue import Catalogue
@@ -46,15 +46,17 @@ class Salvage:
             self._document(doc_id)
             catalogue.apply(events.Removed(doc_id), SEALED)
         with_pages = {name.partition(".")[0] for name in storage.names("pages")} - {"empty"}
-        doc_ids = sorted({*sealed_ids(storage), *with_pages, *catalogue.documents})
+        shelved = {name.partition(".")[0] for name in storage.names(f"{EARLIER_VERSIONS}/pages")}
+        doc_ids = sorted({*sealed_ids(storage), *with_pages, *shelved, *catalogue.documents})
         if low_confidence is None:
             low_confidence = load_settings().reading.low_confidence
         read = partial(remains_of, storage, low_confidence=low_confidence)
         with ThreadPoolExecutor(READS_AT_ONCE) as pool:
             for doc_id, sealed_state in zip(doc_ids, pool.map(read, doc_ids), strict=True):
                 if not (document := self._document(doc_id)).removed:
+                    document.shelved |= doc_id in shelved
                     self._reconcile(document, sealed_state)
-        return Catalogue(catalogue.sources.values(), catalogue.documents.values())
+        return Catalogue(catalogue.sources.values(), catalogue.documents.values(), catalogue.skipped)
 
     def _document(self, doc_id: str, pages: int = 0) -> DocumentState:
         document = self._catalogue.documents.setdefault(doc_id, DocumentState(Inspection(doc_id, 0), []))
@@ -91,6 +93,7 @@ class Salvage:
         self._document(doc_id, sum(origin.inspection.file_pages) if origin else max(sealed_state.pages, default=0))
         if origin and not document.inspection.known and sum(origin.inspection.file_pages) == len(document.pages):
             document.inspection = origin.inspection
+        document.earlier = document.earlier or (origin.earlier if origin else ())
         if not document.inspection.known:  # The next job opens its sources again.
             for key, source in document.sources.items():
                 self._catalogue.sources[key] = SourceState(source)
@@ -106,7 +109,8 @@ class Salvage:
         document.superseded = [one for one in document.superseded if one[0] in self._segments and one[1] not in current]
         document.version += 1
         same_row = origin is not None and origin.sources == list(document.sources.values())
-        if same_row and document.ready_to_seal and not document.segments():
+        is_in_place = not (document.shelved and document.current)
+        if same_row and is_in_place and document.ready_to_seal and not document.segments():
             document.sealed_version = document.version
 
     def _page(self, document: DocumentState, page: PageState, sealed: SealedPage | None) -> PageState:

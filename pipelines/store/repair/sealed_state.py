@@ -13,6 +13,7 @@ from pipelines.store.state import PageState
 from pipelines.store.tables.keys import table_key
 from pipelines.store.tables.rows import ORIGIN, Origin, Row
 from pipelines.store.tables.schemas import open_parquet, unless_unreadable
+from pipelines.store.tables.shelf import open_anywhere
 
 _PAGE_COLUMNS = [
     *("page", "reading_id", "read_at", "status", "error_code", "confidence", "corrected_by"),
@@ -48,7 +49,7 @@ def _read(storage: Storage, table: str, doc_id: str, columns: list[str] | None) 
     with (
         suppress(DamagedError),
         unless_unreadable(lambda: DamagedError("")),
-        storage.open(table_key(table, doc_id)) as f,
+        open_anywhere(storage, table_key(table, doc_id)) as f,
     ):
         parquet = open_parquet(f)
         return parquet.read(columns, use_threads=False).to_pylist(), parquet.metadata.metadata or {}

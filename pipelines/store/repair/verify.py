@@ -87,6 +87,8 @@ class _Checker:
                 _Defect(key, "is of a removed document", "deleted", partial(erase, storage, doc_id)) for key in left
             )
             return
+        if document.shelved:  # Nothing is searched in it.
+            return
         if storage.exists(key := table_key("history", doc_id)) and self._column("history", doc_id, "page") is None:
             yield _Defect(
                 key, "is damaged", "set aside; its earlier readings are lost", partial(set_aside, storage, key)

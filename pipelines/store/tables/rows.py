@@ -28,6 +28,7 @@ class Origin(msgspec.Struct):
 
     inspection: Inspection
     sources: list[Source]
+    earlier: tuple[str, ...] = ()
 
 
 def reading_id(reading: int) -> str:

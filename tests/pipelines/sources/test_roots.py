@@ -38,7 +38,10 @@ def test_what_is_outside_the_roots_is_refused(tmp_path, roots, argument):
 @pytest.mark.parametrize("argument", ["in", "in/**", "in/**/*.pdf"])
 def test_what_is_found_outside_the_roots_is_passed_over_unmentioned(tmp_path, roots, argument):
     discovery = discover([f"{tmp_path}/{argument}"], roots=roots)
-    assert ([one.source.name for one in discovery.found], discovery.skipped) == (["a.pdf", "pages/b.pdf"], 0)
+    assert ([one.source.name for one in discovery.found], any(discovery.skipped.values())) == (
+        ["a.pdf", "pages/b.pdf"],
+        False,
+    )
 
 
 def test_a_glob_cannot_tell_whether_a_file_outside_exists(tmp_path, roots):

@@ -31,12 +31,12 @@ def names(*arguments, **options):
     return [found.source.name for found in discover(list(map(str, arguments)), **options).found]
 
 
-def test_files_are_told_by_content_and_others_are_counted(tmp_path):
+def test_files_are_told_by_content_and_others_are_listed(tmp_path):
     put(tmp_path, "a.PDF", "sub/no-extension")
     put(tmp_path, "notes.txt", "._a.PDF", "damaged.pdf", content=b"hello")
     discovery = discover([str(tmp_path)])
     assert [found.source.name for found in discovery.found] == ["a.PDF", "damaged.pdf", "sub/no-extension"]
-    assert discovery.skipped == 2
+    assert [file.name for file in discovery.skipped[str(tmp_path)]] == ["._a.PDF", "notes.txt"]
 
 
 def test_globs_expand_and_a_name_with_brackets_is_only_a_name(tmp_path):
@@ -77,7 +77,7 @@ def test_images_from_a_shells_glob_make_a_volume_too(tmp_path):
 def test_a_corpus_among_its_sources_hides_none_and_is_not_one(tmp_path):
     put(tmp_path, "a.pdf", "box/b.pdf")
     open_writer(tmp_path).close()
-    assert (names(tmp_path), discover([str(tmp_path)]).skipped) == (["a.pdf", "box/b.pdf"], 0)
+    assert (names(tmp_path), discover([str(tmp_path)]).skipped) == (["a.pdf", "box/b.pdf"], {str(tmp_path): []})
 
 
 def test_a_larger_sample_contains_the_smaller(tmp_path):
@@ -101,7 +101,7 @@ def test_a_file_that_has_moved_keeps_its_fields_and_loses_its_old_place_but_a_co
         writer.commit(listing_entries(writer.catalogue, [found]))
         writer.commit([Entry(Opened(found.source.key, Inspection("id", 1, (1,))))])
         writer.commit(moving_entries(writer.catalogue, found))
-        return {Path(one.root).name: one.identifier for one in writer.catalogue.documents["id"].sources.values()}
+        return {Path(one.key).parent.name: one.identifier for one in writer.catalogue.documents["id"].sources.values()}
 
     put(tmp_path, "old/a.pdf", "copy/a.pdf")
     (tmp_path / "list.csv").write_text("path,identifier\nold/a.pdf,MS 1")
@@ -138,7 +138,6 @@ def test_new_catalogue_fields_reach_a_document_without_reopening_it(tmp_path):
     [
         ("name\na.pdf", "no header row with a column named path"),
         ('path,box\na.pdf,"1\nb.pdf,2', "a quotation mark after line 1 is never closed"),
-        ("path\nb.pdf", "line 2: no such file or folder: b.pdf"),
         ("path,box\na.pdf,1,2", "line 2 has a value in a column with no name"),
         ("path,box\na.pdf,1\na.pdf,2", "line 3 lists a.pdf again"),
     ],
