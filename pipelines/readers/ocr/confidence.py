@@ -29,8 +29,8 @@ RARER_SCRIPT = "for a less common script, get its OCR model with `pecia models p
 # However little of a page is known to be wrong, it is then under the usual `low_confidence`.
 _CEILINGS = {ILLEGIBLE: 0.5, TRUNCATED: 0.5, ILLEGIBLE_LINE: 0.8, UNREAD_FRACTION: 0.8, STAMPED: 0.8}
 _WORTH_SAYING = 0.95  # A factor of the confidence is named as a doubt when it falls below this.
-# A page with a tenth of its words wrong needs review, and the estimate may be 0.02 too high.
-_GOOD, _WORTH_A_LOOK = 0.92, 0.84
+# A page with a tenth of its words wrong needs review, and the estimate may be 0.04 too high.
+_GOOD, _WORTH_A_LOOK = 0.94, 0.84
 _LEGIBLE_CHARACTER = 0.9
 _MIN_LEGIBLE_SHARE = 0.5
 _WHOLE_LINE = 0.5  # Of the length of the page's longer lines. What is shorter may be a signature or a stamp.
