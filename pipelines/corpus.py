@@ -4,6 +4,7 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Generator, Sequence
+from copy import copy
 from functools import partial
 from typing import Self
 
@@ -33,7 +34,8 @@ class Corpus:
     """Safe to share between threads. `doc` is a document's name, path, identifier or id, or a list of those.
 
     With no `writer`, and no endpoint for answers in the settings, answers are quoted.
-    `served` is for a process that calls `warm` every few seconds.
+    `served` is for a process that calls `warm` every few seconds. Only with `restricted` are restricted
+    documents seen.
     """
 
     def __init__(
@@ -44,21 +46,31 @@ class Corpus:
         writer: AnswerWriter | None = None,
         use_gpu: bool = False,
         served: bool = False,
+        restricted: bool = False,
     ) -> None:
         settings = settings or load_settings()
-        self.catalogue_view = CatalogueView(Storage(os.fspath(folder)))  # This and the next are for Pecia's own use.
+        self._whole, self._restricted = CatalogueView(Storage(os.fspath(folder))), restricted
+        # This and the next are for Pecia's own use.
+        self.catalogue_view = self._whole if restricted else self._whole.screened()
         self.contents = Contents(self.catalogue_view.storage)
-        self._finder = Finder(self.catalogue_view, settings.search, use_gpu, served)
+        self._finder = Finder(self._whole, settings.search, use_gpu, served)
         if writer is None and settings.answers.endpoint and settings.answers.written is not False:
             from pipelines.answers.endpoint_writer import EndpointWriter
 
             writer = EndpointWriter(settings.answers)
         self._answerer = Answerer(self._finder.rerankers.logits, settings.answers.reader, writer)
+        self._owner: Corpus | None = None  # Of a copy. The indexes are closed when that one is dropped.
         weakref.finalize(self, self._finder.close)
+
+    def with_restricted(self) -> Self:
+        """The same corpus, with its models and indexes, for one who may see restricted documents."""
+        whole = copy(self)
+        whole.catalogue_view, whole._restricted, whole._owner = self._whole, True, self
+        return whole
 
     def search(self, question: str, doc: Docs = None, top: int = 10, filters: Filters | None = None) -> Hits:
         """The passages that best match the question, best first."""
-        found, shown = self._finder.find(_request(question, doc, top, filters)), self._presenter()
+        found, shown = self._finder.find(self._request(question, doc, top, filters)), self._presenter()
         hits = [shown.hit(one.passage, one.score) for one in found.ranked[:top]]
         return Hits(hits, found.coverage, records=shown.records(found.records))
 
@@ -68,7 +80,7 @@ class Corpus:
         """Every page that matches, with each mention on it, by document and page, `top` at a time."""
         if after is not None and not (after.isascii() and after.isdecimal() and int(after[:20]) < 2**63 - 1):
             raise UsageError(f"`after` takes the `next` of an earlier result, not {after!r}")
-        request, shown = _request(question, doc, top, filters), self._presenter()
+        request, shown = self._request(question, doc, top, filters), self._presenter()
         matches, records, coverage = self._finder.every_match(request, None if after is None else int(after[:20]))
         hits = list(shown.mentioned(matches, whole_pages=not request.filters.types))
         mentions = self._count_mentions(request, hits, matches.total) if after is None else None
@@ -100,7 +112,7 @@ class Corpus:
         history: Sequence[Turn] = (),
     ) -> Generator[AnswerEvent, None, None]:
         """An answer as it is written. With `follow`, a new one whenever pages change it, while the job reads them."""
-        request = _request(standalone(question, history), doc, top, filters)
+        request = self._request(standalone(question, history), doc, top, filters)
         answer = partial(self._answer, request, question)
         if follow:
             return followed(self._finder, request, answer, lambda: _job_runs(self.catalogue_view.storage))
@@ -146,14 +158,14 @@ class Corpus:
             hits = list(self._presenter().mentioned(matches, whole_pages=not request.filters.types))
         return sum(len(hit.mentions) for hit in hits)
 
+    def _request(self, question: str, doc: Docs, top: int, filters: Filters | None) -> SearchRequest:
+        if doc is not None and not isinstance(doc, str) and not doc:
+            raise UsageError("the list of documents is empty; leave it out to search them all")
+        docs = [doc] if isinstance(doc, str) else doc or ()
+        return SearchRequest(question, docs, top, filters or Filters(), self._restricted)
+
     def _presenter(self) -> Presenter:
         return Presenter(self.catalogue_view, self.contents)
-
-
-def _request(question: str, doc: Docs, top: int, filters: Filters | None) -> SearchRequest:
-    if doc is not None and not isinstance(doc, str) and not doc:
-        raise UsageError("the list of documents is empty; leave it out to search them all")
-    return SearchRequest(question, [doc] if isinstance(doc, str) else doc or (), top, filters or Filters())
 
 
 def _job_runs(storage: Storage) -> bool:

@@ -31,7 +31,7 @@ def tab(browser, url, **options):
     faults = []
 
     def check_request(request):
-        if not request.url.startswith((f"{url}/", "data:")):  # Chromium's own controls hold pictures.
+        if not request.url.startswith((f"{url}/", f"blob:{url}/", "data:")):  # Chromium's own controls hold pictures.
             faults.append(f"a request to {request.url}")
 
     def check_message(message):

@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 
 from cluster.errors import PeciaError
-from jobs.cli.commands import bench, export, jobs, maintenance, models, questions, reading, remove, serve, submitting
+from jobs.cli.commands import (
+    bench,
+    export,
+    jobs,
+    maintenance,
+    models,
+    questions,
+    reading,
+    remove,
+    restrict,
+    serve,
+    submitting,
+)
 from jobs.cli.commands.options import terminal
 
 FIRST_COLLECTION_OBJECTS = 50_000
@@ -28,6 +40,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "ask": questions.ask,
     "mcp": questions.mcp,
     "remove": remove.remove,
+    "restrict": restrict.restrict,
     "export": export.export,
     "verify": maintenance.verify,
     "reindex": maintenance.reindex,

@@ -27,6 +27,7 @@ from serve_apps.api.schemas import (
     Parsed,
     Refusal,
     Removal,
+    Restriction,
     ServiceInfo,
     Upload,
     Verification,
@@ -237,6 +238,13 @@ class Client:
     def remove(self, corpus: str, doc: str | Sequence[str]) -> Removal:
         """Removes all these documents, or none if one is unknown."""
         return self._http.call(Removal, "POST", _in(corpus, "remove"), body={"docs": _several(doc)}, repeatable=False)
+
+    def restrict(
+        self, corpus: str, doc: str | Sequence[str], until: str | None = None, *, lift: bool = False
+    ) -> Restriction:
+        """`until` is the last closed day or year. Without it, they are closed for good."""
+        body = {"docs": _several(doc), "until": until, "lift": lift}
+        return self._http.call(Restriction, "POST", _in(corpus, "restrict"), body=body, repeatable=False)
 
     def verify(self, corpus: str, *, repair: bool = False, sources: bool = False) -> Verification:
         """With `sources`, their checksums too."""

@@ -24,13 +24,16 @@ MATCHES_AT_A_TIME = 1000
 
 
 class Asker:
-    """A service answers with its own settings, so none is looked for when there is a `config`."""
+    """A service answers with its own settings, so none is looked for when there is a `config`.
 
-    def __init__(self, place: Served | Storage, config: Path | None) -> None:
-        self._place, self._settings = place, load_settings(config)
+    Nor is one for `restricted` documents, which it shows only to a key with that right.
+    """
+
+    def __init__(self, place: Served | Storage, config: Path | None, restricted: bool = False) -> None:
+        self._place, self._settings, self._restricted = place, load_settings(config), restricted
         if isinstance(place, Storage):
             corpus_embedder(place)  # Says so if this is no corpus.
-            self._served = None if config else serving(place)
+            self._served = None if config or restricted else serving(place)
         elif config:
             raise UsageError("a service answers with its own settings, so --config goes with a corpus's folder only")
         else:
@@ -99,4 +102,4 @@ class Asker:
         from pipelines.corpus import Corpus  # Slow to import, and not needed while a service answers.
 
         assert isinstance(self._place, Storage)
-        return Corpus(self._place.location, self._settings)
+        return Corpus(self._place.location, self._settings, restricted=self._restricted)

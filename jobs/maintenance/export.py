@@ -22,11 +22,17 @@ DOCUMENTS_QUEUED = 1000
 
 
 def export_to(
-    to: Path, storage: Storage, choice: ExportOptions, settings: Settings, passwords: Sequence[str], terminal: Terminal
+    to: Path,
+    storage: Storage,
+    choice: ExportOptions,
+    settings: Settings,
+    passwords: Sequence[str],
+    terminal: Terminal,
+    restricted: bool = False,
 ) -> int:
     """Returns the exit status."""
     catalogue_view = CatalogueView(storage)
-    export = Export(catalogue_view, choice)
+    export = Export(catalogue_view if restricted else catalogue_view.screened(), choice)
     with catalogue_view.now() as catalogue:
         folder = Folder(to, storage.location, list(catalogue.sources))
     files = problems = 0

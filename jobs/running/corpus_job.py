@@ -87,7 +87,11 @@ class CorpusJob:
             pending = [found for found in request.found if found.source.key in begun.pending]
             driver = Driver(job, self.lanes, lambda report: self._show(display, report), self.shares)
             await driver.run(lambda: _survey(job, pending))
-            return await self.writer.actor.summary([found.source.key for found in request.found], list(request.skipped))
+            summary = await self.writer.actor.summary(
+                [found.source.key for found in request.found], list(request.skipped)
+            )
+            self.record.files_failed, self.record.failed_files = summary.files_failed, summary.failed_files
+            return summary
 
     def _show(self, display: ProgressDisplay, report: Report) -> None:
         display.show(report.progress, report.replicas)

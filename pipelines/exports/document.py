@@ -132,6 +132,8 @@ class ExportDocument:
 
     def _catch_up(self) -> None:
         with self._catalogue_view.now() as catalogue:
+            if self.doc_id not in catalogue.documents:
+                raise NotFoundError("a document was restricted while it was being exported")
             self.state, self._segment = copy_of(catalogue.documents[self.doc_id]), self._catalogue_view.segment
 
     def _load(self, state: DocumentState, pages: Sequence[int]) -> list[ExportPage]:

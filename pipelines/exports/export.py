@@ -23,7 +23,7 @@ from pipelines.exports.formats import (
 )
 from pipelines.exports.names import stems
 from pipelines.exports.options import ExportOptions
-from pipelines.search.scope import find_id, find_source, tally_within
+from pipelines.search.scope import chosen, tally_within
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.catalogue_view import CatalogueView
 from pipelines.store.state import SourceState
@@ -48,8 +48,13 @@ class Export:
     def __init__(self, catalogue_view: CatalogueView, choice: ExportOptions) -> None:
         self._catalogue_view, self._choice = catalogue_view, choice
         with catalogue_view.now() as catalogue:
-            self._doc_ids, self._unopened = _named(catalogue, choice) if choice.docs else _all(catalogue)
-            self._left_out = manifest.left_out(catalogue) if choice.format == "manifest" and not choice.docs else []
+            is_whole = not (choice.docs or choice.among.fields) and choice.among.folder is None
+            self._doc_ids, self._unopened = (
+                _all(catalogue) if is_whole else chosen(catalogue, choice.docs, choice.among)
+            )
+            if not (is_whole or self._doc_ids or self._unopened):
+                raise NotFoundError("nothing to export: no document matches")
+            self._left_out = manifest.left_out(catalogue) if choice.format == "manifest" and is_whole else []
             # Named among all documents, so that a file's name does not depend on what else is exported.
             titles = {doc_id: one.title for doc_id, one in catalogue.documents.items() if one.current}
             titles |= {doc_id: catalogue.documents[doc_id].title for doc_id in self._doc_ids}
@@ -106,10 +111,3 @@ class Export:
 def _all(catalogue: Catalogue) -> tuple[list[str], list[SourceState]]:
     doc_ids = [doc_id for doc_id, document in catalogue.documents.items() if document.current]
     return doc_ids, [catalogue.sources[key] for key in sorted(catalogue.unopened)]
-
-
-def _named(catalogue: Catalogue, choice: ExportOptions) -> tuple[list[str], list[SourceState]]:
-    named = [find_source(catalogue, name) or find_id(catalogue, name) for name in choice.docs]
-    doc_ids = (one if isinstance(one, str) else one.doc_id for one in named)
-    unopened = {one.source.key: one for one in named if isinstance(one, SourceState) and not one.doc_id}
-    return list(dict.fromkeys(filter(None, doc_ids))), list(unopened.values())

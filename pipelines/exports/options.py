@@ -16,6 +16,7 @@ class ExportOptions(NamedTuple):
     docs: Sequence[str]
     where: Where
     since: datetime | None
+    among: Filters = Filters()  # Its folder and fields.
     moved_to: Sequence[str] = ()  # Folders in which to look for sources that are no longer where they were read.
 
     @classmethod

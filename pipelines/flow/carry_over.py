@@ -47,6 +47,6 @@ async def _carry(
     document, earlier = copy_of(documents[doc_id]), copy_of(documents[earlier_id])
     carrying = await in_own_thread(plan_carrying, contents, document, earlier)
     groups = carried_entries(contents, document, found, carrying)
-    while entries := await in_own_thread(next, groups, None):
+    while (entries := await in_own_thread(next, groups, None)) is not None:
         await committer.commit(entries)
     return carrying.corrections_left if document.pages else []

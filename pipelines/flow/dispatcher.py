@@ -182,7 +182,7 @@ class LaneDispatcher:
 
 
 def _failure_notice(failed: Failed) -> str:
-    return f"Some pages have another lane's reading, because {failed.message}. `--upgrade` can reread them."
+    return f"Some pages have another lane's reading, because {failed.message}; `--upgrade` can reread them."
 
 
 def _lane_failure(pool: Pool, error: Exception) -> Failed:

@@ -52,6 +52,8 @@ class JobRecord(Struct):
     replicas: dict[Pool, int] = {}
     progress: Progress | None = None
     time_left_s: float | None = None
+    files_failed: int = 0  # Once it has ended: those that would not open, or are missing.
+    failed_files: list[str] = []  # The names of the first, but for restricted ones.
     api_url: str | None = None
     dashboard_url: str | None = None
     # Of a job that was handed to the service.

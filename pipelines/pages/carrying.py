@@ -59,6 +59,8 @@ def carried_entries(
         entries, readings = [], contents.readings(earlier, [before for _, before in group])
         for (page, before), reading in zip(group, readings, strict=True):
             state, standing = earlier.pages[before - 1], document.pages[page - 1].reading
+            if standing and contents.readings(document, [page])[0].at > reading.at:  # A person went back to that.
+                continue
             machine = machine_reading(contents, earlier, reading) if state.corrected and not standing else None
             for one in filter(None, (machine, reading)):
                 moved = _moved(one, page, names[page - 1], standing)

@@ -11,6 +11,7 @@ from pipelines.exports.cells import rows_of
 from pipelines.model.page import Block, BlockType, Box
 from pipelines.model.reading import Reading
 from pipelines.readers.vision.formats.tables import Cell, table_block
+from pipelines.review.merging import merged
 from pipelines.review.placing import with_words
 from pipelines.review.steady_page import with_page
 from pipelines.store.events import Entry, read_entry
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from pipelines.corpus import Corpus
 
 OVERTAKEN = "someone else has checked this page since you opened it; look at their version first"
+CLASH = "someone else has changed the same blocks since you opened this page; look at their version first"
 _MARGIN = 0.08  # Of the page, around new blocks that were given no place.
 _LINE_HEIGHT = 0.02
 _LETTER_WIDTH = 0.01
@@ -37,15 +39,26 @@ class Edit(NamedTuple):
 
 
 def correction_entry(
-    corpus: "Corpus", doc_id: str, page: int, seen: int, edits: Sequence[Edit] | None, by: str
+    corpus: "Corpus",
+    doc_id: str,
+    page: int,
+    seen: int,
+    edits: Sequence[Edit] | None,
+    by: str,
+    overrules: int | None = None,
 ) -> Entry:
-    """`seen` is the reading that the person had before them. With no `edits`, they accept it as it is."""
+    """`seen` is the reading that the person had before them. With no `edits`, they accept it as it is.
+
+    Where another has corrected it since, both sets of edits stand. If they clash, these win only over the reading that
+    `overrules` names.
+    """
 
     def entry(document: DocumentState) -> Entry:
         state = document.pages[page - 1]
         if state.status is None:
             raise ConflictError("this page has not been read yet; it can be corrected once a lane has had its turn")
-        if state.reading != seen and state.corrected:
+        is_overtaken = state.reading != seen and state.corrected
+        if is_overtaken and edits is None:
             raise ConflictError(OVERTAKEN)
         # What a person typed stands even if a lane finished meanwhile. A mere acceptance is not worth that.
         base = reading_by_id(corpus.contents, document, page, seen) if edits or state.reading == seen else None
@@ -54,6 +67,11 @@ def correction_entry(
         if edits is None and base.status == "failed":
             raise ConflictError("a failed page has no text to accept; type it in, or save it with no blocks if blank")
         blocks = base.content.blocks if edits is None else edited(base.content.blocks, edits, base.content.rotation)
+        if is_overtaken:
+            (theirs,) = corpus.contents.readings(document, [page])
+            if (both := merged(base.content.blocks, blocks, theirs.content.blocks, overrules == theirs.id)) is None:
+                raise ConflictError(CLASH)
+            blocks = both
         content = replace(base.content, blocks=blocks, confidence=1.0, doubts=(), raw=None)
         route = state.route or base.route
         correction = Reading(page, base.lane, route, content, base.facts, base.timings, corrected_by=by, corrects=seen)

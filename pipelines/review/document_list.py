@@ -3,14 +3,18 @@
 import math
 import re
 from collections import Counter
+from datetime import date
 from typing import Literal
+from unicodedata import normalize
 
 from msgspec import Struct
 
 from cluster.errors import NotFoundError
+from pipelines.model.restrictions import today
 from pipelines.review.strips import Run, State, state_of, strip_of
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.catalogue_view import CatalogueView, copy_of
+from pipelines.store.restricted import restricted_until
 from pipelines.store.state import DocumentState
 
 MOST_MARKS = 100  # In the strip of a document in a list.
@@ -26,6 +30,8 @@ class Summary(Struct, frozen=True):
     page_count: int
     states: dict[State, int]
     error: str | None  # Why it would not open.
+    error_code: str | None
+    restricted_until: date | None  # Only while it is restricted.
     pages_per_mark: int
     strip: list[Run]
 
@@ -43,11 +49,11 @@ class Details(Summary, frozen=True):
 
 
 def document_list(catalogue_view: CatalogueView, containing: str, sort: Sort, offset: int, limit: int) -> DocumentList:
-    wanted = containing.casefold()
+    wanted = _folded(containing).strip()
     with catalogue_view.now() as catalogue:
         documents = [document for document in reversed(catalogue.documents.values()) if document.current]
         if wanted:
-            documents = [one for one in documents if any(wanted in name.casefold() for name in one.names)]
+            documents = [one for one in documents if any(wanted in _folded(name) for name in one.names)]
         titles = {document.doc_id: document.title for document in documents} if sort == "name" else {}
     if titles:  # Sorting is the slow part, and questions wait for the catalogue.
         documents.sort(key=lambda document: _natural(titles[document.doc_id]))
@@ -82,6 +88,10 @@ def document_in(catalogue: Catalogue, doc_id: str, page: int | None = None) -> D
     return copy_of(document)
 
 
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()  # macOS stores accents apart from their letters.
+
+
 def _natural(name: str) -> str:
     """Puts 9 before 10, several times as fast as natsort."""
     return _NUMBER.sub(lambda number: number[0].zfill(20), name.casefold())
@@ -92,6 +102,18 @@ def _summary(document: DocumentState) -> Summary:
     return Summary(*_outline(document), step, strip_of(document.pages, step))
 
 
-def _outline(document: DocumentState) -> tuple[str, str, int, int, dict[State, int], str | None]:
+def _outline(
+    document: DocumentState,
+) -> tuple[str, str, int, int, dict[State, int], str | None, str | None, date | None]:
     states, found = dict(Counter(map(state_of, document.pages))), document.inspection
-    return document.doc_id, document.title, found.size, len(document.pages), states, found.error
+    until = until if (until := restricted_until(document)) and until >= today() else None
+    return (
+        document.doc_id,
+        document.title,
+        found.size,
+        len(document.pages),
+        states,
+        found.error,
+        found.error_code,
+        until,
+    )

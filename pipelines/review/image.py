@@ -1,6 +1,9 @@
 """A picture of a page, from its source file."""
 
 import io
+from collections.abc import Sequence
+
+from pydantic import SecretStr
 
 from cluster.errors import ConflictError, UsageError
 from pipelines.documents.base import DocumentError
@@ -12,6 +15,7 @@ from pipelines.store.known_sources import found_again
 from pipelines.store.state import DocumentState
 
 JPEG_QUALITY = 85
+LOCKED = "the file is encrypted and Pecia keeps no passwords, so it is shown only to whoever gives one"
 
 
 def shard_of(storage: Storage, document: DocumentState, page: int) -> Shard:
@@ -25,16 +29,16 @@ def shard_of(storage: Storage, document: DocumentState, page: int) -> Shard:
     return next(shards_of(found, document.inspection, [page], 1))
 
 
-def page_jpeg(shard: Shard, side_px: int, limit_s: float) -> bytes:
+def page_jpeg(shard: Shard, side_px: int, limit_s: float, passwords: Sequence[SecretStr] = ()) -> bytes:
     """Of the shard's first page, no longer than `side_px` either way. It may crash or end its process."""
     number, jpeg = shard.pages[0] - shard.offset, io.BytesIO()
     try:
-        with time_limit(limit_s), opened(shard.files, ()) as document:
+        with time_limit(limit_s), opened(shard.files, [one.get_secret_value() for one in passwords]) as document:
             facts = document.facts(number)
             image = document.render(number, 72 * side_px / max(facts.width_pt, facts.height_pt), side_px**2)
     except (DocumentError, SourceUnavailableError) as error:
         if isinstance(error, DocumentError) and error.code == "password":
-            raise ConflictError("the file is encrypted and Pecia keeps no passwords, so it cannot be shown") from None
+            raise ConflictError("that password does not open the file" if passwords else LOCKED) from None
         raise ConflictError(f"the page cannot be shown: {error}") from None
     image.thumbnail((side_px, side_px))
     image.save(jpeg, "JPEG", quality=JPEG_QUALITY)

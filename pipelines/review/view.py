@@ -52,10 +52,15 @@ class ReadingView(Struct, frozen=True):
     model: str
     revision: str
     language: str | None
+    rotation: int
     timings: Timings
     at: datetime
     corrected_by: str | None
     blocks: list[BlockView]
+
+
+class History(Struct, frozen=True):
+    readings: list[ReadingView]  # The latest first.
 
 
 class PageView(Struct, frozen=True):
@@ -89,14 +94,14 @@ def page_view(corpus: "Corpus", doc_id: str, page: int, lanes: Collection[Lane])
             state.route.reasons if state.route else (),
             better_lanes(state, lanes),
             reading.facts if reading else None,
-            _reading(reading) if reading else None,
-            _reading(machine) if machine else None,
+            reading_view(reading) if reading else None,
+            reading_view(machine) if machine else None,
         )
 
     return with_page(corpus, doc_id, page, view)
 
 
-def _reading(reading: Reading) -> ReadingView:
+def reading_view(reading: Reading) -> ReadingView:
     content = reading.content
     return ReadingView(
         reading_id(reading.id),
@@ -108,6 +113,7 @@ def _reading(reading: Reading) -> ReadingView:
         content.model,
         content.revision,
         content.language,
+        content.rotation,
         reading.timings,
         reading.at,
         reading.corrected_by,

@@ -75,6 +75,17 @@ def _check_types(filters: object) -> None:
             raise UsageError(f"the filter {name} should be {kind}, not {getattr(filters, name)!r}")
 
 
+def fields_from(pairs: Sequence[str]) -> dict[str, list[str]]:
+    """From texts such as NAME=VALUE."""
+    values: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise UsageError(f"a field is given as NAME=VALUE, not {pair!r}")
+        values.setdefault(name, []).append(value)
+    return values
+
+
 def _are_fields(fields: Mapping[str, object]) -> bool:
     values = ([value] if isinstance(value, str) else value for value in fields.values())
     return _are_text(fields) and all(isinstance(one, Sequence) and len(one) > 0 and _are_text(one) for one in values)

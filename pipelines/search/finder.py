@@ -45,6 +45,7 @@ class SearchRequest(NamedTuple):
     docs: Sequence[str]
     top: int
     filters: Filters
+    restricted: bool = False  # Whether restricted documents are searched too.
 
 
 class Retrieval(NamedTuple):
@@ -65,6 +66,7 @@ class Finder:
         self, catalogue_view: CatalogueView, settings: SearchSettings, use_gpu: bool, served: bool = False
     ) -> None:
         self._catalogue_view, self._settings, self._use_gpu = catalogue_view, settings, use_gpu
+        self._screened = catalogue_view.screened()
         self._index = CorpusIndex(catalogue_view, in_background=served)
         self._warm_embedder: EmbedderSettings | None = None
         contents = Contents(catalogue_view.storage)
@@ -91,6 +93,8 @@ class Finder:
             return retrieve_strands(index, query, current, where, depth, named), records
 
         (strands, records), coverage = self._searched(scope, work, (list[Strand](), list[str]()))
+        if self._was_overtaken(request, scope):
+            return self._find(request)
         if ranked := interleaved(strands):
             self._steer(scope, named, ranked[:STEERING_HITS])
         depth = max(
@@ -120,7 +124,7 @@ class Finder:
             return index.keywords.every_match(query, where, request.top, after), records
 
         (matches, records), coverage = self._searched(scope, work, (Matches([], 0, None), list[str]()))
-        return matches, records, coverage
+        return self.every_match(request, after) if self._was_overtaken(request, scope) else (matches, records, coverage)
 
     def lacking(self, request: SearchRequest, words: Sequence[str], doc_id: str, pages: Sequence[int]) -> set[str]:
         """Of these words, those that a document in the request's scope does not have."""
@@ -143,8 +147,13 @@ class Finder:
 
     def _scope(self, request: SearchRequest) -> tuple[SearchScope, EmbedderSettings]:
         _check(request)
-        with self._catalogue_view.now() as catalogue:
-            return resolve(catalogue, request.docs, request.filters), self._catalogue_view.embedder
+        view = self._catalogue_view if request.restricted else self._screened
+        with view.now() as catalogue:
+            return resolve(catalogue, request.docs, request.filters), view.embedder
+
+    def _was_overtaken(self, request: SearchRequest, scope: SearchScope) -> bool:
+        """The corpus's first restricted document came after the scope was set, and so may have been searched."""
+        return scope.where.doc_ids is None and not request.restricted and self._catalogue_view.has_restricted
 
     def _searched(
         self, scope: SearchScope, work: Callable[[PassageIndex], Result], nothing: Result

@@ -32,9 +32,11 @@ class SearchScope(NamedTuple):
 def resolve(catalogue: Catalogue, docs: Sequence[str], filters: Filters) -> SearchScope:
     docs, where = checked_docs(docs), Where.checked(filters)
     singled_out = bool(docs or filters.folder is not None or filters.fields)
+    if catalogue.is_screened:  # The indexes hold every document.
+        where = where._replace(doc_ids=frozenset(catalogue.whole.doc_ids))
     if not singled_out and not where.pages:
         return SearchScope(where, corpus_coverage(catalogue), {})
-    doc_ids, unopened = _chosen(catalogue, docs, filters)
+    doc_ids, unopened = chosen(catalogue, docs, filters)
     documents = [catalogue.documents[doc_id] for doc_id in doc_ids]
     waiting = [state.source.key for state in unopened if not state.error]
     failed = len(unopened) - len(waiting) + sum(one.inspection.error is not None for one in documents)
@@ -77,7 +79,7 @@ def find_id(catalogue: Catalogue, prefix: str) -> str:
     return matches[0]
 
 
-def _chosen(catalogue: Catalogue, docs: Sequence[str], filters: Filters) -> tuple[list[str], list[SourceState]]:
+def chosen(catalogue: Catalogue, docs: Sequence[str], filters: Filters) -> tuple[list[str], list[SourceState]]:
     """The ids of the documents, and the sources that have none yet."""
     named = [find_source(catalogue, name) or find_id(catalogue, name) for name in docs]
     sources = [one for one in named if isinstance(one, SourceState)]

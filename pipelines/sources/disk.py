@@ -41,6 +41,13 @@ class Folders:
     def is_folder(self, address: str) -> bool:
         return os.path.isdir(address)  # False, where Path.is_dir raises, for an overlong name.
 
+    def subfolders(self, folder: str) -> list[str]:
+        try:
+            with os.scandir(folder) as entries:
+                return [entry.path for entry in entries if entry.is_dir() and self._allows(entry.path)]
+        except OSError as error:
+            raise UsageError(f"cannot list the folder {as_text(folder)}: {error.strerror}") from None
+
     def below(self, folder: str) -> list[File]:
         return self._files(self._walk(folder))
 

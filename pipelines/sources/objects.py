@@ -45,6 +45,11 @@ class Objects:
         bucket, key = locate(address)
         return bucket.has_below(key)
 
+    def subfolders(self, folder: str) -> list[str]:
+        bucket, prefix = locate(folder)
+        names = (key.rstrip("/").rpartition("/")[2] for key in bucket.children(prefix)[1])
+        return list(filter(self._allows, (f"{folder}/{name}" for name in names)))
+
     def below(self, folder: str) -> list[File]:
         bucket, prefix = locate(folder)
         files = [_file(bucket, one) for one in bucket.below(prefix)]

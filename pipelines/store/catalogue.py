@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from functools import lru_cache
 from sys import intern
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from cluster.settings import VISION_LANES
 from pipelines.model.page import Route
+from pipelines.model.restrictions import closed_until
 from pipelines.model.source import Inspection, SkippedFile, Source
 from pipelines.store import events
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState, Tally
@@ -27,6 +29,8 @@ class PageCounter:
 
 
 class Catalogue:
+    is_screened = False  # Restricted documents have been left out of it.
+
     def __init__(
         self,
         sources: Iterable[SourceState] = (),
@@ -39,6 +43,9 @@ class Catalogue:
         self.documents = {document.doc_id: document for document in documents}
         self.unopened = {key for key, state in self.sources.items() if state.doc_id is None}
         self.failed = {doc_id for doc_id, document in self.documents.items() if document.inspection.error}
+        # Whatever may be restricted, for any time. Some may be so no longer.
+        self.restricted_keys = {key for key, state in self.sources.items() if closed_until(state.source.fields)}
+        self.restricted_ids = {doc_id for doc_id, document in self.documents.items() if document.restricted_until}
         self.changed = dict.fromkeys(self.documents)  # An ordered set. Whoever follows the changes empties it.
         self.whole = PageCounter()
         self.counters = {"": self.whole}
@@ -55,7 +62,7 @@ class Catalogue:
     @property
     def missing_count(self) -> int:
         """Of files that were to be read and have never been there."""
-        return sum(path not in self.sources for path in self._missing)
+        return sum(path not in self.sources for path in (self._missing_paths() if self.is_screened else self._missing))
 
     def namesakes(self, source: Source) -> list[SourceState]:
         """Other sources that go by its name."""
@@ -102,6 +109,8 @@ class Catalogue:
                 return self._unembed(document)
             case events.Lost():
                 return self._reset(document, set(event.readings))
+            case events.Restricted():
+                return self._restrict(document, event.until)
             case events.Removed():
                 return self._remove(document)
         if not 1 <= event.page <= len(document.pages):
@@ -132,6 +141,8 @@ class Catalogue:
             return False
         key, source = intern(source.key), _lean(source)
         self._name(key, source.name)
+        if closed_until(source.fields):
+            self.restricted_keys.add(key)
         if state and state.doc_id and state.source.stamp == source.stamp:  # Only its description is new.
             state.source = self.documents[state.doc_id].sources[key] = source
             self._touch(self.documents[state.doc_id])
@@ -176,6 +187,9 @@ class Catalogue:
             line = dict.fromkeys((earlier.doc_id, *earlier.earlier, *document.earlier))
             document.earlier = tuple(doc_id for doc_id in line if doc_id != document.doc_id)
             self._touch(document)
+            self._restrict(
+                document, max(filter(None, (document.restricted_until, earlier.restricted_until)), default=None)
+            )
         if not (earlier.sources or earlier.removed or earlier.shelved):
             earlier.shelved = True
             self._touch(earlier)
@@ -235,6 +249,14 @@ class Catalogue:
         for counter in counters:
             self.include(counter, document)
         self._touch(document)
+
+    def _restrict(self, document: DocumentState, until: date | None) -> bool:
+        if document.restricted_until == until:
+            return False
+        document.restricted_until = until
+        self.restricted_ids.add(document.doc_id)
+        self._touch(document)
+        return True
 
     def _remove(self, document: DocumentState) -> bool:
         if document.removed:
@@ -321,14 +343,17 @@ def _page_after(
 
 
 def _page_after_reading(page: PageState, event: events.Read, segment: int) -> PageState | None:
-    if event.correction:  # A person's work stands even if a lane finished while they typed.
+    if event.restored:
+        if event.replaces != page.reading:
+            return None
+    elif event.correction:  # A person's work stands even if a lane finished while they typed.
         if event.reading == page.reading or (page.corrected and event.replaces != page.reading):
             return None
     elif page.corrected or event.replaces != page.reading:
         return None
     failed = event.status == "failed"
     tried = page.tried if failed else event.lane
-    if page.status in ("read", "blank") and (failed or event.rejected):
+    if page.status in ("read", "blank") and (failed or event.rejected) and not event.restored:
         return replace(page, due=event.due, tried=tried) if page.due == event.lane else None
     return PageState(
         route=_shared(event.route),

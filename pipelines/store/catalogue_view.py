@@ -4,13 +4,16 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 
 from msgspec.structs import replace
 
+from pipelines.model.restrictions import today
 from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import OutageError, Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.follower import Follower
+from pipelines.store.restricted import Screen
 from pipelines.store.state import DocumentState
 
 
@@ -23,6 +26,19 @@ class CatalogueView:
         self._named_at = -1  # The segment as of which the embedder is known.
         self._fresh_at = 0.0  # All that was committed before this has been followed.
         self._outage: tuple[float, OutageError] | None = None
+        self._screen: Screen | None = None
+
+    def screened(self) -> "CatalogueView":
+        """A view of the same corpus, whose `now` leaves out the restricted documents."""
+        view = copy(self)
+        view._screen = Screen()
+        return view
+
+    @property
+    def has_restricted(self) -> bool:
+        """Whether any document may be, as of the last look at the store."""
+        catalogue = self._follower.catalogue
+        return bool(catalogue.restricted_keys or catalogue.restricted_ids)
 
     @property
     def segment(self) -> int:
@@ -43,7 +59,8 @@ class CatalogueView:
                 except OutageError as error:
                     self._outage = time.monotonic(), error
                     raise
-            yield self._follower.catalogue
+            catalogue = self._follower.catalogue
+            yield self._screen.of(catalogue, self.segment, today()) if self._screen else catalogue
 
     def _follow(self) -> None:
         started = time.monotonic()

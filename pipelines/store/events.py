@@ -1,5 +1,6 @@
 """Everything that can happen to a corpus. Events are stored, so fields may be added (with defaults) but not changed."""
 
+from datetime import date
 from typing import NamedTuple
 
 import msgspec
@@ -82,6 +83,7 @@ class Read(Base, frozen=True):
     correction: bool = False
     error_code: str | None = None
     hidden_text: bool = False  # The page hides some text, which was left out.
+    restored: bool = False  # A person went back to it, so it replaces any reading.
 
 
 class Tried(Base, frozen=True):
@@ -118,6 +120,11 @@ class Sealed(Base, frozen=True):
     version: int
 
 
+class Restricted(Base, frozen=True):
+    doc_id: str
+    until: date | None  # Its last closed day. None lifts what a person had set.
+
+
 class Removed(Base, frozen=True):
     doc_id: str
 
@@ -136,6 +143,7 @@ Event = (
     | Unembedded
     | Lost
     | Sealed
+    | Restricted
     | Removed
 )
 

@@ -6,14 +6,17 @@ from itertools import islice
 
 from msgspec import Struct
 
+from pipelines.model.restrictions import today
 from pipelines.model.source import SkippedFile
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.failures import Failure, failures
+from pipelines.store.restricted import Screen
 from pipelines.store.skipped import skipped_files
 from pipelines.store.state import Tally
 
 FAILURES_LISTED = 50
+FILES_NAMED = 10
 
 
 class JobSummary(Struct, frozen=True):
@@ -26,6 +29,8 @@ class JobSummary(Struct, frozen=True):
     failures: list[Failure]  # One more than are listed, if there are more.
     skipped: list[SkippedFile]  # The first of them.
     skipped_count: int
+    files_failed: int = 0  # With the missing ones.
+    failed_files: list[str] = []  # The first of them that are not restricted.
 
     @property
     def has_failures(self) -> bool:
@@ -39,6 +44,14 @@ def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str], place
     states = filter(None, map(catalogue.sources.get, keys))  # Another job may have found one gone.
     documents = [catalogue.documents[doc_id] for doc_id in {state.doc_id for state in states if state.doc_id}]
     removed = sum(document.removed for document in documents)
+    open_keys = Screen().of(catalogue, 0, today()).sources
+    known = filter(None, map(catalogue.sources.get, keys))
+    unopened = [
+        one.source
+        for one in known
+        if one.error or (one.doc_id in catalogue.failed and not catalogue.documents[one.doc_id].removed)
+    ]
+    missing = [file.name for file in skipped if file.missing]
     return JobSummary(
         documents=len(documents) - removed,
         documents_removed=removed,
@@ -49,4 +62,6 @@ def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str], place
         failures=list(islice(failures(catalogue, storage, keys), FAILURES_LISTED + 1)),
         skipped=skipped[:FAILURES_LISTED],
         skipped_count=len(skipped),
+        files_failed=len(unopened) + len(missing),
+        failed_files=[*(one.name for one in unopened if one.key in open_keys), *missing][:FILES_NAMED],
     )

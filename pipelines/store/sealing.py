@@ -47,7 +47,9 @@ def seal(contents: Contents, document: DocumentState, dimension: int) -> Entry:
 def write_row(storage: Storage, document: DocumentState) -> None:
     with table_writer(storage, "documents", document.doc_id) as writer:
         writer.write_table(pa.Table.from_pylist([document_row(document)], schemas.DOCUMENTS))
-        origin = Origin(document.inspection, list(document.sources.values()), document.earlier)
+        origin = Origin(
+            document.inspection, list(document.sources.values()), document.earlier, document.restricted_until
+        )
         writer.add_key_value_metadata({ORIGIN: msgspec.json.encode(origin)})
 
 

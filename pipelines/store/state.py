@@ -1,6 +1,7 @@
 """What is kept in memory about each source, document and page. A snapshot stores the fields by position."""
 
 from collections import Counter
+from datetime import date
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -113,6 +114,7 @@ class DocumentState(Struct, array_like=True):
     removed: bool = False
     earlier: tuple[str, ...] = ()  # The documents that its files were before they changed, the latest first.
     shelved: bool = False  # It is an earlier version, or was one when it was last sealed.
+    restricted_until: date | None = None  # As a person set it. The catalogue may close it too.
 
     @property
     def doc_id(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -14,6 +14,9 @@ from serve_apps.api.keys import LOCAL, Key, Keys
 from serve_apps.api.middleware.admission import ConcurrencyLimiter, Rate
 from serve_apps.api.middleware.audit import Visit
 from serve_apps.api.middleware.errors import NoKeyError
+
+if TYPE_CHECKING:
+    from pipelines.corpus import Corpus
 
 COOKIE = "pecia_session"
 MOST_QUESTIONS_BY_DEFAULT = 8
@@ -48,7 +51,14 @@ class CorpusAccess:
     storage: Storage
     by: str
     may_write: bool
+    may_see_restricted: bool
     _visit: Visit
+
+    @property
+    def corpus(self) -> "Corpus":
+        """As far as the key may see it. Opening it may block."""
+        corpus = self.backend.corpus(self.name)
+        return corpus.with_restricted() if self.may_see_restricted else corpus
 
     def audit(self, action: str, /, **facts: object) -> None:
         """Logged with the caller and the reply's status. It never blocks. Give no secrets and no questions."""
@@ -71,7 +81,15 @@ class Caller:
         if write and not self.key.may_write(name):
             raise ForbiddenError(f"this key may read {name!r}, but not write to it")
         self.visit.writes = write
-        return CorpusAccess(self.service.backend, name, storage, self.key.name, self.key.may_write(name), self.visit)
+        return CorpusAccess(
+            self.service.backend,
+            name,
+            storage,
+            self.key.name,
+            self.key.may_write(name),
+            self.key.may_see_restricted(name),
+            self.visit,
+        )
 
 
 async def _service(request: Request) -> ApiState:

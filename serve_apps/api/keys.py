@@ -17,9 +17,10 @@ from cluster.settings import ServeSettings
 
 VARIABLE = "PECIA_KEYS"
 EVERY_CORPUS = "*"
+RIGHT = "+restricted"
 SESSION_S = 12 * 3600
 _SECRET = re.compile(r"[A-Za-z0-9._~+/=-]{16,}")  # What a bearer token may hold.
-_SHAPE = "NAME KEY read|write CORPUS..., with * for every corpus"
+_SHAPE = "NAME KEY read|write[+restricted] CORPUS..., with * for every corpus"
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,16 @@ class Key:
     digest: bytes = field(repr=False)
     readable: frozenset[str] = frozenset()
     writable: frozenset[str] = frozenset()
+    unscreened: frozenset[str] = frozenset()  # Where it also sees restricted documents.
 
     def may_read(self, corpus: str) -> bool:
         return _covers(self.readable, corpus)
 
     def may_write(self, corpus: str) -> bool:
         return _covers(self.writable, corpus)
+
+    def may_see_restricted(self, corpus: str) -> bool:
+        return _covers(self.unscreened, corpus)
 
     def session(self, ends: str | None = None) -> str:
         """A token that stands for the key for a while. Any replica can check it, and it dies with the key."""
@@ -72,7 +77,12 @@ def load_keys(settings: ServeSettings) -> Keys:
             raise UsageError(f"{where} gives an earlier name another key; each key needs a name of its own")
         if any(other.digest == key.digest and other.name != key.name for other in keys.values()):
             raise UsageError(f"{where} gives an earlier key another name; each name needs a key of its own")
-        keys[key.name] = replace(key, readable=key.readable | known.readable, writable=key.writable | known.writable)
+        keys[key.name] = replace(
+            key,
+            readable=key.readable | known.readable,
+            writable=key.writable | known.writable,
+            unscreened=key.unscreened | known.unscreened,
+        )
     if not keys and not is_loopback(settings.host):
         raise UsageError(f"listening on {settings.host} needs API keys; give them with --keys FILE or in {VARIABLE}")
     return Keys(tuple(keys.values()))
@@ -112,7 +122,7 @@ def _words(line: str, where: str) -> list[str]:
 
 
 def _key(words: list[str], where: str) -> Key:
-    if len(words) < 4 or words[2].lower() not in ("read", "write"):
+    if len(words) < 4 or words[2].lower().removesuffix(RIGHT) not in ("read", "write"):
         raise UsageError(f"{where} should be {_SHAPE}")
     name, secret, access, *corpora = words
     if not _SECRET.fullmatch(secret):
@@ -122,8 +132,14 @@ def _key(words: list[str], where: str) -> Key:
         )
     if any("/" in corpus for corpus in corpora):
         raise UsageError(f"{where}: give each corpus by its name, which is the last part of its path")
-    named = frozenset(corpora)
-    return Key(name, _digest(secret), named, named if access.lower() == "write" else frozenset())
+    named, none, access = frozenset(corpora), frozenset[str](), access.lower()
+    return Key(
+        name,
+        _digest(secret),
+        named,
+        named if access.startswith("write") else none,
+        named if access.endswith(RIGHT) else none,
+    )
 
 
 def _digest(secret: str) -> bytes:

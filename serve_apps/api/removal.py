@@ -25,7 +25,7 @@ def choose(catalogue: Catalogue, names: Sequence[str]) -> list[RemovalTarget]:
     """Refuses unless each name is of exactly one document."""
     if not names:
         raise UsageError("name at least one document to remove")
-    doc_ids = dict.fromkeys(_id_of(catalogue, name) for name in names)
+    doc_ids = dict.fromkeys(id_of(catalogue, name) for name in names)
     attached = {doc_id: _attached(catalogue, doc_id) for doc_id in doc_ids}
     inside = {key for keys in attached.values() for key in keys}
     # An attached file goes with its PDF, unless the corpus has it from elsewhere too.
@@ -63,7 +63,7 @@ def _attached(catalogue: Catalogue, doc_id: str) -> tuple[str, ...]:
     )
 
 
-def _id_of(catalogue: Catalogue, name: str) -> str:
+def id_of(catalogue: Catalogue, name: str) -> str:
     if (state := find_source(catalogue, name)) is None:
         return find_id(catalogue, name)
     if state.doc_id is None:

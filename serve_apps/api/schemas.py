@@ -1,6 +1,7 @@
 """The JSON of the service's own routes, for the routes and the client alike."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
@@ -30,6 +31,7 @@ class CorpusInfo(Struct, frozen=True):
     location: str
     may_write: bool
     roots: tuple[str, ...]  # Where its jobs' sources may lie.
+    may_see_restricted: bool = False
 
 
 class Corpora(Struct, frozen=True):
@@ -107,6 +109,21 @@ class RemovedDocument(Struct, frozen=True):
 
 class Removal(Struct, frozen=True):
     removed: list[RemovedDocument]
+
+
+class RestrictedDocument(Struct, frozen=True):
+    document: str
+    doc_id: str
+    until: date | None  # Its last closed day, by a person or the catalogue. 9999-12-31 is for good.
+
+
+class Restriction(Struct, frozen=True):
+    documents: list[RestrictedDocument]
+
+
+class Folders(Struct, frozen=True):
+    folders: list[str]
+    parent: str | None  # None at a root.
 
 
 class Finding(Struct, frozen=True):

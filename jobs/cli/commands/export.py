@@ -23,6 +23,8 @@ def export(
     format: Annotated[Format, Option(help="What to write.")],
     to: Annotated[Path, Option(parser=_folder, metavar="FOLDER", help="Files of the same names in it are replaced.")],
     docs: options.Docs = None,
+    folder: options.Folder = None,
+    fields: options.Fields = None,
     pages: options.Pages = None,
     types: Annotated[
         list[str] | None, Option("--type", metavar="TYPE", help="Only such blocks, as in table. May be repeated.")
@@ -33,6 +35,7 @@ def export(
         list[str] | None,
         Option(metavar="FOLDER", help="Where the sources lie now, if they have moved. May be repeated."),
     ] = None,
+    restricted: options.Restricted = False,
     passwords: options.Passwords = None,
     password_file: options.PasswordFile = None,
     config: options.Config = None,
@@ -44,6 +47,9 @@ def export(
     from pipelines.storage.storage import Storage
 
     choice = ExportOptions.checked(format, docs or (), pages, types or (), since, running_heads)
-    choice = choice._replace(moved_to=[Places().address(folder) for folder in moved_to or ()])
+    choice = choice._replace(
+        among=options.filters_from(folder, fields, None, None, 0),
+        moved_to=[Places().address(folder) for folder in moved_to or ()],
+    )
     secrets = passwords_from(passwords, password_file)
-    raise typer.Exit(export_to(to, Storage(corpus), choice, settings_from(config), secrets, terminal()))
+    raise typer.Exit(export_to(to, Storage(corpus), choice, settings_from(config), secrets, terminal(), restricted))

@@ -12,6 +12,7 @@ from cluster.errors import UsageError
 if TYPE_CHECKING:
     from cluster.settings import Settings
     from jobs.cli.output.terminal import Terminal
+    from pipelines.search.filters import Filters
 
 
 def corpus_location(text: str) -> str:
@@ -57,6 +58,16 @@ Manifest = Annotated[
     str | None,
     Option(metavar="FILE", help="CSV or .xlsx: sources, in columns path, identifier, language and any others."),
 ]
+Folder = Annotated[str | None, Option(metavar="PATH", help="Only the documents in or below this folder.")]
+Fields = Annotated[
+    list[str] | None,
+    Option(
+        "--field",
+        metavar="NAME=VALUE",
+        help="Only documents with this value, or in a range such as 1880..1890. May be repeated.",
+    ),
+]
+Restricted = Annotated[bool, Option("--restricted", help="Include restricted documents. With --url, the key decides.")]
 Group = Annotated[Literal["file", "folder"], Option(help="With `folder`, a folder's page images are one document.")]
 Sample = Annotated[int | None, Option(min=1, metavar="N", help="Take only N of the documents, chosen at random.")]
 Upgrade = Annotated[bool, Option("--upgrade", help="Reread pages that got less than the lane they wanted.")]
@@ -109,3 +120,16 @@ def print_json(result: object) -> None:
 
 def _items(lists: list[str]) -> list[str]:
     return [item.lower() for text in lists for item in text.replace(",", " ").split()]
+
+
+def filters_from(
+    folder: str | None, fields: list[str] | None, pages: str | None, types: list[str] | None, min_confidence: float
+) -> "Filters":
+    from pipelines.search.filters import Filters, Where, fields_from
+
+    kinds = [kind.strip() for text in types or () for kind in text.split(",")]
+    filters = Filters(
+        folder=folder, fields=fields_from(fields or ()), pages=pages, types=kinds, min_confidence=min_confidence
+    )
+    Where.checked(filters)  # Once, rather than for each line of a batch.
+    return filters

@@ -12,22 +12,12 @@ from jobs.cli.commands import options, service_options
 from jobs.cli.commands.options import print_json, terminal
 
 if TYPE_CHECKING:
-    from pipelines.search.filters import Filters
     from pipelines.search.results import Turn
 
 SEARCH_TOP = 10
 
 Question = Annotated[
     str | None, Argument(metavar="QUESTION", help='It may have an "exact phrase", OR, -word and prefix*.')
-]
-Folder = Annotated[str | None, Option(metavar="PATH", help="Only the documents in or below this folder.")]
-Fields = Annotated[
-    list[str] | None,
-    Option(
-        "--field",
-        metavar="NAME=VALUE",
-        help="Only documents with this value, or in a range such as 1880..1890. May be repeated.",
-    ),
 ]
 Types = Annotated[
     list[str] | None,
@@ -38,7 +28,10 @@ Batch = Annotated[Path | None, Option(metavar="FILE", help='Questions as JSON li
 
 
 def status(
-    corpus: service_options.FolderOrName = None, url: service_options.OtherUrl = None, as_json: options.Json = False
+    corpus: service_options.FolderOrName = None,
+    url: service_options.OtherUrl = None,
+    restricted: options.Restricted = False,
+    as_json: options.Json = False,
 ) -> None:
     """Show how much of a corpus is read, and what failed."""
     from jobs.cli.output.summary import print_status
@@ -50,7 +43,8 @@ def status(
         from pipelines.status import corpus_status
         from pipelines.store.catalogue_view import CatalogueView
 
-        result = corpus_status(CatalogueView(place))
+        view = CatalogueView(place)
+        result = corpus_status(view if restricted else view.screened())
     print_json(result) if as_json else print_status(terminal().out, result)
 
 
@@ -59,8 +53,8 @@ def search(
     corpus: service_options.FolderOrName = None,
     url: service_options.OtherUrl = None,
     docs: options.Docs = None,
-    folder: Folder = None,
-    fields: Fields = None,
+    folder: options.Folder = None,
+    fields: options.Fields = None,
     pages: options.Pages = None,
     types: Types = None,
     min_confidence: Confidence = 0.0,
@@ -70,6 +64,7 @@ def search(
     ] = False,
     after: Annotated[str | None, Option(metavar="NEXT", help="With --all and --top: go on from the last call.")] = None,
     batch: Batch = None,
+    restricted: options.Restricted = False,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -80,8 +75,8 @@ def search(
 
     if after is not None and not every:
         raise UsageError("--after goes with --all")
-    place, filters = place_of(url, corpus), _filters(folder, fields, pages, types, min_confidence)
-    asker = Asker(place, config)
+    place, filters = place_of(url, corpus), options.filters_from(folder, fields, pages, types, min_confidence)
+    asker = Asker(place, config, restricted)
 
     def answer(question: str, doc: str | Sequence[str] | None, _: Sequence["Turn"]) -> None:
         if every:
@@ -98,8 +93,8 @@ def ask(
     corpus: service_options.FolderOrName = None,
     url: service_options.OtherUrl = None,
     docs: options.Docs = None,
-    folder: Folder = None,
-    fields: Fields = None,
+    folder: options.Folder = None,
+    fields: options.Fields = None,
     pages: options.Pages = None,
     types: Types = None,
     min_confidence: Confidence = 0.0,
@@ -109,6 +104,7 @@ def ask(
         list[str] | None, Option(metavar="QUESTION", help="A question that this one follows on from. May be repeated.")
     ] = None,
     batch: Batch = None,
+    restricted: options.Restricted = False,
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
@@ -120,8 +116,8 @@ def ask(
 
     if follow and batch:
         raise UsageError("--follow takes one question, not --batch")
-    place, filters = place_of(url, corpus), _filters(folder, fields, pages, types, min_confidence)
-    asker = Asker(place, config)
+    place, filters = place_of(url, corpus), options.filters_from(folder, fields, pages, types, min_confidence)
+    asker = Asker(place, config, restricted)
 
     def answer(question: str, doc: str | Sequence[str] | None, history: Sequence[Turn]) -> None:
         events = asker.stream(question, doc, top, filters, follow, history or [*map(Turn, earlier or ())])
@@ -143,23 +139,6 @@ def mcp(
     from serve_apps.mcp_server import make_server
 
     make_server(OneArchive(place_of(url, corpus), config)).run("stdio")
-
-
-def _filters(
-    folder: str | None, fields: list[str] | None, pages: str | None, types: list[str] | None, min_confidence: float
-) -> "Filters":
-    from pipelines.search.filters import Filters, Where
-
-    values: dict[str, list[str]] = {}
-    for field in fields or ():
-        name, equals, value = field.partition("=")
-        if not (name and equals):
-            raise UsageError(f"--field takes NAME=VALUE, not {field!r}")
-        values.setdefault(name, []).append(value)
-    kinds = [kind.strip() for text in types or () for kind in text.split(",")]
-    filters = Filters(folder=folder, fields=values, pages=pages, types=kinds, min_confidence=min_confidence)
-    Where.checked(filters)  # Once, rather than for each line of a batch.
-    return filters
 
 
 def _each(

@@ -12,6 +12,7 @@ from jobs.cli.commands.options import print_json, terminal
 
 if TYPE_CHECKING:
     from pipelines.storage.storage import Storage
+    from pipelines.store.writer import Writer
     from serve_apps.api.schemas import Removal
 
 
@@ -44,23 +45,28 @@ def remove(
         terminal().out.print(f"Removed {printable(one.document)} ({one.doc_id[:12]}).")
 
 
-def _remove_here(storage: "Storage", docs: list[str]) -> "Removal":
+def writer_of(storage: "Storage") -> "Writer":
+    """For a change that is made with no service."""
     from jobs.client.discovery import SERVICE_FILE
     from pipelines.storage.errors import StoreError
     from pipelines.storage.header import corpus_embedder
-    from pipelines.store.contents import Contents
-    from pipelines.store.sealing import seal
     from pipelines.store.writer import Writer
-    from serve_apps.api import removal
 
     corpus_embedder(storage)  # Before the lock, which would leave a file in a folder that is no corpus.
     try:
-        writer = Writer(storage, options.settings_from(None).reading.low_confidence)
+        return Writer(storage, options.settings_from(None).reading.low_confidence)
     except StoreError as error:
         if not storage.exists(SERVICE_FILE):
             raise
         raise StoreError(f"{error}. To go through its service, set PECIA_URL and PECIA_KEY") from error
-    with writer:  # Closing it deletes the journal's copies too.
+
+
+def _remove_here(storage: "Storage", docs: list[str]) -> "Removal":
+    from pipelines.store.contents import Contents
+    from pipelines.store.sealing import seal
+    from serve_apps.api import removal
+
+    with writer_of(storage) as writer:  # Closing it deletes the journal's copies too.
         done = removal.remove(removal.choose(writer.catalogue, docs), storage, writer.commit)
         # With those of an earlier call that was killed at this point.
         unsealed = [one for one in writer.catalogue.documents.values() if one.removed and not one.sealed]

@@ -84,7 +84,7 @@ class Salvage:
                     event = replace(event, replaces=current)
             case events.Unembedded():
                 self._unembedded.add(event.doc_id)
-            case events.Removed():
+            case events.Removed() | events.Restricted():
                 self._document(event.doc_id)
         self._catalogue.apply(event, segment)
 
@@ -94,6 +94,7 @@ class Salvage:
         if origin and not document.inspection.known and sum(origin.inspection.file_pages) == len(document.pages):
             document.inspection = origin.inspection
         document.earlier = document.earlier or (origin.earlier if origin else ())
+        document.restricted_until = document.restricted_until or (origin.restricted_until if origin else None)
         if not document.inspection.known:  # The next job opens its sources again.
             for key, source in document.sources.items():
                 self._catalogue.sources[key] = SourceState(source)

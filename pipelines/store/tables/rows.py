@@ -1,6 +1,6 @@
 """Between Pecia's types and the rows of its tables."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -29,6 +29,7 @@ class Origin(msgspec.Struct):
     inspection: Inspection
     sources: list[Source]
     earlier: tuple[str, ...] = ()
+    restricted_until: date | None = None
 
 
 def reading_id(reading: int) -> str:

@@ -98,7 +98,7 @@ async def complete(
     access = caller.access(body.model)
     *history, last = _turns(body.messages)
     arguments = Question(last.question, body.doc, None, body.folder, body.fields, body.pages).arguments()
-    answer = await service.questions.take(lambda: access.backend.corpus(access.name).ask(**arguments, history=history))
+    answer = await service.questions.take(lambda: access.corpus.ask(**arguments, history=history))
     access.audit("ask")
     start = ChatCompletion(f"chatcmpl-{secrets.token_hex(12)}", "chat.completion", int(time.time()), body.model, [])
     if body.stream:

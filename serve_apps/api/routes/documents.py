@@ -1,17 +1,21 @@
 """Looking at documents and their pages."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from msgspec import Meta
+from pydantic import SecretStr
 
 from pipelines.review.document_list import Details, DocumentList, Sort, details, document_in, document_list
 from pipelines.review.image import page_jpeg, shard_of
 from pipelines.review.view import PageView, page_view
 from serve_apps.api.access import ApiState, CorpusAccess, MayRead, Served
+from serve_apps.api.bodies import Body, json_body
 from serve_apps.api.middleware.admission import ConcurrencyLimiter
-from serve_apps.api.openapi import gives
+from serve_apps.api.openapi import gives, takes
 from serve_apps.api.replies import json_reply
 
 MOST_IMAGES_AT_ONCE = 4
@@ -24,6 +28,11 @@ Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to skip.")]
 router = APIRouter(prefix="/v1/corpora/{name}/documents", tags=["documents"])
 
 
+class Unlocking(Body, frozen=True):
+    password: str
+    side: Annotated[int, Meta(ge=32, le=4000)] = 1800
+
+
 @router.get("", responses=gives(DocumentList))
 def list_documents(
     access: MayRead,
@@ -33,7 +42,7 @@ def list_documents(
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Response:
     """List documents, each with a strip of its pages by lane and state."""
-    return json_reply(document_list(access.backend.corpus(access.name).catalogue_view, containing, sort, offset, limit))
+    return json_reply(document_list(access.corpus.catalogue_view, containing, sort, offset, limit))
 
 
 @router.get("/{doc_id}", responses=gives(Details))
@@ -41,13 +50,13 @@ def show_document(
     access: MayRead, doc_id: str, offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=5000)] = 500
 ) -> Response:
     """Describe a document, with the lane and state of `limit` of its pages."""
-    return json_reply(details(access.backend.corpus(access.name).catalogue_view, doc_id, offset, limit))
+    return json_reply(details(access.corpus.catalogue_view, doc_id, offset, limit))
 
 
 @router.get("/{doc_id}/pages/{page}", responses=gives(PageView))
 def show_page(access: MayRead, doc_id: str, page: int) -> Response:
     """Give a page's reading and how it came about."""
-    return json_reply(page_view(access.backend.corpus(access.name), doc_id, page, access.backend.lanes))
+    return json_reply(page_view(access.corpus, doc_id, page, access.backend.lanes))
 
 
 @router.get("/{doc_id}/pages/{page}/image", response_class=Response, responses=gives(media="image/jpeg"))
@@ -62,13 +71,29 @@ async def show_image(
     return Response(await drawn(access, service, doc_id, page, side), media_type="image/jpeg", headers=IMAGE_HEADERS)
 
 
-async def drawn(access: CorpusAccess, service: ApiState, doc_id: str, page: int, side: int) -> bytes:
+@router.post(
+    "/{doc_id}/pages/{page}/image",
+    response_class=Response,
+    responses=gives(media="image/jpeg"),
+    openapi_extra=takes(Unlocking),
+)
+async def show_locked_image(
+    access: MayRead, service: Served, doc_id: str, page: int, body: Annotated[Unlocking, json_body(Unlocking)]
+) -> Response:
+    """Draw a page of an encrypted PDF. Neither the password nor the image is kept."""
+    jpeg = await drawn(access, service, doc_id, page, body.side, [SecretStr(body.password)])
+    return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+
+
+async def drawn(
+    access: CorpusAccess, service: ApiState, doc_id: str, page: int, side: int, passwords: Sequence[SecretStr] = ()
+) -> bytes:
     def draw() -> bytes:
         backend = access.backend
-        with backend.corpus(access.name).catalogue_view.now() as catalogue:
+        with access.corpus.catalogue_view.now() as catalogue:
             document = document_in(catalogue, doc_id, page)
         return backend.isolated(
-            page_jpeg, shard_of(access.storage, document, page), side, backend.settings.limits.page_timeout_s
+            page_jpeg, shard_of(access.storage, document, page), side, backend.settings.limits.page_timeout_s, passwords
         )
 
     jpeg = await _drawing(service).take(draw)

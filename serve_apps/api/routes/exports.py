@@ -19,6 +19,7 @@ from pipelines.exports.download import download
 from pipelines.exports.export import Export
 from pipelines.exports.formats import Format
 from pipelines.exports.options import ExportOptions
+from pipelines.search.filters import Filters, fields_from
 from serve_apps.api.access import MayRead
 from serve_apps.api.backend import Backend
 from serve_apps.api.openapi import gives
@@ -48,6 +49,8 @@ class ExportQuery(BaseModel):
 
     format: Format
     doc: list[str] = Field([], description="A document's name, path or id. Default: all.")
+    folder: str | None = None
+    field: list[str] = Field([], description="NAME=VALUE, of the catalogue.")
     pages: str | None = Field(None, description="Such as 1-5,9,40-.")
     type: list[str] = Field([], description="Only blocks of these types.")
     since: str | None = Field(None, description="Only what was read or corrected since this ISO 8601 date or time.")
@@ -73,8 +76,9 @@ def export(
     access.audit("export", **query.model_dump(exclude_defaults=True))
     backend = access.backend
     choice = ExportOptions.checked(query.format, query.doc, query.pages, query.type, query.since, query.running_heads)
+    choice = choice._replace(among=Filters(folder=query.folder, fields=fields_from(query.field)))
     context = ExportContext(scratch, partial(_one_by_one, backend), backend.settings.limits.page_timeout_s)
-    name, size, blocks = download(Export(backend.corpus(access.name).catalogue_view, choice), context, query.format)
+    name, size, blocks = download(Export(access.corpus.catalogue_view, choice), context, query.format)
     headers = {
         "Content-Disposition": _attachment(name),
         "Content-Security-Policy": "sandbox; default-src 'none'",  # Should a browser show it all the same.

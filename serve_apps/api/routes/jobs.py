@@ -7,16 +7,20 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import PlainTextResponse
+from natsort import natsorted
 from starlette.concurrency import run_in_threadpool
 
 from cluster.errors import NotFoundError
 from pipelines.job_records.orders import Order
 from pipelines.job_records.records import UNFINISHED, Action, JobRecord
+from pipelines.sources.files import as_text, parent
+from pipelines.sources.places import Places
+from pipelines.sources.roots import Roots
 from serve_apps.api.access import Caller, Known, MayRead, MayWrite
 from serve_apps.api.bodies import Body, json_body
 from serve_apps.api.openapi import gives, takes
 from serve_apps.api.replies import Event, event_reply, json_reply
-from serve_apps.api.schemas import Jobs, Submission
+from serve_apps.api.schemas import Folders, Jobs, Submission
 
 HEARTBEAT_S = 5.0  # A server learns that a listener has gone only when it sends something.
 
@@ -24,6 +28,8 @@ IdempotencyKey = Annotated[
     str | None, Header(min_length=1, max_length=200, description="A repeat with the same one does nothing twice.")
 ]
 Limit = Annotated[int | None, Query(ge=1, description="Only this many of the newest.")]
+
+MOST_FOLDERS = 1000
 
 router = APIRouter(prefix="/v1", tags=["jobs"])
 
@@ -113,3 +119,18 @@ async def _progress(caller: Caller, job_id: str) -> AsyncGenerator[Event, None]:
                 sent, sent_at = encoded, time.monotonic()
                 yield "progress", job
             await caller.service.backend.job_change(corpus, job)
+
+
+@router.get("/corpora/{name}/folders", responses=gives(Folders))
+def folders(access: MayWrite, under: str | None = None) -> Response:
+    """List the folders that a job may be given: the corpus's roots, or those directly under one folder."""
+    named = access.backend.settings.serve.roots_of(access.name)
+    if under is None:
+        return json_reply(Folders(list(named), None))
+    places = Places(roots := Roots(named))
+    folder = places.address(under)
+    inner = (as_text(one) for one in places[folder].subfolders(folder) if not one.rpartition("/")[2].startswith("."))
+    above = parent(folder)
+    return json_reply(
+        Folders(natsorted(inner)[:MOST_FOLDERS], above if above != folder and roots.allows(above) else None)
+    )

@@ -2,20 +2,24 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Response
 
 from cluster.errors import PeciaError
 from pipelines.store.repair.verify import check_corpus
-from serve_apps.api.access import CorpusAccess, MayWrite, Served
+from serve_apps.api.access import ApiState, CorpusAccess, MayWrite, Served
 from serve_apps.api.bodies import Body, json_body
 from serve_apps.api.openapi import gives, takes
 from serve_apps.api.removal import choose, remove
 from serve_apps.api.replies import json_reply
-from serve_apps.api.schemas import Removal, Verification
+from serve_apps.api.restricting import restriction
+from serve_apps.api.schemas import Removal, Restriction, Verification
 
 PURGE_WAIT_S = 2  # So long a removal waits for the search cache to be rid of the document's text.
+
+if TYPE_CHECKING:
+    from pipelines.corpus import Corpus
 
 router = APIRouter(prefix="/v1/corpora/{name}", tags=["upkeep"])
 
@@ -24,21 +28,41 @@ class Names(Body, frozen=True):
     docs: list[str]
 
 
+class Closing(Names, frozen=True):
+    until: str | None = None
+    lift: bool = False
+
+
 class Check(Body, frozen=True):
     repair: bool = False
     sources: bool = False
 
 
 @router.delete("/documents/{doc:path}", responses=gives(Removal))
-def remove_one(access: MayWrite, doc: str) -> Response:
+def remove_one(access: MayWrite, service: Served, doc: str) -> Response:
     """Remove a document, given by name, path, identifier or id. No job brings it back."""
-    return _removed(access, [doc])
+    return _removed(access, service, [doc])
 
 
 @router.post("/remove", responses=gives(Removal), openapi_extra=takes(Names))
-def remove_several(access: MayWrite, body: Annotated[Names, json_body(Names, '{"docs": ["report.pdf"]}')]) -> Response:
+def remove_several(
+    access: MayWrite, service: Served, body: Annotated[Names, json_body(Names, '{"docs": ["report.pdf"]}')]
+) -> Response:
     """Remove all these documents, or none if one is unknown."""
-    return _removed(access, body.docs)
+    return _removed(access, service, body.docs)
+
+
+@router.post("/restrict", responses=gives(Restriction), openapi_extra=takes(Closing))
+def restrict(
+    access: MayWrite, service: Served, body: Annotated[Closing, json_body(Closing, '{"docs": ["report.pdf"]}')]
+) -> Response:
+    """Close these documents until a day or for good, or with `lift` open them again."""
+    with _in_charge(access, service).catalogue_view.now() as catalogue:
+        entries, result = restriction(catalogue, body.docs, body.until, body.lift)
+    access.backend.commit(access.name, entries)
+    for one in result.documents:
+        access.audit("lift" if body.lift else "restrict", doc_id=one.doc_id, until=one.until and one.until.isoformat())
+    return json_reply(result)
 
 
 @router.post("/verify", responses=gives(Verification), openapi_extra=takes(Check, required=False))
@@ -50,8 +74,13 @@ async def verify(access: MayWrite, service: Served, body: Annotated[Check, json_
     return json_reply(Verification.of(found))
 
 
-def _removed(access: CorpusAccess, names: list[str]) -> Response:
-    corpus = access.backend.corpus(access.name)
+def _in_charge(access: CorpusAccess, service: ApiState) -> "Corpus":
+    """Where there are no keys, the caller is at the machine, and nobody else could open a file again or remove it."""
+    return access.corpus if service.keys else access.corpus.with_restricted()
+
+
+def _removed(access: CorpusAccess, service: ApiState, names: list[str]) -> Response:
+    corpus = _in_charge(access, service)
     with corpus.catalogue_view.now() as catalogue:
         chosen = choose(catalogue, names)
     removal = remove(chosen, access.storage, partial(access.backend.commit, access.name))

@@ -74,7 +74,7 @@ class _ServedArchive:
 
     @property
     def _corpus(self) -> "Corpus":
-        return self._access.backend.corpus(self._access.name)
+        return self._access.corpus
 
     async def search(self, query: str, docs: list[str] | None, top: int, filters: Filters) -> Hits:
         self._access.audit("search")

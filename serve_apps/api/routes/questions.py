@@ -61,7 +61,7 @@ async def search(
         raise UsageError('`after` goes with "all": true')
 
     def find() -> Hits:
-        corpus = access.backend.corpus(access.name)
+        corpus = access.corpus
         return (
             corpus.search_all(**body.arguments(), after=body.after) if body.all else corpus.search(**body.arguments())
         )
@@ -79,9 +79,7 @@ async def ask(
     if body.stream or body.follow:
         reply = await event_reply(_answers(access, service, body))
     else:
-        reply = json_reply(
-            await service.questions.take(lambda: access.backend.corpus(access.name).ask(**body.arguments()))
-        )
+        reply = json_reply(await service.questions.take(lambda: access.corpus.ask(**body.arguments())))
     access.audit("ask")
     return reply
 
@@ -89,7 +87,7 @@ async def ask(
 @router.get("/page", responses=gives(PageText))
 def page(access: MayRead, doc: str, page: int) -> Response:
     """Give a page as Markdown. `doc` is its document's name, path, identifier or id."""
-    found = page_text(access.backend.corpus(access.name), doc, page)
+    found = page_text(access.corpus, doc, page)
     access.audit("text", doc_id=found.doc_id, page=page)
     return json_reply(found)
 
@@ -97,7 +95,7 @@ def page(access: MayRead, doc: str, page: int) -> Response:
 @router.get("/status", responses=gives(Status))
 def status(access: MayRead) -> Response:
     """Say how much is read, and what failed."""
-    return json_reply(access.backend.corpus(access.name).status())
+    return json_reply(access.corpus.status())
 
 
 async def _answers(access: CorpusAccess, service: ApiState, body: AskQuestion) -> AsyncGenerator[Event, None]:
@@ -105,7 +103,7 @@ async def _answers(access: CorpusAccess, service: ApiState, body: AskQuestion) -
     questions, followed = service.questions, service.followed
     async with followed.turn() if body.follow else nullcontext():
         async with questions.turn():
-            corpus = await questions.run(lambda: access.backend.corpus(access.name))
+            corpus = await questions.run(lambda: access.corpus)
             events = await questions.run(lambda: corpus.stream(**body.arguments(), follow=body.follow))
             while not isinstance(event := await questions.run(lambda: next(events)), Answer):
                 yield _EVENT_NAMES[type(event)], event

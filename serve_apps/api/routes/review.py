@@ -17,7 +17,8 @@ from pipelines.review.document_list import document_in
 from pipelines.review.image import shard_of
 from pipelines.review.queue import Queue, review_queue
 from pipelines.review.rereading import rerouting
-from pipelines.review.view import PageView
+from pipelines.review.restoring import CHANGED, earlier_states, restoring_entry
+from pipelines.review.view import History, PageView, reading_view
 from pipelines.store.events import Entry
 from serve_apps.api.access import CorpusAccess, MayRead, MayWrite
 from serve_apps.api.bodies import Body, json_body
@@ -27,16 +28,16 @@ from serve_apps.api.routes.documents import Offset, show_page
 
 MOST_BLOCKS = 2000
 MOST_CHARACTERS = 100_000  # Of a block or a cell.
-CHANGED = "this page has changed since you opened it; look at it as it is now"
 
 Text = Annotated[str, Meta(max_length=MOST_CHARACTERS)]
+ReadingId = Annotated[str, Meta(pattern="^[0-9a-f]{16}$")]
 Span = Annotated[int, Meta(ge=1)]
 
 router = APIRouter(prefix="/v1/corpora/{name}", tags=["review"])
 
 
 class Decision(Body, frozen=True):
-    reading: Annotated[str, Meta(pattern="^[0-9a-f]{16}$", description="The id of the reading that the person saw.")]
+    reading: Annotated[ReadingId, Meta(description="The id of the reading that the person saw.")]
 
     @property
     def seen(self) -> int:
@@ -64,6 +65,11 @@ class BlockEdit(Body, frozen=True):
 
 class Correction(Decision, frozen=True):
     blocks: Annotated[list[BlockEdit], Meta(max_length=MOST_BLOCKS, description="The whole page, in reading order.")]
+    overrules: ReadingId | None = None
+
+
+class Restoring(Decision, frozen=True):
+    to: ReadingId
 
 
 class Rereading(Decision, frozen=True):
@@ -79,7 +85,7 @@ def queue(
 ) -> Response:
     """List failed pages and those of low confidence, worst first."""
     below = access.backend.settings.reading.low_confidence if below is None else below
-    return json_reply(review_queue(access.backend.corpus(access.name), below, offset, limit))
+    return json_reply(review_queue(access.corpus, below, offset, limit))
 
 
 @router.post("/documents/{doc_id}/pages/{page}/accept", responses=gives(PageView), openapi_extra=takes(Decision))
@@ -93,8 +99,32 @@ def accept(access: MayWrite, doc_id: str, page: int, body: Annotated[Decision, j
 @router.post("/documents/{doc_id}/pages/{page}/correction", responses=gives(PageView), openapi_extra=takes(Correction))
 def correct(access: MayWrite, doc_id: str, page: int, body: Annotated[Correction, json_body(Correction)]) -> Response:
     """Replace a page's reading with a person's. The machine's is kept."""
-    _commit_correction(access, doc_id, page, body.seen, [block.edit() for block in body.blocks])
+    _commit_correction(
+        access,
+        doc_id,
+        page,
+        body.seen,
+        [block.edit() for block in body.blocks],
+        int(body.overrules, 16) if body.overrules else None,
+    )
     access.audit("correct", doc_id=doc_id, page=page)
+    return show_page(access, doc_id, page)
+
+
+@router.get("/documents/{doc_id}/pages/{page}/history", responses=gives(History))
+def history(access: MayRead, doc_id: str, page: int) -> Response:
+    """List a page's earlier readings and corrections."""
+    return json_reply(History(list(map(reading_view, earlier_states(access.corpus, doc_id, page)))))
+
+
+@router.post("/documents/{doc_id}/pages/{page}/restore", responses=gives(PageView), openapi_extra=takes(Restoring))
+def restore(access: MayWrite, doc_id: str, page: int, body: Annotated[Restoring, json_body(Restoring)]) -> Response:
+    """Go back to one of a page's earlier readings or corrections."""
+    low_confidence = access.backend.settings.reading.low_confidence
+    entry = restoring_entry(access.corpus, doc_id, page, body.seen, int(body.to, 16), low_confidence)
+    if not all(access.backend.commit(access.name, [entry])):
+        raise ConflictError(CHANGED)
+    access.audit("restore", doc_id=doc_id, page=page)
     return show_page(access, doc_id, page)
 
 
@@ -104,7 +134,7 @@ def reread(access: MayWrite, doc_id: str, page: int, body: Annotated[Rereading, 
     backend = access.backend
     if not backend.takes_jobs():
         raise ConflictError("`pecia run` takes no further jobs; pages can be sent to a lane under `pecia serve`")
-    with backend.corpus(access.name).catalogue_view.now() as catalogue:
+    with access.corpus.catalogue_view.now() as catalogue:
         document = document_in(catalogue, doc_id, page)
     before = document.pages[page - 1]
     if before.reading != body.seen:
@@ -124,7 +154,9 @@ def reread(access: MayWrite, doc_id: str, page: int, body: Annotated[Rereading, 
     return show_page(access, doc_id, page)
 
 
-def _commit_correction(access: CorpusAccess, doc_id: str, page: int, seen: int, edits: Sequence[Edit] | None) -> None:
-    entry = correction_entry(access.backend.corpus(access.name), doc_id, page, seen, edits, access.by)
+def _commit_correction(
+    access: CorpusAccess, doc_id: str, page: int, seen: int, edits: Sequence[Edit] | None, overrules: int | None = None
+) -> None:
+    entry = correction_entry(access.corpus, doc_id, page, seen, edits, access.by, overrules)
     if not all(access.backend.commit(access.name, [entry])):
         raise ConflictError(OVERTAKEN)

@@ -85,6 +85,12 @@ async def close_session() -> Response:
 def _corpora(caller: Caller) -> list[CorpusInfo]:
     serve, storages = caller.service.backend.settings.serve, caller.corpora()
     return [
-        CorpusInfo(name, storages[name].location, caller.key.may_write(name), serve.roots_of(name))
+        CorpusInfo(
+            name,
+            storages[name].location,
+            caller.key.may_write(name),
+            serve.roots_of(name),
+            caller.key.may_see_restricted(name),
+        )
         for name in sorted(storages)
     ]

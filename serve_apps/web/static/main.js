@@ -29,6 +29,7 @@ const VIEWS = new Map([
 
 const main = document.getElementById("view");
 const outage = document.getElementById("outage");
+const tabs = new BroadcastChannel("pecia");
 let service = null;
 let visit = null; // What lasts while a person stays in one corpus.
 let leaving = new AbortController();
@@ -38,6 +39,8 @@ async function start() {
   fill(main, loading("Connecting…"));
   try {
     service = await call("v1/service");
+    visit?.pulse.end(); // The key may be another, with other rights.
+    visit = null;
     show();
   } catch (error) {
     fill(main, error.status === 401 ? h("div.card.gate", null, signInForm(start)) : failure(error, start));
@@ -60,7 +63,9 @@ function show() {
       pulse,
       uploads: new Uploads(pulse, service.limits.upload_mb),
       mayWrite: access.may_write,
+      maySeeRestricted: access.may_see_restricted,
       roots: access.roots,
+      documentsQuery: {},
     };
   }
   const context = {
@@ -71,6 +76,8 @@ function show() {
     main,
     signal: leaving.signal,
     setTitle: (title) => (document.title = `${title} · ${corpus} · Pecia`),
+    documentsLink: () => address(corpus, [], visit.documentsQuery),
+    rememberDocuments: (filter) => (visit.documentsQuery = filter),
     rememberQuestion: (link) => (visit.lastQuestion = link),
   };
   const [section = "documents", docId, , page] = parts;
@@ -130,17 +137,25 @@ function showOutage() {
 async function signOut() {
   if (!mayLeave()) return;
   await call("v1/session", { method: "DELETE" });
+  tabs.postMessage("signed out");
   location.reload(); // So that nothing of what was shown stays in memory.
 }
 
-/** When a session ends, a dialog leaves whatever is being typed in its place. */
+/** When a session ends, the view is closed. Only a correction that is being typed waits, hidden, behind the dialog. */
 function askForKey() {
   if (!service || document.querySelector("dialog.gate")) return;
+  const isEditing = Boolean(document.querySelector(".editor"));
+  if (!isEditing) {
+    leaving.abort();
+    fill(main);
+  }
   const resume = () => {
-    dialog.close();
+    dialog.remove();
     visit?.pulse.refresh();
+    if (!isEditing) start();
   };
-  const dialog = h("dialog.gate", { "aria-label": "Sign in", onclose: () => dialog.remove() }, signInForm(resume));
+  const onclose = () => dialog.isConnected && dialog.showModal(); // Escape must not uncover the page.
+  const dialog = h("dialog.gate", { "aria-label": "Sign in", onclose }, signInForm(resume));
   document.body.appendChild(dialog).showModal();
 }
 
@@ -150,12 +165,13 @@ function takeDropped(files) {
 }
 
 addEventListener("hashchange", ({ oldURL }) => {
-  if (!service) return;
+  if (!service || document.querySelector("dialog.gate")) return;
   if (!mayLeave()) return history.pushState(null, "", oldURL);
   for (const dialog of document.querySelectorAll("dialog:not(.gate)")) dialog.close();
   show();
 });
 addEventListener("keyneeded", askForKey);
+tabs.onmessage = askForKey;
 acceptDrops(() => visit?.mayWrite && service.takes_jobs && takeDropped);
 listenForShortcuts();
 restoreTheme();

@@ -1,56 +1,24 @@
 """The web page in Chromium, over a real corpus and without Ray."""
 
 import re
-from contextlib import contextmanager
 
 import httpx
 import pytest
 
-from examples.archive import BYLAWS, REPORT, typeset
+from examples.archive import BYLAWS, typeset
 from pipelines.job_records.orders import Order
 from pipelines.model.page import Block, Content, Route
 from pipelines.readers.vision.formats.tables import Cell, table_block
 from tests.backends import serving
-from tests.browser import chromium, share_of, tab
+from tests.browser import share_of
 from tests.corpora import add_document, content_of, open_writer
 from tests.questions import ScriptedWriter, add_read
 from tests.reviewing import ReviewBackend, add_file, fail_page, read_as
+from tests.serve_apps.web.visits import GUEST, KEY, press, visiting
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-KEY, GUEST = "a" * 16, "b" * 16
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def backend(tmp_path):
-    """A report with a table, and a log whose pages are doubtful, failed and doubtful."""
-    typeset(REPORT).save(tmp_path / "report.pdf")
-    typeset(BYLAWS * 3).save(tmp_path / "log.pdf")
-    with open_writer(tmp_path / "archive") as writer:
-        add_file(writer, tmp_path / "report.pdf")
-        log = add_file(writer, tmp_path / "log.pdf", survey=False)
-        read_as(writer, log, 1, content_of("the fog bcll rang", confidence=0.5))
-        fail_page(writer, log, 2)
-        read_as(writer, log, 3, content_of("calm and clear", confidence=0.7))
-    return ReviewBackend(tmp_path / "archive", tmp_path / "empty")
-
-
-@contextmanager
-def visiting(browser, backend, address="", keys="", **options):
-    with serving(backend, keys) as url, tab(browser, url, **options) as page:
-        page.goto(f"/#/{address}")
-        yield page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def tab_to(page, locator):
@@ -129,6 +97,7 @@ def test_the_queue_is_worked_through_by_keyboard_alone(browser, backend):
             page.keyboard.type(text)
             page.keyboard.press("Control+Enter")
         expect(page.locator(".reading")).to_contain_text("calm and clear")
+        expect(page.get_by_role("button", name="Accept")).to_be_enabled()
         page.keyboard.press("a")
         expect(page.get_by_text("Nothing to review")).to_be_visible()
 
@@ -153,7 +122,7 @@ def test_a_cell_is_corrected_and_a_rival_correction_loses_no_typing(browser, bac
         rival = page.context.new_page()
         rival.goto(page.url)
         press(rival, "Correct")
-        rival.get_by_label("Block 1: text").fill("Arrivals")
+        rival.get_by_label("row 2, cell 2").fill("8,122")
 
         page.get_by_label("row 2, cell 2").fill("8,121")
         page.get_by_role("button", name="Add a block below").last.click()
@@ -171,12 +140,14 @@ def test_a_cell_is_corrected_and_a_rival_correction_loses_no_typing(browser, bac
         expect(page.get_by_role("cell", name="8,120")).to_be_visible()
 
         press(rival, "Save correction")
-        expect(rival.locator(".editor").get_by_role("alert")).to_contain_text("Someone else has checked this page")
+        expect(rival.locator(".editor").get_by_role("alert")).to_contain_text(
+            "Someone else has changed the same blocks"
+        )
         rival.on("dialog", lambda dialog: dialog.dismiss())
         with rival.expect_event("dialog"):
             rival.get_by_role("link", name="Jobs").click()
         expect(rival).to_have_url(page.url)
-        expect(rival.get_by_label("Block 1: text")).to_have_value("Arrivals")
+        expect(rival.get_by_label("row 2, cell 2")).to_have_value("8,122")
 
 
 def test_dropped_files_make_one_job_and_a_document_is_exported(browser, backend):

@@ -38,6 +38,19 @@ export class Uploads extends EventTarget {
     this.#stopper.abort();
   }
 
+  /** Whether some files have arrived, and only their job is lacking. */
+  get canRetry() {
+    return this.refused.some(({ stored }) => stored);
+  }
+
+  async retry() {
+    const batches = this.refused.filter(({ stored }) => stored);
+    this.refused = this.refused.filter(({ stored }) => !stored);
+    this.#changed();
+    for (const { stored } of batches) await this.#submit(stored);
+    this.#changed();
+  }
+
   dismiss() {
     this.refused = [];
     this.#changed();
@@ -45,7 +58,7 @@ export class Uploads extends EventTarget {
 
   async #sendAll() {
     const stored = [];
-    this.refused = [];
+    this.refused = this.refused.filter((one) => one.stored);
     while (this.#waiting.length) {
       const file = this.#waiting.shift();
       await this.#send(file).then(
@@ -83,7 +96,7 @@ export class Uploads extends EventTarget {
     const name = stored.length > 1 ? `${first} and ${count(stored.length - 1, "other file")}` : first;
     const body = { sources: stored.map(({ source }) => source), name };
     await call(corpusUrl(this.pulse.corpus, ["jobs"]), { body }).catch(({ message }) =>
-      this.refused.push({ name, message }),
+      this.refused.push({ name, message, stored }),
     );
     await this.pulse.refresh();
   }

@@ -34,9 +34,12 @@ export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${v
 export const percent = (share) => `${Math.floor(share * 100 + 1e-4)}%`;
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** The API's messages are fragments, and some start with a file's name, whose case must stay. */
+/** The API's messages are fragments, and some start with a file's name, whose case must stay.
+ * What follows a semicolon is advice, which is left out if it is for a terminal. */
 export function sentence(text) {
-  const opened = text.replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
+  const opened = text
+    .replace(/; [^;]*(?:[ `]--[a-z]|`curl ).*$/s, "")
+    .replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
   return /[.?!]$/.test(opened) ? opened : `${opened}.`;
 }
 

@@ -1,18 +1,19 @@
 // Corrects a reading block by block.
 
 import { fill, h } from "../core/dom.js";
+import { newCell } from "../core/grid.js";
 import { guard, mayLeave } from "../core/unsaved.js";
 import { BLOCK_TYPES } from "../core/words.js";
 import { iconButton, select } from "./controls.js";
 import { icon } from "./icons.js";
 import { failure } from "./notices.js";
-import { table } from "./reading.js";
+import { tableEditor } from "./table-editor.js";
 
 const newBlock = () => ({ source: null, type: "paragraph", text: "", rows: null, box: null });
-const newCell = (text = "") => ({ text, header: false, rowspan: 1, colspan: 1 });
 
-/** `save` gets the blocks as the API takes them. Whatever it throws is shown, and the typing is kept. */
-export function openEditor(container, reading, facsimile, save, cancel) {
+/** `save` gets the correction as the API takes it. Whatever it throws is shown, and the typing is kept.
+ * `latest` fetches the page's reading as it is now. */
+export function openEditor(container, reading, facsimile, { save, cancel, latest }) {
   const blocks = reading.blocks.map(({ type, text, rows, box }, source) =>
     structuredClone({ source, type, text, rows, box }),
   );
@@ -69,23 +70,25 @@ export function openEditor(container, reading, facsimile, save, cancel) {
       ),
     );
     const cell = (one, x, y) => textBox(one, `${label}: row ${y + 1}, cell ${x + 1}`);
-    const addRow = h(
-      "button.quiet",
-      { type: "button", onclick: change(() => block.rows.push(newRow(block.rows))) },
-      "Add a row",
-    );
-    const body = block.rows ? [table(block.rows, cell), addRow] : textBox(block, `${label}: text`);
+    const body = block.rows ? tableEditor(block, cell) : textBox(block, `${label}: text`);
     const element = h("div.draft", { role: "group", "aria-label": label }, tools, body);
     element.addEventListener("focusin", () => facsimile.point(position, true));
     return element;
   }
 
-  const onsubmit = async (event) => {
-    event.preventDefault();
+  async function send(overrules) {
     if (submit.ariaBusy) return;
     submit.ariaBusy = "true";
-    await save(edits()).catch((error) => fill(trouble, failure(error), error.status === 409 && theirVersion()));
+    await save({ blocks: edits(), overrules }).catch(async (error) => {
+      const theirs = error.status === 409 && (await latest().catch(() => null));
+      fill(trouble, failure(error), theirs && theirChange(reading, theirs, () => send(theirs.id)));
+    });
     submit.ariaBusy = null;
+  }
+
+  const onsubmit = (event) => {
+    event.preventDefault();
+    send(null);
   };
   const onkeydown = ({ key, ctrlKey, metaKey, currentTarget }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.requestSubmit();
@@ -114,23 +117,28 @@ function edit({ source, type, text, rows, box }, original) {
   return { source, type, ...(rows ? { rows } : { text }), box: `${box}` === `${original?.box}` ? null : box };
 }
 
-/** A table and its text have a row on each line, with tabs between cells. */
+/** A table and its text have a row on each line, with tabs between cells. Its cells return if the text is untouched. */
 function retype(block, type) {
-  if (block.rows) block.text = block.rows.map((row) => row.map((cell) => cell.text).join("\t")).join("\n");
-  block.rows =
-    type === "table" ? block.text.split("\n").map((line) => line.split("\t").map((text) => newCell(text))) : null;
+  if (block.rows) {
+    block.text = block.rows.map((row) => row.map((cell) => cell.text).join("\t")).join("\n");
+    block.asTable = { text: block.text, rows: block.rows };
+  }
+  const cells = () => block.text.split("\n").map((line) => line.split("\t").map((text) => newCell(text)));
+  if (type !== "table") block.rows = null;
+  else block.rows = block.asTable?.text === block.text ? block.asTable.rows : cells();
   block.type = type;
 }
 
-function newRow(rows) {
-  const length = Math.max(1, ...rows.map((row) => row.reduce((width, cell) => width + cell.colspan, 0)));
-  return Array.from({ length }, () => newCell());
-}
-
-const theirVersion = () =>
-  h(
-    "p",
-    null,
-    "Your text is still here. ",
-    h("a", { href: location.hash, target: "_blank" }, "Open the page as it is now in a new tab."),
+/** The blocks that someone else has changed, and a way to save all the same. */
+function theirChange(before, theirs, overrule) {
+  const has = (reading, block) => reading.blocks.some(({ type, text }) => type === block.type && text === block.text);
+  const line = (tag) => (block) => h("p", { dir: "auto" }, h(tag, null, block.text));
+  return h(
+    "div.card.stack.their-change",
+    { role: "group", "aria-label": "Their change" },
+    h("b", null, "Changed by ", h("bdi", null, theirs.corrected_by ?? "a lane")),
+    before.blocks.filter((block) => !has(theirs, block)).map(line("del")),
+    theirs.blocks.filter((block) => !has(before, block)).map(line("ins")),
+    h("button", { type: "button", onclick: overrule }, "Save mine where we differ"),
   );
+}

@@ -21,11 +21,11 @@ const FORMATS = [
   ["manifest", "Manifest", "Each source's checksum and outcome"],
 ];
 
-export function exportButton(corpus, docId) {
-  return h("button", { onclick: () => openExport(corpus, docId) }, icon("download"), "Export");
+export function exportButton(corpus, docId, page) {
+  return h("button", { onclick: () => openExport(corpus, docId, page) }, icon("download"), "Export");
 }
 
-function openExport(corpus, doc) {
+function openExport(corpus, doc, page) {
   const choice = ([value, name, about], position) =>
     h(
       "label.choice",
@@ -39,9 +39,11 @@ function openExport(corpus, doc) {
     h(
       "div.fields",
       null,
-      field("Pages", h("input", { name: "pages", placeholder: "All, or 1-5,9" })),
+      field("Pages", h("input", { name: "pages", value: page, placeholder: "All, or 1-5,9" })),
       field("Blocks", select({ name: "type" }, [["", "All"], ...Object.entries(BLOCK_TYPES)])),
       field("Changed since", h("input", { name: "since", type: "date" })),
+      !doc && field("Folder", h("input", { name: "folder", placeholder: "All, or Box 01" })),
+      !doc && field("Catalogue field", h("input", { name: "field", placeholder: "Such as series=Letters" })),
     ),
     h(
       "label.row",
@@ -50,7 +52,7 @@ function openExport(corpus, doc) {
       "Leave out running heads",
     ),
   ];
-  const title = doc ? "Export this document" : "Export the whole corpus";
+  const title = doc ? `Export this ${page ? "page" : "document"}` : "Export the whole corpus";
   openDialog(title, content, "Download", (values) => download(corpusUrl(corpus, ["export"], { ...values, doc })));
 }
 

@@ -5,6 +5,7 @@ import { fill, h } from "../core/dom.js";
 import { BLOCK_TYPES } from "../core/words.js";
 import { iconButton } from "./controls.js";
 import { failure, loading } from "./notices.js";
+import { passwordForm, passwords } from "./passwords.js";
 
 const ZOOMS = [1, 1.5, 2, 3];
 const SIDE_PX = 1800;
@@ -17,18 +18,31 @@ export const imageUrl = (corpus, docId, page, side) =>
   corpusUrl(corpus, ["documents", docId, "pages", page, "image"], { side });
 
 export class Facsimile {
+  isShown = false;
   #zoom = 0;
+  #turn = null; // Degrees clockwise.
+  #size; // Width and height, before it is turned.
+  #docId;
+  #blocks = [[], null];
+  #boxes = [];
   #outlines = h("div.outlines", { hidden: !outlined, "aria-hidden": "true" });
   #highlights = h("div.highlights");
   #note = h("div.sheet-note", null, loading("Drawing the page…"));
 
-  constructor(corpus, { doc_id, page, document: name, facts }) {
+  constructor(corpus, { doc_id, page, document: name, facts }, onShown) {
+    this.#docId = doc_id;
+    this.#size = facts ? [facts.width_pt, facts.height_pt] : [3, 4];
     this.url = (side) => imageUrl(corpus, doc_id, page, side);
     this.image = h("img", { alt: `Page ${page} of ${name}`, src: this.url(SIDE_PX), draggable: "false" });
-    this.image.onload = () => this.#shaped(this.image.naturalWidth, this.image.naturalHeight);
+    this.image.onload = () => {
+      [this.#size, this.isShown] = [[this.image.naturalWidth, this.image.naturalHeight], true];
+      this.sheet.classList.remove("missing");
+      fill(this.#note);
+      this.#shape();
+      onShown();
+    };
     this.image.onerror = () => this.#explain();
-    const shape = { "aspect-ratio": facts ? `${facts.width_pt} / ${facts.height_pt}` : "3 / 4" };
-    this.sheet = h("div.sheet", { style: shape }, this.image, this.#outlines, this.#highlights, this.#note);
+    this.sheet = h("div.sheet", null, this.image, this.#outlines, this.#highlights, this.#note);
     this.window = h("div.window", { tabindex: 0, role: "group", "aria-label": "Page image" }, this.sheet);
     const onchange = ({ target }) => {
       outlined = target.checked;
@@ -38,27 +52,37 @@ export class Facsimile {
       "div.row.tools",
       null,
       h("label.row.grow", null, h("input", { type: "checkbox", checked: outlined, onchange }), "Outline blocks"),
+      iconButton("turn", "Turn the image", () => this.#turnTo((this.#turn + 90) % 360)),
       iconButton("minus", "Zoom out", () => this.#zoomBy(-1)),
       iconButton("add", "Zoom in", () => this.#zoomBy(1)),
     );
     this.element = h("section.facsimile", null, tools, this.window);
+    this.#shape();
+  }
+
+  /** Once, so that a person's own turning stands. Chinese and Japanese that run down the page are upright already. */
+  setUpright(reading) {
+    const runsDown = reading?.rotation === 270 && ["zh", "ja"].includes(reading.language);
+    if (reading && this.#turn === null) this.#turnTo(runsDown ? 0 : reading.rotation);
   }
 
   /** A block that has no box yet is skipped. */
   outline(blocks, onPick) {
+    this.#blocks = [blocks, onPick];
     const outline = ({ type, box }, position) =>
       h(
         "div.outline",
-        { hidden: !box, "data-type": type, style: placed(box ?? [0, 0, 0, 0]), onclick: () => onPick(position) },
+        { hidden: !box, "data-type": type, style: this.#placed(box ?? [0, 0, 0, 0]), onclick: () => onPick(position) },
         h("span", null, BLOCK_TYPES[type]),
       );
     fill(this.#outlines, blocks.map(outline));
   }
 
   highlight(boxes) {
+    this.#boxes = boxes;
     fill(
       this.#highlights,
-      boxes.map((box) => h("mark", { style: placed(box) })),
+      boxes.map((box) => h("mark", { style: this.#placed(box) })),
     );
     this.#reveal(this.#highlights.firstChild);
   }
@@ -95,7 +119,9 @@ export class Facsimile {
       };
     });
     surface.remove();
-    return drawn && Math.min(drawn[2] - drawn[0], drawn[3] - drawn[1]) > LEAST_DRAWN ? drawn : null;
+    return drawn && Math.min(drawn[2] - drawn[0], drawn[3] - drawn[1]) > LEAST_DRAWN
+      ? turned(drawn, 360 - this.#turn)
+      : null;
   }
 
   #reveal(element) {
@@ -109,23 +135,52 @@ export class Facsimile {
   #zoomBy(step) {
     this.#zoom = Math.min(Math.max(this.#zoom + step, 0), ZOOMS.length - 1);
     this.sheet.style.width = `${100 * ZOOMS[this.#zoom]}%`;
-    if (this.#zoom) this.image.src = this.url(ZOOMED_SIDE_PX);
+    if (this.#zoom && !this.image.src.startsWith("blob:")) this.image.src = this.url(ZOOMED_SIDE_PX);
     this.#reveal(this.#highlights.firstChild);
   }
 
-  #shaped(width, height) {
+  #turnTo(degrees) {
+    this.#turn = degrees;
+    this.#shape();
+    this.outline(...this.#blocks);
+    this.highlight(this.#boxes);
+  }
+
+  #shape() {
+    const [width, height] = this.#turn % 180 ? this.#size.toReversed() : this.#size;
     this.sheet.style.aspectRatio = `${width} / ${height}`;
-    this.sheet.classList.remove("missing");
-    fill(this.#note);
+    this.sheet.dataset.turn = this.#turn ?? 0;
+  }
+
+  #placed(box) {
+    return placed(turned(box, this.#turn));
   }
 
   /** An image's error has no message, so the same address is asked for one. */
-  #explain() {
-    const retry = () => this.image.setAttribute("src", this.image.src);
-    const show = (error) => fill(this.#note, failure(error, retry));
+  async #explain() {
+    const retry = () => this.image.setAttribute("src", this.url(SIDE_PX));
     this.sheet.classList.add("missing");
-    request(this.image.src).then(() => show(new Error("The image did not arrive")), show);
+    const error = await request(this.url(SIDE_PX)).then(
+      () => new Error("The image did not arrive"),
+      (refusal) => refusal,
+    );
+    if (!error.message.startsWith("the file is encrypted")) return fill(this.#note, failure(error, retry));
+    const unlock = async (password) => {
+      const reply = await request(this.url(), { body: { password, side: ZOOMED_SIDE_PX } });
+      this.image.src = URL.createObjectURL(await reply.blob());
+      this.image.addEventListener("load", () => URL.revokeObjectURL(this.image.src), { once: true });
+    };
+    const ask = () =>
+      fill(this.#note, h("p", null, "This file is encrypted."), passwordForm(this.#docId, "Show the page", unlock));
+    if (passwords.has(this.#docId)) unlock(passwords.get(this.#docId)).catch(ask);
+    else ask();
   }
+}
+
+function turned(box, degrees) {
+  let [left, top, right, bottom] = box;
+  for (let done = 0; done < degrees % 360; done += 90) [left, top, right, bottom] = [1 - bottom, left, 1 - top, right];
+  return [left, top, right, bottom];
 }
 
 function placed([left, top, right, bottom]) {

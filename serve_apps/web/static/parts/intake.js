@@ -4,6 +4,7 @@ import { call, corpusUrl } from "../core/api.js";
 import { h, update } from "../core/dom.js";
 import { bytes, number, sentence } from "../core/words.js";
 import { field, openDialog, select } from "./controls.js";
+import { folderPicker } from "./folders.js";
 import { icon } from "./icons.js";
 import { notice, toast } from "./notices.js";
 
@@ -80,24 +81,22 @@ function refusals(uploads) {
   const rest =
     refused.length > REFUSALS_SHOWN && h("p", null, `Nor are ${number(refused.length - REFUSALS_SHOWN)} more.`);
   const dismiss = h("button", { onclick: () => uploads.dismiss() }, "Dismiss");
+  const retry = uploads.canRetry && h("button", { onclick: () => uploads.retry() }, "Try again");
   return (
     refused.length > 0 &&
-    h("div", { role: "alert" }, notice("bad", refused.slice(0, REFUSALS_SHOWN).map(line), rest, dismiss))
+    h(
+      "div",
+      { role: "alert" },
+      notice("bad", refused.slice(0, REFUSALS_SHOWN).map(line), rest, h("div.row", null, retry, dismiss)),
+    )
   );
 }
 
 function pickSource({ corpus, roots, pulse }) {
+  const source = h("input", { name: "source", required: true, value: roots[0] });
   const content = [
-    field(
-      "Folder, file or glob",
-      h("input", { name: "source", required: true, list: "roots", value: roots[0] }),
-      `On the server, under ${roots.join(" or ")}`,
-    ),
-    h(
-      "datalist",
-      { id: "roots" },
-      roots.map((value) => h("option", { value })),
-    ),
+    field("Folder, file or glob", source, `On the server, under ${roots.join(" or ")}`),
+    folderPicker(corpus, roots, source),
     h(
       "div.fields",
       null,
@@ -112,24 +111,26 @@ function pickSource({ corpus, roots, pulse }) {
       "Each folder of images is one volume",
     ),
   ];
-  openDialog("Read a source", content, "Start reading", async ({ source, quality, languages, password, group }) => {
-    const options = {
-      quality: quality || null,
-      languages: languages.match(/\w+/g) ?? [],
-      passwords: password ? [password] : [],
-      group,
-    };
-    await call(corpusUrl(corpus, ["jobs"]), { body: { sources: [source.trim()], ...options } });
-    toast("The job has been handed in.");
-    pulse.refresh();
-  });
+  openDialog(
+    "Read a source",
+    content,
+    "Start reading",
+    async ({ source: path, quality, languages, password, group }) => {
+      const options = {
+        quality: quality || null,
+        languages: languages.match(/\w+/g) ?? [],
+        passwords: password ? [password] : [],
+        group,
+      };
+      await call(corpusUrl(corpus, ["jobs"]), { body: { sources: [path.trim()], ...options } });
+      toast("The job has been handed in.");
+      pulse.refresh();
+    },
+  );
 }
 
 function explainRoots() {
-  const advice = [
-    "No folder on the server is open to this corpus. Start the service with ",
-    h("code", null, "--root FOLDER"),
-    " to read from one, or send files from this computer.",
-  ];
+  const advice =
+    "No folder on the server is open to this corpus. Send files from this computer, or ask whoever runs the service to open one.";
   openDialog("Read a source", h("p", null, advice));
 }

@@ -4,7 +4,7 @@ import { address } from "../core/address.js";
 import { call, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { isUnfinished } from "../core/pulse.js";
-import { LANES, duration, number, sentence, when } from "../core/words.js";
+import { LANES, count, duration, number, sentence, when } from "../core/words.js";
 import { openDialog } from "./controls.js";
 import { caveats, meter, pagesRead } from "./coverage.js";
 import { icon } from "./icons.js";
@@ -53,11 +53,25 @@ export function jobCard(context, job) {
         : job.state === "running" && h("p.muted", null, "Starting…"),
       coverage && h("small.muted", null, caveats(coverage)),
       waitingFor && h("small.muted", null, sentence(waitingFor)),
-      ...(job.progress?.notices ?? []).map((text) => h("small.muted", null, text)),
+      ...(job.progress?.notices ?? []).map((text) => h("small.muted", null, sentence(text))),
+      failedFiles(job),
       job.error && notice("bad", h("p", null, sentence(job.error))),
       isUnfinished(job) && job.progress && lanes(job),
     ),
     h("div.row", { "data-key": "buttons" }, buttons(context, job, name)),
+  );
+}
+
+function failedFiles({ files_failed: total, failed_files: names }) {
+  const rest = total - names.length;
+  return (
+    total > 0 &&
+    notice(
+      "doubt",
+      h("p", null, `${count(total, "file")} could not be read${names.length ? ":" : "."}`),
+      names.map((name) => h("p", null, h("bdi", null, name))),
+      names.length > 0 && rest > 0 && h("p", null, `And ${number(rest)} more.`),
+    )
   );
 }
 

@@ -16,7 +16,7 @@ export function bareMasthead() {
   fill(bar, brand("#/"), h("span.grow"), theme());
 }
 
-export function masthead({ corpus, service, pulse, signal, main }, section, signOut) {
+export function masthead({ corpus, service, pulse, signal, main, documentsLink }, section, signOut) {
   const nav = h("nav.sections", { "aria-label": "Views" });
   const names = service.corpora.map(({ name }) => [name, name]);
   const onchange = ({ target }) => go(address(target.value, section === "documents" ? [] : [section]));
@@ -55,7 +55,10 @@ export function masthead({ corpus, service, pulse, signal, main }, section, sign
     const link = (name, label, tally, meaning) =>
       h(
         "a",
-        { href: address(corpus, name === "documents" ? [] : [name]), "aria-current": name === section && "page" },
+        {
+          href: name === "documents" ? documentsLink() : address(corpus, [name]),
+          "aria-current": name === section && "page",
+        },
         label,
         tally > 0 && h(`span.badge.${name === "jobs" ? "running" : "low"}`, { title: meaning }, number(tally)),
       );

@@ -5,6 +5,7 @@ import { BLOCK_TYPES } from "../core/words.js";
 import { liesIn } from "./highlight.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/u;
 const UNSURE_BELOW = 0.7;
 const WORD_REACH = 80; // Characters past the last word, within which the next is looked for in the text.
 
@@ -46,7 +47,13 @@ export function table(rows, content) {
       row.map((one, x) => cell(one, x, y)),
     ),
   );
-  return h("div.scrolls", null, h("table", null, h("tbody", null, body)));
+  return h("div.scrolls", null, h("table", { dir: direction(rows) }, h("tbody", null, body)));
+}
+
+/** By most of its letters. Cells are stored in reading order, so the first of an Arabic row is the rightmost. */
+function direction(rows) {
+  const letters = rows.flatMap((row) => row.flatMap((cell) => cell.text.match(/\p{L}/gu) ?? []));
+  return 2 * letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length > letters.length ? "rtl" : "ltr";
 }
 
 /** Returns a function that sets the parts of the block's text, which it must be given in order. */

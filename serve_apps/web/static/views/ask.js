@@ -1,6 +1,6 @@
 // Questions and searches. An answer is followed for as long as a job reads the pages that it is about.
 
-import { address, go } from "../core/address.js";
+import { address, amend, go } from "../core/address.js";
 import { call, corpusUrl, events } from "../core/api.js";
 import { fill, h, update } from "../core/dom.js";
 import { count, sentence } from "../core/words.js";
@@ -12,11 +12,12 @@ import { passage, record } from "../parts/passages.js";
 
 const MODES = { "": "Answer", passages: "Best passages", all: "Every match" };
 const MATCHES_AT_ONCE = 25;
+const MOST_MATCHES = 1000; // In one reply.
 
 export function askView(context) {
   const { corpus, query, main, signal } = context;
   const mode = Object.hasOwn(MODES, query.mode) ? query.mode : "";
-  const to = (changes) => address(corpus, ["ask"], { ...query, ...changes });
+  const to = (changes) => address(corpus, ["ask"], { ...query, shown: null, place: null, ...changes });
   const results = h("div.stack");
   const scope = h("span.row.tight.muted");
   const input = h("input.grow", {
@@ -32,8 +33,11 @@ export function askView(context) {
     event.preventDefault();
     go(to({ q: input.value, earlier: null }));
   };
-  const tab = ([value, label]) =>
-    h("a.button", { href: to({ mode: value }), "aria-current": value === mode && "page" }, label);
+  const tab = ([value, label]) => {
+    const link = () => to({ mode: value, q: input.value, earlier: input.value === query.q ? query.earlier : null });
+    const onclick = ({ currentTarget }) => (currentTarget.href = link()); // With what has been typed since.
+    return h("a.button", { href: link(), onclick, "aria-current": value === mode && "page" }, label);
+  };
 
   context.setTitle(query.q ?? "Ask");
   fill(
@@ -73,7 +77,7 @@ export function askView(context) {
     );
     return input.focus();
   }
-  context.rememberQuestion([query.q, to({})]);
+  context.rememberQuestion([query.q, location.hash]);
   const question = { question: query.q, doc: query.doc };
   if (mode) search(context, question, results, mode === "all");
   else answer(context, { ...question, history: earlierIn(query).map((text) => ({ question: text })) }, results);
@@ -180,18 +184,25 @@ function coverageNote(coverage, live) {
 }
 
 async function search(context, question, results, all) {
-  const { corpus, signal } = context;
+  const { corpus, query, signal } = context;
   const hits = [];
   let first = null; // Only the first reply counts the mentions and lists the records.
 
-  async function more(after) {
-    const body = all ? { ...question, all, after, top: MATCHES_AT_ONCE } : question;
+  /** In the address, so that Back and a reload come to the same place in the list. */
+  function keep(changes) {
+    amend(changes);
+    context.rememberQuestion([query.q, location.hash]);
+  }
+
+  async function more(after, top = MATCHES_AT_ONCE) {
+    const body = all ? { ...question, all, after, top } : question;
     const reply = await call(corpusUrl(corpus, ["search"]), { body, signal });
     const { hits: found, coverage, total, next } = reply;
     first ??= reply;
     const { mentions, records = [] } = first;
     const tally = mentions ? `${count(mentions, "mention")} on ${count(total, "page")}` : count(total ?? 0, "page");
     hits.push(...found);
+    if (after) keep({ shown: hits.length });
     const advice = all
       ? "Every match needs all the words on one page. Try fewer, or Best passages."
       : "Try other words.";
@@ -207,8 +218,11 @@ async function search(context, question, results, all) {
         ),
       hits.length
         ? h(
-            "ol.card.rows",
-            null,
+            "ol.card.rows.hits",
+            {
+              onclick: (event) =>
+                keep({ place: [...event.currentTarget.children].indexOf(event.target.closest("li")) }),
+            },
             hits.map((hit) => passage(corpus, hit, question.question)),
           )
         : !records.length && empty("search", "Nothing found", advice),
@@ -217,10 +231,14 @@ async function search(context, question, results, all) {
   }
 
   update(results, loading("Searching…"));
-  await more().catch((error) =>
-    update(
-      results,
-      failure(error, () => search(context, question, results, all)),
-    ),
+  await more(null, Math.min(Math.max(Number.parseInt(query.shown, 10) || 0, MATCHES_AT_ONCE), MOST_MATCHES)).catch(
+    (error) =>
+      update(
+        results,
+        failure(error, () => search(context, question, results, all)),
+      ),
   );
+  const place = results.querySelector(".hits")?.children[query.place];
+  place?.scrollIntoView({ block: "center" });
+  place?.querySelector("a").focus({ preventScroll: true });
 }

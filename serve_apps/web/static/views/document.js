@@ -9,6 +9,8 @@ import { exportButton } from "../parts/exporting.js";
 import { imageUrl } from "../parts/facsimile.js";
 import { icon } from "../parts/icons.js";
 import { failure, loading, notice, toast } from "../parts/notices.js";
+import { passwordForm } from "../parts/passwords.js";
+import { restrictButton, restrictionBadge } from "../parts/restriction.js";
 import { describe, legend, mark, marksOf, stateBadges } from "../parts/strip.js";
 
 const SHOWN = 500;
@@ -18,6 +20,13 @@ const METADATA = { title: "Title", author: "Author", subject: "Subject", keyword
 export function documentView(context, docId) {
   const { corpus, query, signal, pulse, main } = context;
   const offset = offsetIn(query);
+
+  const unlocking = passwordForm(docId, "Read it", async (password) => {
+    const body = { documents: [docId], passwords: [password], name: "A file with its password" };
+    await call(corpusUrl(corpus, ["jobs"]), { body });
+    toast("The job has been handed in. If the password is right, the pages appear here.");
+    pulse.refresh();
+  });
 
   async function load() {
     try {
@@ -30,26 +39,39 @@ export function documentView(context, docId) {
     }
   }
 
-  function heading({ name, page_count, size, states, error }) {
+  function heading(found) {
+    const { name, page_count, size, states, error } = found;
     return h(
       "div.heading",
       null,
       h(
         "div.grow",
         null,
-        h("a.back", { href: address(corpus) }, icon("left"), "Documents"),
+        h("a.back", { href: context.documentsLink() }, icon("left"), "Documents"),
         h("h1", { dir: "auto" }, name),
-        h("p.row", null, h("span.muted", null, `${count(page_count, "page")} · ${bytes(size)}`), stateBadges(states)),
+        h(
+          "p.row",
+          null,
+          h("span.muted", null, `${count(page_count, "page")} · ${bytes(size)}`),
+          stateBadges(states),
+          restrictionBadge(found.restricted_until),
+        ),
       ),
       !error && h("a.button", { href: address(corpus, ["ask"], { doc: docId }) }, icon("search"), "Ask this document"),
       !error && exportButton(corpus, docId),
+      context.mayWrite && restrictButton(context, found, load),
       context.mayWrite && h("button", { onclick: () => remove(name) }, "Remove"),
     );
   }
 
-  function pages({ strip, page_count, error }) {
+  function pages({ strip, page_count, error, error_code: code }) {
     if (error)
-      return h("div", null, notice("bad", h("p", null, h("b", null, "This file would not open. "), sentence(error))));
+      return h(
+        "div.stack",
+        null,
+        notice("bad", h("p", null, h("b", null, "This file would not open. "), sentence(error))),
+        code === "password" && context.mayWrite && context.service.takes_jobs && h("div.card", null, unlocking),
+      );
     const tile = (look, position) => {
       const page = offset + position + 1;
       const label = describe(page, look);
@@ -99,7 +121,7 @@ export function documentView(context, docId) {
 
   function remove(name) {
     const warning =
-      "Its text, its corrections and any uploaded copy are deleted. Reading the same file again does not bring it back.";
+      "Its text, its corrections, its earlier versions and any uploaded copy are deleted. Reading the same file again does not bring it back.";
     openDialog("Remove this document?", [h("b", { dir: "auto" }, name), h("p", null, warning)], "Remove", async () => {
       await call(corpusUrl(corpus, ["documents", docId]), { method: "DELETE" });
       toast(`Removed ${name}.`);

@@ -11,6 +11,7 @@ import { exportButton } from "../parts/exporting.js";
 import { intake } from "../parts/intake.js";
 import { jobCard } from "../parts/job.js";
 import { empty, failure, loading } from "../parts/notices.js";
+import { restrictionBadge } from "../parts/restriction.js";
 import { legend, stateBadges, strip } from "../parts/strip.js";
 
 const SHOWN = 50;
@@ -32,6 +33,7 @@ export function documentsView(context) {
 
   async function load() {
     const { query: now } = current();
+    context.rememberDocuments(now);
     const [offset, mine] = [offsetIn(now), ++round];
     const url = corpusUrl(corpus, ["documents"], { containing: now.name, sort: now.sort, offset, limit: SHOWN });
     const content = await call(url, { signal }).then(
@@ -90,6 +92,7 @@ export function documentsView(context) {
     }),
     select({ "aria-label": "Order", onchange: ({ target }) => narrow({ sort: target.value }) }, SORTS, query.sort),
   );
+  context.rememberDocuments(query);
   context.setTitle("Documents");
   fill(
     main,
@@ -115,7 +118,14 @@ function row(corpus, one) {
     h(
       "a.document",
       { href: documentAddress(corpus, one.doc_id) },
-      h("span.row", null, h("b.grow", null, h("bdi", null, one.name)), stateBadges(one.states), size),
+      h(
+        "span.row",
+        null,
+        h("b.grow", null, h("bdi", null, one.name)),
+        restrictionBadge(one.restricted_until),
+        stateBadges(one.states),
+        size,
+      ),
       one.error ? h("small.muted", null, sentence(one.error)) : strip(one),
     ),
   );

@@ -6,8 +6,10 @@ import { fill, h, update } from "../core/dom.js";
 import { guard } from "../core/unsaved.js";
 import { BLOCK_TYPES, LANES, number, sentence } from "../core/words.js";
 import { openEditor } from "../parts/editor.js";
+import { exportButton } from "../parts/exporting.js";
 import { Facsimile } from "../parts/facsimile.js";
 import { highlightedBoxes } from "../parts/highlight.js";
+import { openHistory } from "../parts/history.js";
 import { icon } from "../parts/icons.js";
 import { action, empty, failure, loading, notice, toast } from "../parts/notices.js";
 import { provenance, standing } from "../parts/provenance.js";
@@ -19,6 +21,7 @@ export function pageView(context, docId, pageNumber) {
   const panel = h("section.stack.panel", { "aria-label": "Reading" });
   let page, facsimile;
   let editing = false;
+  let showsMachine = false;
 
   async function load() {
     try {
@@ -33,11 +36,12 @@ export function pageView(context, docId, pageNumber) {
 
   function show(fresh, machine = false) {
     if (!page) {
-      facsimile = new Facsimile(corpus, fresh);
+      facsimile = new Facsimile(corpus, fresh, () => editing || show(page, showsMachine));
       context.setTitle(`${fresh.document}, page ${fresh.page}`);
       fill(main, heading(context, fresh), h("div.spread", null, facsimile.element, panel));
     }
-    page = fresh;
+    [page, showsMachine] = [fresh, machine];
+    facsimile.setUpright(page.reading);
     const reading = machine ? page.machine_reading : page.reading;
     const blocks = reading?.blocks ?? [];
     const highlights = highlightedBoxes(query, blocks);
@@ -86,7 +90,13 @@ export function pageView(context, docId, pageNumber) {
 
   function actions() {
     const { reading, state, better_lanes: lanes } = page;
-    if (!reading || !context.mayWrite) return null;
+    const restore = context.mayWrite ? (to) => decide("restore", { to }, "Restored") : null;
+    const history = h(
+      "button.quiet",
+      { onclick: action(() => openHistory(url("history"), restore)) },
+      "Earlier states",
+    );
+    if (!reading || !context.mayWrite) return reading && h("div.row", null, history);
     const checked = state === "corrected";
     const accept = () => decide("accept", {}, "Accepted");
     const send = (lane) =>
@@ -105,7 +115,10 @@ export function pageView(context, docId, pageNumber) {
           reading.status !== "failed" &&
           h(
             state === "low" ? "button.primary" : "button",
-            { onclick: action(accept), ...(query.review && { title: "Key: A", "data-shortcut": "a" }) },
+            // Nobody can vouch for a reading without the page before them.
+            facsimile.isShown
+              ? { onclick: action(accept), ...(query.review && { title: "Key: A", "data-shortcut": "a" }) }
+              : { disabled: true, title: "Once the image is shown" },
             icon("check"),
             "Accept",
           ),
@@ -116,6 +129,7 @@ export function pageView(context, docId, pageNumber) {
           reading.blocks.length ? "Correct" : "Type it in",
         ),
         sendable && lanes.map(send),
+        history,
       ),
       doubted && h("small.muted", null, "No lane here is better than those that have read this page."),
     ];
@@ -123,13 +137,14 @@ export function pageView(context, docId, pageNumber) {
 
   function edit() {
     editing = true;
-    openEditor(
-      panel,
-      page.reading,
-      facsimile,
-      (blocks) => decide("correction", { blocks }, "Correction saved"),
-      () => close(page),
-    );
+    openEditor(panel, page.reading, facsimile, {
+      save: (correction) => decide("correction", correction, "Correction saved"),
+      cancel: () => {
+        close(page);
+        load(); // It may have changed meanwhile.
+      },
+      latest: async () => (await call(url(), { signal })).reading,
+    });
   }
 
   function close(fresh) {
@@ -149,7 +164,7 @@ export function pageView(context, docId, pageNumber) {
     pulse.refresh();
     if (signal.aborted) return;
     close(fresh);
-    if (query.review) await nextToReview(context, page).catch(() => {});
+    if (query.review && verb !== "restore") await nextToReview(context, page).catch(() => {});
   }
 
   fill(main, loading("Opening the page…"));
@@ -158,7 +173,7 @@ export function pageView(context, docId, pageNumber) {
 
 function heading(context, page) {
   const { corpus, query } = context;
-  const to = (other) => pageAddress(corpus, page.doc_id, other);
+  const to = (other) => pageAddress(corpus, page.doc_id, other, { review: query.review, rank: query.rank });
   const turn = (picture, label, other, key) => {
     const possible = other >= 1 && other <= page.page_count;
     return h(
@@ -187,7 +202,7 @@ function heading(context, page) {
   };
   const back = query.review
     ? ["Review", address(corpus, ["review"], { below: query.review })]
-    : (query.at && context.lastQuestion) || ["Documents", address(corpus)];
+    : (query.at && context.lastQuestion) || ["Documents", context.documentsLink()];
   return h(
     "div.heading",
     null,
@@ -197,6 +212,7 @@ function heading(context, page) {
       h("a.back", { href: back[1] }, icon("left"), h("bdi", null, back[0])),
       h("h1", { dir: "auto" }, h("a", { href: documentAddress(corpus, page.doc_id) }, page.document)),
     ),
+    exportButton(corpus, page.doc_id, page.page),
     query.review &&
       h(
         "button",

@@ -1,6 +1,6 @@
 // The queue of pages that a person should look at.
 
-import { address, go, offsetIn, pageAddress } from "../core/address.js";
+import { address, documentAddress, go, offsetIn, pageAddress } from "../core/address.js";
 import { call, corpusUrl } from "../core/api.js";
 import { fill, h, update } from "../core/dom.js";
 import { LANES, count, percent, sentence } from "../core/words.js";
@@ -51,7 +51,9 @@ export function reviewView({ corpus, query, signal, pulse, main, setTitle }) {
     } catch (error) {
       update(list, failure(error, load));
     }
-    update(files, unopened(pulse.status?.failures.filter((one) => one.page === null) ?? []));
+    const { failures = [], skipped_files: skipped = [] } = pulse.status ?? {};
+    const missing = skipped.filter((one) => one.missing).map(({ name, reason }) => ({ document: name, error: reason }));
+    update(files, unopened(corpus, [...failures.filter((one) => one.page === null), ...missing]));
   }
 
   setTitle("Review");
@@ -103,9 +105,10 @@ function row(corpus, page, href) {
   );
 }
 
-function unopened(files) {
+function unopened(corpus, files) {
+  const name = ({ doc_id: id, document }) => (id ? h("a", { href: documentAddress(corpus, id) }, document) : document);
   const item = (file) =>
-    h("li.lines.padded", null, h("b", { dir: "auto" }, file.document), h("span.muted", null, sentence(file.error)));
+    h("li.lines.padded", null, h("b", { dir: "auto" }, name(file)), h("span.muted", null, sentence(file.error)));
   return (
     files.length > 0 &&
     h("section.stack", null, h("h2", null, "Files that would not open"), h("ul.card.rows", null, files.map(item)))
