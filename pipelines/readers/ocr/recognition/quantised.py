@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+from threadpoolctl import threadpool_limits
 
 from pipelines.imaging.ink import Pixels
 from pipelines.readers.ocr.network import Guesses, OnnxBackend, OnnxNetwork, Recognise, as_input
@@ -32,6 +33,7 @@ class _QuantisedRecogniser:
     """Several threads may use it at once."""
 
     def __init__(self, network: OnnxNetwork) -> None:
+        threadpool_limits(1, "blas")  # Further threads would spin between its small products.
         model = onnx.load(network.path)
         constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
         self._weights, self._biases = _cut_off_head(model.graph, constants)
