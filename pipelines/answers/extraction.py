@@ -101,10 +101,9 @@ def _extract_from(question: str, candidate: Candidate, read: Read, names: Sequen
     shown = [one for one in around if one == best or one in holding]
     lead = context[span.start : span.end].strip(" ,;:") if span.margin >= LEAST_MARGIN else None
     said, own = " ".join(quote.text for quote in holding), telling_stems(" ".join(names), None)
-    is_amiss = is_of_other_period(said, question) or not share_answered(
-        said, question, own, best.passage.chunk.language
-    )
-    if lead and _SUM.search(lead) and is_amiss:
+    share = share_answered(said, question, own, best.passage.chunk.language)
+    is_loose = not share or (share <= 1 / 2 and span.margin < SECOND_MARGIN)
+    if lead and _SUM.search(lead) and (is_loose or is_of_other_period(said, question)):
         lead = None  # The reader takes any sum of money for the one that is asked about.
     return Extract(lead, shown if lead else [best], [], span.margin)
 
