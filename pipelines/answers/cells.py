@@ -79,7 +79,8 @@ class Table:
         if not fits:
             return None
         best = max(places, key=lambda place: (fits[place], _YEAR.findall(headings[place])[-1:]))
-        rivals = [place for place in places if fits[place] == fits[best] and not _YEAR.search(headings[place])]
+        years = {place: _YEAR.findall(headings[place])[-1:] for place in places}
+        rivals = [place for place in places if (fits[place], years[place]) == (fits[best], years[best])]
         if len({cells[place] for place in rivals}) > 1:  # Nothing in the question tells them apart.
             return None
         if _FISCAL.search(question) and _EARLY_DATE.search(headings[best]) and not _FISCAL.search(headings[best]):

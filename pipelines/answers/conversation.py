@@ -21,6 +21,7 @@ _OTHER_YEAR = re.compile(
 )
 _EARLIER = ("before", "earlier", "prior", "previous", "preceding")
 _PERSON = re.compile(r"\b(?:he|she|him|his|her)\b", re.I)
+_WHO = re.compile(r"\W*who\b", re.I)
 _PRONOUN = re.compile(r"\b(?:it|its|they|them|their|he|she|him|his|her|(?:that|this|those|these)(?=\W*$))\b", re.I)
 _EMPTY_PRONOUN = re.compile(r"\b(?:does|did) it take\b|\bis it (?:true|possible)\b", re.I)
 _QUESTION_WORD = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how|is|was|were|are|did|does|do)\b", re.I)
@@ -58,7 +59,7 @@ def _resolved(question: str, earlier: Turn) -> str:
         return question
     earlier_names = [name.text for name in names_in(previous) if name.is_sure]
     context = [] if names else earlier_names
-    if _PERSON.search(rest) and earlier.answer and not earlier_names:
+    if _PERSON.search(rest) and earlier.answer and (not earlier_names or _WHO.match(previous)):
         context += [name.text for name in names_in(earlier.answer)[:1]]
     elif not topic or (has_pronoun and not earlier_names) or (is_fragment and not earlier_names and not names):
         context += [word for word in _topic(previous, earlier_names) if word not in topic]

@@ -21,7 +21,11 @@ def last_day(text: str) -> date | None:
     return None
 
 
+def is_restricting(column: str) -> bool:
+    return column.lower().replace("_", " ") in COLUMNS
+
+
 def closed_until(fields: Mapping[str, str]) -> date | None:
     """By the catalogue. What is neither a date nor a plain no closes it for good, so that no slip opens a file."""
-    values = (value.strip().lower() for name, value in fields.items() if name.lower().replace("_", " ") in COLUMNS)
+    values = (value.strip().lower() for name, value in fields.items() if is_restricting(name))
     return max((last_day(value) or FOR_GOOD for value in values if value not in _OPEN), default=None)

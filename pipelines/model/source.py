@@ -1,5 +1,7 @@
 """A source of a document, and what opening it showed. Both are stored, so fields may be added but not changed."""
 
+from datetime import date
+
 from msgspec import Struct
 
 
@@ -28,6 +30,7 @@ class SkippedFile(Struct, frozen=True, omit_defaults=True):
     path: str
     reason: str
     missing: bool = False  # It ought to have been there to read.
+    restricted_until: date | None = None  # By its row in a manifest.
 
 
 class AttachedFile(Struct, frozen=True, omit_defaults=True):

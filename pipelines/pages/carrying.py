@@ -11,7 +11,7 @@ from pipelines.model.reading import Reading, new_reading_id
 from pipelines.search.chunks import chunks_of
 from pipelines.sources.files import DiscoveredSource, as_text
 from pipelines.store.contents import Contents
-from pipelines.store.events import Entry, read_entry
+from pipelines.store.events import Entry, Read, read_entry
 from pipelines.store.history import machine_reading
 from pipelines.store.state import DocumentState
 from pipelines.store.tables.schemas import PAGES_PER_GROUP
@@ -38,8 +38,7 @@ def plan_carrying(contents: Contents, document: DocumentState, earlier: Document
     pages = {
         number: before
         for number, before in matched.items()
-        if not (page := document.pages[number - 1]).corrected
-        and (not page.status or earlier.pages[before - 1].corrected)
+        if not (page := document.pages[number - 1]).status or page.corrected or earlier.pages[before - 1].corrected
     }
     kept = set(matched.values())
     return Carrying(earlier, pages, [n for n, page in enumerate(earlier.pages, 1) if page.corrected and n not in kept])
@@ -59,17 +58,19 @@ def carried_entries(
         entries, readings = [], contents.readings(earlier, [before for _, before in group])
         for (page, before), reading in zip(group, readings, strict=True):
             state, standing = earlier.pages[before - 1], document.pages[page - 1].reading
-            if standing and contents.readings(document, [page])[0].at > reading.at:  # A person went back to that.
+            if (
+                standing and contents.readings(document, [page])[0].at >= reading.at
+            ):  # A person's latest decision stands.
                 continue
             machine = machine_reading(contents, earlier, reading) if state.corrected and not standing else None
             for one in filter(None, (machine, reading)):
                 moved = _moved(one, page, names[page - 1], standing)
                 moved = replace(moved, route=state.route or moved.route)
-                entries.append(
-                    read_entry(
-                        document.doc_id, moved, replaces=standing, low=state.low, due=state.due, chunks=chunks_of(moved)
-                    )
+                event, body = read_entry(
+                    document.doc_id, moved, replaces=standing, low=state.low, due=state.due, chunks=chunks_of(moved)
                 )
+                assert isinstance(event, Read)
+                entries.append(Entry(replace(event, restored=bool(standing)), body))
                 standing = moved.id
         yield entries
 
@@ -83,9 +84,9 @@ def _moved(reading: Reading, page: int, file_name: str, standing: int) -> Readin
 
 
 def _fingerprints(contents: Contents, document: DocumentState) -> Sequence[bytes]:
-    """A volume that was opened without them has its images' checksums in its readings."""
+    """Images that were opened without them have their checksums in their readings."""
     inspection = document.inspection
-    if inspection.fingerprints or len(inspection.file_pages) < 2 or document.removed:
+    if inspection.fingerprints or document.removed or not document.pages:
         return fingerprints.unpacked(inspection.fingerprints)
     firsts = list(accumulate(inspection.file_pages[:-1], initial=1))
     read = [page for page in firsts if document.pages[page - 1].status]

@@ -27,6 +27,7 @@ _FRAMING = re.compile(
     r"|(?:mentioned|shown|included|contained)(?= (?:in|on)\b))",
     re.I,
 )
+_NOT = re.compile(r'(?<=\s)(?:AND )?NOT (?=[^\W\d_]|"[^"]*"(?:\s|$))(?=(?:[^"]*"[^"]*")*[^"]*$)')  # Outside quotes.
 _BREAK = re.compile(r"[\s,;、。，；]")
 _NUMBERED_PAGES = re.compile(r"\b(?:pages?|slides?|pp?\.)\s*(\d{1,5})\b(?:\s*(-|–|to|and)\s*(\d{1,5})\b)?", re.I)
 _ORDINALS = {"cover": 1, "title": 1, "first": 1, "second": 2, "third": 3, "last": -1, "final": -1}
@@ -60,6 +61,7 @@ class Query(NamedTuple):
 
 def parse_query(text: str) -> Query:
     text = _INSTRUCTION.sub("", text) if "?" in text else text
+    text = text if _ASKS.search(text) else _NOT.sub("-", text)
     tokens = list(_TOKEN.finditer(text))
     is_shouted = text.isupper() and text.rstrip().endswith("?")  # Then OR is a word like the others.
     wanted: list[tuple[Term, ...]] = []

@@ -13,7 +13,9 @@ from natsort import natsorted, ns
 
 from cluster.errors import UsageError
 from pipelines.model.file_kinds import Kind
+from pipelines.model.restrictions import closed_until
 from pipelines.model.source import SkippedFile, Source
+from pipelines.sources.disk import LEADS_OUT
 from pipelines.sources.files import DiscoveredSource, File, as_text, found_at, parent, relative, spellings
 from pipelines.sources.manifest import ManifestRow
 from pipelines.sources.places import Places
@@ -51,7 +53,7 @@ def discover(
         for found in finder.listed(row):
             known = by_key.get(found.source.key, found)
             source = replace(known.source, identifier=row.identifier, language=row.language, fields=row.fields)
-            by_key[source.key] = replace(found, source=source, described=True)
+            by_key[source.key] = replace(found, source=source, described=True, sets_restriction=row.sets_restriction)
     if not by_key:
         raise UsageError(f"no PDFs or page images in {', '.join(arguments) or 'the manifest'}{_only(finder.skipped)}")
     return Discovery(_with_distinct_names(list(by_key.values())), finder.skipped)
@@ -111,13 +113,20 @@ class _SourceWalker:
 
     def listed(self, row: ManifestRow) -> list[DiscoveredSource]:
         """What lies below a manifest's folder is named from there."""
-        address, folder = self.places.address(row.address), parent(row.manifest)
+        address, folder = row.address, parent(row.manifest)
         root = folder if address.startswith(f"{folder.rstrip('/')}/") else None
-        self.skipped.setdefault(as_text(row.manifest), [])
-        if self.places.exists(address):
-            return self.at(address, root, row.manifest)
-        self._skip(row.manifest, root or parent(address), address, "the manifest lists it, but it is not there", True)
-        return []
+        skipped = self.skipped.setdefault(as_text(row.manifest), [])
+        before, found = len(skipped), []
+        if not self.places.allows(address):
+            self._skip(row.manifest, root or parent(address), address, *LEADS_OUT)
+        elif self.places.exists(address):
+            found = self.at(address, root, row.manifest)
+        else:
+            self._skip(
+                row.manifest, root or parent(address), address, "the manifest lists it, but it is not there", True
+            )
+        skipped[before:] = [replace(file, restricted_until=closed_until(row.fields)) for file in skipped[before:]]
+        return found
 
     def at(self, address: str, root: str | None = None, asked: str | None = None) -> list[DiscoveredSource]:
         """A file that was named outright is taken whatever it holds, so that the user hears why it fails."""

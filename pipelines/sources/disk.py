@@ -21,8 +21,12 @@ class PassedOver(NamedTuple):
     missing: bool = False
 
 
+# The same words whether or not anything is there.
+LEADS_OUT = PassedOver("a link leads from it to a place that this corpus may not read from", True)
+
+
 class Folders:
-    """Passes over whatever `allows` refuses, as if it were not there."""
+    """Passes over whatever `allows` refuses."""
 
     def __init__(self, allows: Callable[[str], bool]) -> None:
         self._allows = allows
@@ -85,9 +89,16 @@ class Folders:
         except OSError as error:
             return isinstance(error, PermissionError)
 
+    def _admits(self, path: str) -> bool:
+        if self._allows(path):
+            return True
+        if self._allows(os.path.dirname(path)) and os.path.islink(path):
+            self.passed_over[path] = LEADS_OUT
+        return False
+
     def _files(self, paths: Iterable[str]) -> list[File]:
         files = []
-        for path in filter(self._allows, paths):
+        for path in filter(self._admits, paths):
             if file := self.file(path):
                 files.append(file)
             elif os.path.exists(path):
@@ -109,7 +120,7 @@ class Folders:
                 folders.clear()
                 continue
             seen.add(real)
-            allowed = sorted(one for one in folders if self._allows(os.path.join(folder, one)))
+            allowed = sorted(one for one in folders if self._admits(os.path.join(folder, one)))
             self.passed_over |= {
                 os.path.join(folder, one): PassedOver("it is hidden") for one in allowed if one[0] == "."
             }

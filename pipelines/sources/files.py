@@ -51,6 +51,7 @@ class DiscoveredSource(Struct, frozen=True):
     files: tuple[File, ...]  # One, or the page images of a volume in order.
     volume: bool = False
     described: bool = False  # By a manifest, whose fields then replace those in the corpus.
+    sets_restriction: bool = False  # That manifest has a column for it. Only then may it open a closed file.
 
 
 def found_at(root: str, address: str, files: Sequence[File]) -> DiscoveredSource:

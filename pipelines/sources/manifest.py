@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
-from cluster.errors import UsageError
+from cluster.errors import ForbiddenError, UsageError
+from pipelines.model.restrictions import is_restricting
 from pipelines.sources.files import parent
 from pipelines.sources.places import Places
 from pipelines.sources.roots import Roots
@@ -24,6 +25,7 @@ class ManifestRow:
     language: str | None
     fields: dict[str, str]
     manifest: str
+    sets_restriction: bool
 
 
 def read_manifest(file: str | Path, roots: Roots | None = None) -> list[ManifestRow]:
@@ -48,7 +50,9 @@ def read_manifest(file: str | Path, roots: Roots | None = None) -> list[Manifest
             continue
         path = _source(places, parent(address), values.pop(path_column), where)
         identifier, language = values.pop(identifier_column, None), values.pop(names.get("language", ""), None)
-        row = ManifestRow(path, identifier, language and language.lower(), values, address)
+        row = ManifestRow(
+            path, identifier, language and language.lower(), values, address, any(map(is_restricting, header))
+        )
         if rows.setdefault(path, row) != row:
             raise UsageError(f"{where} lists {os.path.basename(path)} again, with other values")
     return list(rows.values())
@@ -71,6 +75,8 @@ def _source(places: Places, folder: str, typed: str, where: str) -> str:
         try:
             addresses.append(places.address(_joined(folder, spelling)))
         except UsageError as error:
+            if isinstance(error, ForbiddenError) and (joined := _joined(folder, slashes)).startswith(f"{folder}/"):
+                return joined  # A link leads out, which is no reason to refuse the rest.
             raise type(error)(f"{where}: {error}") from None
         if places.exists(addresses[-1]):
             break

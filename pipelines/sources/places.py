@@ -15,7 +15,7 @@ from pipelines.storage import s3
 class Places:
     def __init__(self, roots: Roots | None = None) -> None:
         self._roots = roots
-        allows = roots.allows if roots else anywhere
+        self.allows = allows = roots.allows if roots else anywhere
         self._folders, self._objects = Folders(allows), Objects(allows)
 
     def __getitem__(self, address: str) -> Folders | Objects:

@@ -45,6 +45,9 @@ class Catalogue:
         self.failed = {doc_id for doc_id, document in self.documents.items() if document.inspection.error}
         # Whatever may be restricted, for any time. Some may be so no longer.
         self.restricted_keys = {key for key, state in self.sources.items() if closed_until(state.source.fields)}
+        self.restricted_keys.update(
+            file.path for files in self.skipped.values() for file in files if file.restricted_until
+        )
         self.restricted_ids = {doc_id for doc_id, document in self.documents.items() if document.restricted_until}
         self.changed = dict.fromkeys(self.documents)  # An ordered set. Whoever follows the changes empties it.
         self.whole = PageCounter()
@@ -98,6 +101,7 @@ class Catalogue:
                 before = self.skipped.pop(event.place, ())
                 self.skipped |= {event.place: event.files} if event.files else {}
                 self._missing = self._missing_paths()
+                self.restricted_keys.update(file.path for file in event.files if file.restricted_until)
                 return before != event.files
         document = self.documents.get(event.doc_id)
         if document is None:

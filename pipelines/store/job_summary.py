@@ -1,7 +1,7 @@
 """What became of a job's sources, in numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 from msgspec import Struct
@@ -37,21 +37,20 @@ class JobSummary(Struct, frozen=True):
         return bool(self.failures) or any(file.missing for file in self.skipped)
 
 
-def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str], places: Iterable[str] = ()) -> JobSummary:
+def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str], places: Collection[str] = ()) -> JobSummary:
     """`places` are the folders, globs and manifests that it was given."""
     skipped = skipped_files(catalogue, places)
     keys = [*keys, *(inner.source.key for key in keys for inner in catalogue.attached_to(key))]
     states = filter(None, map(catalogue.sources.get, keys))  # Another job may have found one gone.
     documents = [catalogue.documents[doc_id] for doc_id in {state.doc_id for state in states if state.doc_id}]
     removed = sum(document.removed for document in documents)
-    open_keys = Screen().of(catalogue, 0, today()).sources
+    seen = Screen().of(catalogue, 0, today())
     known = filter(None, map(catalogue.sources.get, keys))
     unopened = [
         one.source
         for one in known
         if one.error or (one.doc_id in catalogue.failed and not catalogue.documents[one.doc_id].removed)
     ]
-    missing = [file.name for file in skipped if file.missing]
     return JobSummary(
         documents=len(documents) - removed,
         documents_removed=removed,
@@ -62,6 +61,9 @@ def summarise(catalogue: Catalogue, storage: Storage, keys: Sequence[str], place
         failures=list(islice(failures(catalogue, storage, keys), FAILURES_LISTED + 1)),
         skipped=skipped[:FAILURES_LISTED],
         skipped_count=len(skipped),
-        files_failed=len(unopened) + len(missing),
-        failed_files=[*(one.name for one in unopened if one.key in open_keys), *missing][:FILES_NAMED],
+        files_failed=len(unopened) + sum(file.missing for file in skipped),
+        failed_files=[
+            *(one.name for one in unopened if one.key in seen.sources),
+            *(file.name for file in skipped_files(seen, places) if file.missing),
+        ][:FILES_NAMED],
     )

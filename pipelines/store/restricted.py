@@ -54,6 +54,12 @@ def _hidden(catalogue: Catalogue, day: date) -> tuple[set[str], set[str]]:
     sources, documents = catalogue.sources, catalogue.documents
     listed = (sources.get(key) for key in catalogue.restricted_keys)
     keys = {one.source.key for one in listed if one and (closed_until(one.source.fields) or date.min) >= day}
+    skipped = {
+        file.path
+        for files in catalogue.skipped.values()
+        for file in files
+        if (file.restricted_until or date.min) >= day
+    }
     due = [doc_id for doc_id in catalogue.restricted_ids if (documents[doc_id].restricted_until or date.min) >= day]
     due += [doc_id for key in keys for doc_id in (sources[key].doc_id, sources[key].earlier) if doc_id]
     doc_ids: set[str] = set()
@@ -65,4 +71,6 @@ def _hidden(catalogue: Catalogue, day: date) -> tuple[set[str], set[str]]:
         keys.update(document.sources, (inner.source.key for inner in attached))
         due += [inner.doc_id for inner in attached if inner.doc_id]
         due += [doc_id for doc_id in document.earlier if doc_id in documents and not documents[doc_id].sources]
-    return keys | {key for key in catalogue.unopened if sources[key].earlier in doc_ids}, doc_ids
+    return keys | (skipped - sources.keys()) | {
+        key for key in catalogue.unopened if sources[key].earlier in doc_ids
+    }, doc_ids

@@ -12,12 +12,14 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from pipelines.model.restrictions import is_restricting
 from pipelines.model.source import Source
 from pipelines.sources.attached import attached_source, found_inside
-from pipelines.sources.files import DiscoveredSource
+from pipelines.sources.files import DiscoveredSource, as_text
 from pipelines.sources.places import Places
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.events import Entry, Listed, Unlisted, Unreadable
+from pipelines.store.state import SourceState
 
 MOST_COPIES_CHECKED = 16  # An archive may hold one cover sheet thousands of times.
 
@@ -32,6 +34,7 @@ def listing_entries(catalogue: Catalogue, found: Sequence[DiscoveredSource]) -> 
             kept, named = source if one.described else old, old if old.size or old.stamp else source
             source = replace(kept, root=named.root, path=named.path, name=named.name)
             source = replace(source, size=one.source.size, stamp=one.source.stamp, within=one.source.within)
+            source = source if one.sets_restriction else _still_closed(source, old)
             if source.stamp != old.stamp:  # Those that it still holds are listed again when it has been opened.
                 entries += _detached(catalogue, source.key)
         entries.append(Entry(Listed(source)))
@@ -45,6 +48,7 @@ def moving_entries(catalogue: Catalogue, found: DiscoveredSource) -> list[Entry]
     state, places, entries = catalogue.sources.get(found.source.key), Places(), []
     if state is None or state.doc_id is None:
         return []
+    entries += _gathered(catalogue, found, state) if found.volume else []
     new, copies = state.source, catalogue.documents[state.doc_id].sources
     earlier = {one.source.key: one.source for one in catalogue.namesakes(new) if one.doc_id}
     for key, old in islice(list(copies.items()), MOST_COPIES_CHECKED):
@@ -56,6 +60,8 @@ def moving_entries(catalogue: Catalogue, found: DiscoveredSource) -> list[Entry]
                 entries.append(
                     Entry(Listed(replace(new, identifier=old.identifier, language=old.language, fields=old.fields)))
                 )
+            elif not found.sets_restriction:
+                entries.append(Entry(Listed(_still_closed(new, old))))
             entries += _detached(catalogue, key)
             entries.append(Entry(Unlisted(key, key not in copies, state.doc_id)))
     return entries
@@ -75,6 +81,20 @@ def attached_entries(catalogue: Catalogue, holder: DiscoveredSource) -> tuple[li
         else:
             found.append(found_inside(holder, source))
     return found, entries
+
+
+def _still_closed(source: Source, old: Source) -> Source:
+    return replace(
+        source, fields=source.fields | {name: value for name, value in old.fields.items() if is_restricting(name)}
+    )
+
+
+def _gathered(catalogue: Catalogue, found: DiscoveredSource, volume: SourceState) -> list[Entry]:
+    """Images that were read one by one become part of their volume, but for those with a record of their own."""
+    images = filter(None, (catalogue.sources.get(as_text(file.address)) for file in found.files))
+    records: tuple[object, ...] = ((None, {}), (volume.source.identifier, volume.source.fields))
+    loose = (one.source for one in images if (one.source.identifier, one.source.fields) in records)
+    return [Entry(Unlisted(source.key, True, volume.doc_id)) for source in loose]
 
 
 def _detached(catalogue: Catalogue, key: str) -> list[Entry]:

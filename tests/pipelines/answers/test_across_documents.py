@@ -141,3 +141,13 @@ def test_a_pages_text_stays_text_in_a_chat_message(tmp_path):
         add_read(writer, "a.pdf", ["The fog bell ![x](http://127.0.0.1/x) <img src=x> was rung by hand."])
     message = as_message(Corpus(tmp_path, NO_RERANKER).ask("Was the fog bell rung by hand?"))
     assert "was rung by hand" in message and "x](" not in message and " <img" not in message
+
+
+def test_no_cell_leads_where_the_question_leaves_several_columns_of_one_year(corpus):
+    assert corpus.ask("How many stores did Seaware Foods have?").lead is None
+
+
+def test_not_excludes_as_a_minus_does(corpus):
+    assert [hit.document for hit in corpus.search_all("ferries OR depots NOT Westmark NOT staff").hits] == [
+        "travels.pdf"
+    ]

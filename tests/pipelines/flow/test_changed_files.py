@@ -13,12 +13,14 @@ from PIL import Image
 
 from cluster.settings import load_settings
 from jobs.running.request import make_request
+from pipelines.corpus import Corpus
 from pipelines.flow.messages import JobOptions
 from pipelines.flow.work_tracker import WorkTracker
-from pipelines.model.page import Route
+from pipelines.model.page import PageFacts, Route, SourceImage
 from pipelines.model.reading import Reading, new_reading_id
 from pipelines.pages.pending_work import PendingWork
 from pipelines.pages.steps import Steps
+from pipelines.review.restoring import restoring_entry
 from pipelines.storage.storage import Storage
 from pipelines.store.committer import GroupCommitter
 from pipelines.store.contents import Contents
@@ -31,6 +33,7 @@ from pipelines.store.tables.shelf import unshelve
 from serve_apps.api import removal
 from tests.corpora import content_of, open_writer, seal_without_model
 from tests.flow import begin
+from tests.reviewing import add_file, read_as
 from tests.running import write_pdf
 
 SETTINGS = load_settings()
@@ -242,3 +245,32 @@ def test_a_source_is_found_where_its_folder_or_one_above_has_moved_to(archive, t
         for folder in ("disk", "disk/box"):
             found = found_again(archive.document(writer), Storage(archive.corpus), [str(tmp_path / folder)])
             assert found.files[0].address == str(tmp_path / "disk/box/log.pdf")
+
+
+def test_going_back_to_the_machines_reading_holds_when_the_file_changes_back(archive):
+    archive.image("1.png", 1)
+    archive.image("2.png", 2)
+    archive.run(volumes=True)
+    archive.correct(1, "A mistake.")
+    archive.image("2.png", 99)
+    archive.run()
+    with open_writer(archive.corpus) as writer:
+        document = archive.document(writer)
+        (correction,) = archive.contents.readings(document, [1])
+        writer.commit(
+            [restoring_entry(Corpus(archive.corpus), document.doc_id, 1, correction.id, correction.corrects, 0)]
+        )
+    archive.image("2.png", 2)
+    assert (archive.run(), archive.texts()) == ([], ["run 1 page 1", "run 1 page 2"])
+
+
+def test_images_that_were_read_one_by_one_become_their_volume_with_their_readings(archive):
+    for number in (1, 2):
+        archive.image(f"{number}.png", number)
+        with open_writer(archive.corpus) as writer:
+            doc_id = add_file(writer, archive.sources / f"{number}.png", survey=False)
+            image = SourceImage(20, 20, None, f"{number}.png", doc_id)
+            read_as(writer, doc_id, 1, content_of(f"Loose {number}."), facts=PageFacts(1, 1, image=image))
+    assert (archive.run(volumes=True), archive.texts()) == ([], ["Loose 1.", "Loose 2."])
+    archive.remove("box")
+    assert archive.files() == []

@@ -13,8 +13,11 @@ import pytest
 from cluster.errors import UsageError
 from pipelines.corpus import Corpus
 from pipelines.sources.discover import discover
+from pipelines.sources.disk import LEADS_OUT
 from pipelines.sources.manifest import read_manifest
+from pipelines.sources.roots import Roots
 from pipelines.store.skipped import skipped_entries
+from pipelines.store.source_listing import listing_entries
 from tests.corpora import add_document, open_writer
 from tests.pipelines.sources.test_sources import PNG, put
 from tests.running import pecia
@@ -114,3 +117,31 @@ def test_removal_asks_first_at_a_terminal(tmp_path, reply, left):
     os.close(ours)
     os.close(theirs)
     assert Corpus(tmp_path).status().documents == left
+
+
+def test_only_a_manifest_with_the_column_opens_a_closed_file_and_a_missing_one_is_not_named(tmp_path):
+    put(tmp_path, "a.pdf")
+
+    def seen_after(text):
+        (tmp_path / "list.csv").write_text(text)
+        discovery = discover([], read_manifest(tmp_path / "list.csv"))
+        with open_writer(tmp_path / "corpus") as writer:
+            writer.commit([*listing_entries(writer.catalogue, discovery.found), *skipped_entries(discovery.skipped)])
+        status = Corpus(tmp_path / "corpus").status()
+        return status.coverage.documents_unopened, status.skipped
+
+    assert seen_after("path,restricted\na.pdf,yes\ngone.pdf,yes") == (0, 0)
+    assert seen_after("path,box\na.pdf,7") == (0, 0)
+    assert seen_after("path,Closed until\na.pdf,") == (1, 0)
+
+
+def test_a_link_out_of_a_services_roots_is_missing_and_stops_nothing(tmp_path):
+    put(tmp_path, "root/a.pdf", "outside/b.pdf")
+    (tmp_path / "root/Box 7").symlink_to(tmp_path / "outside")
+    (tmp_path / "root/c.pdf").symlink_to(tmp_path / "nowhere.pdf")
+    (tmp_path / "root/list.csv").write_text("path\na.pdf\nBox 7/b.pdf\nc.pdf")
+    roots = Roots([str(tmp_path / "root")])
+    listed = discover([], read_manifest(tmp_path / "root/list.csv", roots), roots=roots)
+    for discovery, box in ((listed, "Box 7/b.pdf"), (discover([str(tmp_path / "root")], roots=roots), "Box 7")):
+        assert [one.source.name for one in discovery.found] == ["a.pdf"]
+        assert reasons(discovery)[box] == reasons(discovery)["c.pdf"] == LEADS_OUT

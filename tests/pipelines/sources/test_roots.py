@@ -36,12 +36,11 @@ def test_what_is_outside_the_roots_is_refused(tmp_path, roots, argument):
 
 
 @pytest.mark.parametrize("argument", ["in", "in/**", "in/**/*.pdf"])
-def test_what_is_found_outside_the_roots_is_passed_over_unmentioned(tmp_path, roots, argument):
+def test_of_what_is_found_outside_the_roots_only_the_link_is_named(tmp_path, roots, argument):
     discovery = discover([f"{tmp_path}/{argument}"], roots=roots)
-    assert ([one.source.name for one in discovery.found], any(discovery.skipped.values())) == (
-        ["a.pdf", "pages/b.pdf"],
-        False,
-    )
+    assert [one.source.name for one in discovery.found] == ["a.pdf", "pages/b.pdf"]
+    skipped = [file for files in discovery.skipped.values() for file in files]
+    assert skipped and all((tmp_path / "in" / file.name).is_symlink() for file in skipped)
 
 
 def test_a_glob_cannot_tell_whether_a_file_outside_exists(tmp_path, roots):
@@ -59,7 +58,7 @@ def test_a_corpus_without_roots_is_pointed_to_uploads(tmp_path):
         Roots([], f"{tmp_path}/corpus").check(f"{tmp_path}/a.pdf")
 
 
-@pytest.mark.parametrize("row", ["../inner/secret.pdf", "../inner/missing.pdf", "link.pdf", "s3://bucket/a.pdf"])
+@pytest.mark.parametrize("row", ["../inner/secret.pdf", "../inner/missing.pdf", "s3://bucket/a.pdf"])
 def test_a_manifests_rows_are_held_to_the_roots(tmp_path, roots, row):
     (tmp_path / "in/list.csv").write_text(f"path\na.pdf\n{row}")
     with pytest.raises(ForbiddenError, match="line 3"):
