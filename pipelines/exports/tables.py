@@ -1,18 +1,20 @@
 """A document's tables in order, each as the parts that its pages hold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from pipelines.exports.amounts import decimal_mark
 from pipelines.exports.cells import Row, rows_of
 from pipelines.exports.page import ExportPage
+from pipelines.model.page import Block
 
 
 class ExportTable(NamedTuple):
     page: int  # On which it starts,
     number: int  # and its place among the tables there, from 1.
-    caption: str
-    language: str | None
+    caption: str  # Its own, or else the heading above it.
+    decimal_mark: str | None
 
 
 class TablePart(NamedTuple):
@@ -29,7 +31,9 @@ class TableCollector:
     def __iter__(self) -> Iterator[TablePart]:
         table: ExportTable | None = None
         head: list[Row] = []
+        heading, last_page = "", 0
         for page in self._pages:
+            heading, last_page = heading if page.number == last_page + 1 else "", page.number
             blocks = [(position, block) for position, block in enumerate(page.blocks) if block.type == "table"]
             if page.note and (page.missing or blocks):
                 self.notes.append(page.note)
@@ -39,8 +43,17 @@ class TableCollector:
                     yield TablePart(table, page, rows[_repeated(head, rows) :])
                     continue
                 caption = " ".join(other.text for other in page.blocks if other.caption_of == position)
-                table, head = ExportTable(page.number, number, caption, page.content.language), rows
+                caption = caption or _last_heading(page.blocks[:position]) or heading
+                mark = decimal_mark(
+                    (cell.text for row in rows for cell in row if not cell.header), page.content.language
+                )
+                table, head = ExportTable(page.number, number, caption, mark), rows
                 yield TablePart(table, page, rows)
+            heading = _last_heading(page.blocks) or heading
+
+
+def _last_heading(blocks: Sequence[Block]) -> str:
+    return next((" ".join(block.text.split()) for block in reversed(blocks) if block.type == "heading"), "")
 
 
 def _repeated(first: list[Row], rows: list[Row]) -> int:

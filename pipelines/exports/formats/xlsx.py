@@ -1,11 +1,11 @@
 """An Excel workbook: a list of contents, then a sheet for each table."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import xlsxwriter
 
+from pipelines.exports.amounts import amount_of
 from pipelines.exports.cells import Cell
 from pipelines.exports.context import ExportContext, Output, Outputs
 from pipelines.exports.document import ExportDocument
@@ -17,13 +17,8 @@ MOST_CELLS = 500_000
 MOST_SHEETS = 1000
 LONGEST_TEXT = 32_767  # Excel's limits, the first in UTF-16 units.
 MOST_COLUMNS = 16_384
-MOST_DIGITS = 15
 CUT = " [cut short]"
 WIDEST_PX = 420
-
-# A point or comma before three digits groups thousands in some languages, and starts the decimals in others.
-_NUMBER = re.compile(r"[-−]?(?:0|[1-9][0-9]*)(?:\.(?![0-9]{3}$)([0-9]+))?")
-_ENGLISH_NUMBER = re.compile(r"[-−]?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]+))?")
 
 
 def write(document: ExportDocument, context: ExportContext) -> Outputs:
@@ -58,7 +53,7 @@ class _Book:
         self.last_pages[part.table] = part.page.number
         for row in part.rows:
             for cell in (cell for cell in row if cell.column + cell.colspan <= MOST_COLUMNS):
-                self._write(cell, part.table.language)
+                self._write(cell, part.table.decimal_mark)
             self._row += 1
             self._cells += 1 + sum(cell.rowspan * cell.colspan for cell in row)
 
@@ -78,20 +73,15 @@ class _Book:
         self._book.close()
         return self._output
 
-    def _write(self, cell: Cell, language: str | None) -> None:
+    def _write(self, cell: Cell, mark: str | None) -> None:
         y, x, text = self._row, cell.column, cell.text
-        number = (_ENGLISH_NUMBER if language == "en" else _NUMBER).fullmatch(text)
-        if cell.header or sum(map(str.isdigit, text)) > MOST_DIGITS:
-            number = None
-        shown = "@"  # Excel's format for text.
-        if number:
-            whole = "#,##0" if "," in text else "0"
-            shown = f"{whole}.{'0' * len(number[1])}" if number[1] else whole
-        style = self._format(cell.header, shown)
+        is_label = cell.header or (x == 0 and text.startswith("("))  # As in a list: (1), (2).
+        amount = None if is_label else amount_of(text, mark)
+        style = self._format(cell.header, amount.format if amount else "@")  # Excel's format for text.
         if cell.rowspan > 1 or cell.colspan > 1:
             self._sheet.merge_range(y, x, y + cell.rowspan - 1, x + cell.colspan - 1, "", style)
-        if number:
-            self._sheet.write_number(y, x, float(text.replace(",", "").replace("−", "-")), style)
+        if amount:
+            self._sheet.write_number(y, x, amount.value, style)
         elif text:
             self._sheet.write_string(y, x, _text(text), style)
 

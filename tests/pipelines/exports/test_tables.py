@@ -6,6 +6,7 @@ import pytest
 from pipelines.exports.cells import rows_of
 from pipelines.exports.escaping import csv_cell
 from pipelines.exports.formats import xlsx
+from pipelines.model.page import Block
 from tests.corpora import add_document
 from tests.exports import files_in, table
 
@@ -28,7 +29,7 @@ def test_excel_has_merged_cells_numbers_and_one_header_for_a_table_over_two_page
 
     contents, sheet = book.worksheets
     assert {str(cells) for cells in sheet.merged_cells.ranges} == {"A1:A2", "B1:C1"}
-    assert list(sheet.values)[2:] == [("Ada", -12.5, 1200), ("Bee", "007", "(3)")]
+    assert list(sheet.values)[2:] == [("Ada", -12.5, 1200), ("Bee", "007", -3)]
     assert (sheet["B3"].number_format, sheet["C3"].number_format) == ("0.00", "#,##0")
     assert list(contents.values)[2][:3] == ("Page 1 table 1", 1, 2)
     assert list(contents.values)[-1][-1] == "Page 3 has not been read yet."
@@ -81,3 +82,13 @@ def test_figures_in_csv_stay_as_they_are(text):
 
 def test_a_semicolon_starts_no_formula_where_it_separates_cells():
     assert csv_cell("a;=1+1") == "a;'=1+1"
+
+
+def test_a_table_without_a_caption_is_listed_under_the_heading_above_it(archive):
+    doc_id, heading = add_document(archive.writer, "a.pdf", 2), Block("heading", "Dues", (0.1, 0, 0.9, 0.05))
+    archive.read(doc_id, 1, heading)
+    archive.read(doc_id, 2, table("<tr><td>(1)<td>1.200<td>3,5"))
+
+    contents, sheet = openpyxl.load_workbook(archive.export("xlsx") / "a.xlsx").worksheets
+
+    assert (contents["D3"].value, list(sheet.values)) == ("Dues", [("(1)", 1200, 3.5)])
