@@ -7,7 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from cluster.errors import ForbiddenError, UsageError
-from pipelines.model.restrictions import is_restricting
+from pipelines.model.restrictions import is_restricting, last_day
 from pipelines.sources.files import parent
 from pipelines.sources.places import Places
 from pipelines.sources.roots import Roots
@@ -48,6 +48,7 @@ def read_manifest(file: str | Path, roots: Roots | None = None) -> list[Manifest
         values = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
         if path_column not in values:  # A heading, such as that of a series.
             continue
+        _check_dates(values, where)
         path = _source(places, parent(address), values.pop(path_column), where)
         identifier, language = values.pop(identifier_column, None), values.pop(names.get("language", ""), None)
         row = ManifestRow(
@@ -56,6 +57,13 @@ def read_manifest(file: str | Path, roots: Roots | None = None) -> list[Manifest
         if rows.setdefault(path, row) != row:
             raise UsageError(f"{where} lists {os.path.basename(path)} again, with other values")
     return list(rows.values())
+
+
+def _check_dates(values: dict[str, str], where: str) -> None:
+    """Such a file would be closed for good, and nobody would know why."""
+    for name, value in values.items():
+        if is_restricting(name) and sum(map(str.isdigit, value)) > 1 and not last_day(value):
+            raise UsageError(f"{where}: write {value!r} under {name} as a date like 2075-03-31, as a year, or as yes")
 
 
 def _table(places: Places, address: str, name: str) -> Rows:

@@ -138,6 +138,7 @@ def test_new_catalogue_fields_reach_a_document_without_reopening_it(tmp_path):
     [
         ("name\na.pdf", "no header row with a column named path"),
         ('path,box\na.pdf,"1\nb.pdf,2', "a quotation mark after line 1 is never closed"),
+        ("path,restricted\na.pdf,01/03/2075", "line 2: write '01/03/2075' under restricted as a date like"),
         ("path,box\na.pdf,1,2", "line 2 has a value in a column with no name"),
         ("path,box\na.pdf,1\na.pdf,2", "line 3 lists a.pdf again"),
     ],
