@@ -96,8 +96,10 @@ class _SourceWalker:
         if file and self._kind(file) == "image" and self._is_volume(parent(address)):
             self._named_images.setdefault(parent(address), set()).add(file)
             return []
-        if file or place.is_folder(address):
-            return self.at(address)
+        if file:
+            return [found_at(parent(address), address, [file])]
+        if place.is_folder(address):
+            return self._among(address, place.below(address), address)
         root = address
         while glob.has_magic(root):
             root = parent(root)

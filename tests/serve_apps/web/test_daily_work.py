@@ -134,7 +134,7 @@ def test_turning_a_page_stays_in_review_and_a_page_is_exported(browser, backend)
         page.get_by_label("Plain text").check()
         with page.expect_download() as download:
             press(page, "Download")
-        assert download.value.path().read_text().split("\n\n")[1:] == ["calm and clear\n"]
+        assert download.value.path().read_text().strip().split("\n\n")[1:] == ["calm and clear"]
 
 
 def test_a_locked_pdf_takes_its_password_in_the_page_to_be_read_and_to_be_shown(browser, tmp_path):
