@@ -1,19 +1,17 @@
-"""The state of a corpus: its events, folded. The rules for which events count are all here."""
+"""The state of a corpus: its events, folded. The rules for which events count are here and in `page_events.py`."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from functools import lru_cache
 from sys import intern
 
 from msgspec.structs import replace
 
-from cluster.settings import VISION_LANES
-from pipelines.model.page import Route
 from pipelines.model.restrictions import closed_until
 from pipelines.model.source import Inspection, SkippedFile, Source
 from pipelines.store import events
+from pipelines.store.page_events import as_sealed, page_after, shared
 from pipelines.store.state import SEALED, DocumentState, PageState, SourceState, Tally
 
 _NO_PAIRS: dict[str, str] = {}
@@ -124,7 +122,7 @@ class Catalogue:
             self._touch(document)
             return True
         old = document.pages[event.page - 1]
-        new = _page_after(old, event, segment)
+        new = page_after(old, event, segment)
         if new is None:
             return False
         if isinstance(event, events.Read):
@@ -227,7 +225,7 @@ class Catalogue:
     def _seal(self, document: DocumentState, version: int) -> bool:
         if document.sealed or version != document.version:
             return False
-        document.pages = [_sealed(page) for page in document.pages]
+        document.pages = [as_sealed(page) for page in document.pages]
         document.superseded, document.sealed_version = [], version
         document.shelved &= not document.sources
         self.changed[document.doc_id] = None
@@ -280,7 +278,7 @@ class Catalogue:
 
     def _share(self, document: DocumentState) -> None:
         """A snapshot spells out what is one object in memory."""
-        document.pages = [replace(page, route=_shared(page.route)) if page.route else page for page in document.pages]
+        document.pages = [replace(page, route=shared(page.route)) if page.route else page for page in document.pages]
         document.inspection = _lean_inspection(document.inspection)
         document.sources = {intern(key): self.sources[key].source for key in document.sources}
         for key in document.sources:
@@ -328,61 +326,3 @@ def _is_news(document: DocumentState, found: Inspection) -> bool:
     if known.error or not known.known or (known.attached is None and found.attached is not None and not found.error):
         return True
     return found.file_pages != known.file_pages and sum(found.file_pages) == sum(known.file_pages)
-
-
-def _page_after(
-    page: PageState, event: events.Routed | events.Attempted | events.Read | events.Embedded, segment: int
-) -> PageState | None:
-    match event:
-        case events.Routed():
-            stale = event.after != page.reading or page.corrected or (page.route, page.due) == (event.route, event.due)
-            return None if stale else replace(page, route=_shared(event.route), due=event.due)
-        case events.Attempted():
-            return replace(page, attempts=page.attempts + 1)
-        case events.Embedded():
-            fits = page.unembedded and event.reading == page.reading
-            return replace(page, embedded=True, chunk_segment=segment) if fits else None
-        case events.Read():
-            return _page_after_reading(page, event, segment)
-
-
-def _page_after_reading(page: PageState, event: events.Read, segment: int) -> PageState | None:
-    if event.restored:
-        if event.replaces != page.reading:
-            return None
-    elif event.correction:  # A person's work stands even if a lane finished while they typed.
-        if event.reading == page.reading or (page.corrected and event.replaces != page.reading):
-            return None
-    elif page.corrected or event.replaces != page.reading:
-        return None
-    failed = event.status == "failed"
-    tried = page.tried if failed else event.lane
-    if page.status in ("read", "blank") and (failed or event.rejected) and not event.restored:
-        return replace(page, due=event.due, tried=tried) if page.due == event.lane else None
-    return PageState(
-        route=_shared(event.route),
-        due=event.due,
-        reading=event.reading,
-        status=event.status,
-        lane=event.lane,
-        tried=tried,
-        confidence=event.confidence,
-        low=event.low,
-        corrected=event.correction,
-        error_code=event.error_code,
-        attempts=page.attempts if failed else 0,
-        segment=segment,
-        earlier_ocr=page.ocr_reading if event.lane in VISION_LANES else None,
-        hidden_text=event.hidden_text or page.hidden_text,
-    )
-
-
-def _sealed(page: PageState) -> PageState:
-    earlier_ocr = (SEALED, page.earlier_ocr[1]) if page.earlier_ocr else None
-    return replace(page, segment=SEALED, chunk_segment=SEALED, earlier_ocr=earlier_ocr)
-
-
-@lru_cache(maxsize=1024)
-def _shared(route: Route) -> Route:
-    """Millions of pages have a few dozen different routes."""
-    return route
