@@ -49,7 +49,7 @@ class Corpus:
         restricted: bool = False,
     ) -> None:
         settings = settings or load_settings()
-        self._whole, self._restricted = CatalogueView(Storage(os.fspath(folder))), restricted
+        self._whole = CatalogueView(Storage(os.fspath(folder)))
         # This and the next are for Pecia's own use.
         self.catalogue_view = self._whole if restricted else self._whole.screened()
         self.contents = Contents(self.catalogue_view.storage)
@@ -65,7 +65,7 @@ class Corpus:
     def with_restricted(self) -> Self:
         """The same corpus, with its models and indexes, for one who may see restricted documents."""
         whole = copy(self)
-        whole.catalogue_view, whole._restricted, whole._owner = self._whole, True, self
+        whole.catalogue_view, whole._owner = self._whole, self
         return whole
 
     def search(self, question: str, doc: Docs = None, top: int = 10, filters: Filters | None = None) -> Hits:
@@ -162,7 +162,7 @@ class Corpus:
         if doc is not None and not isinstance(doc, str) and not doc:
             raise UsageError("the list of documents is empty; leave it out to search them all")
         docs = [doc] if isinstance(doc, str) else doc or ()
-        return SearchRequest(question, docs, top, filters or Filters(), self._restricted)
+        return SearchRequest(question, docs, top, filters or Filters(), restricted=self.catalogue_view is self._whole)
 
     def _presenter(self) -> Presenter:
         return Presenter(self.catalogue_view, self.contents)

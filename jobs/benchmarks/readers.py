@@ -10,13 +10,12 @@ from unittest.mock import patch
 import msgspec
 import numpy as np
 
-from cluster.settings import ReadingSettings
+from jobs.running.ocr_sample import own_ocr
 from pipelines.checks.language import with_language
 from pipelines.layout.markdown import to_markdown
 from pipelines.model.reading import Reading
 from pipelines.pages.shards import Shard, opened
 from pipelines.pages.steps import Steps
-from pipelines.readers.ocr.reader import OcrReader
 from pipelines.readers.ocr.scan import Scan
 from pipelines.store.events import Read, Routed
 from pipelines.store.state import PageState
@@ -43,7 +42,7 @@ def by_pecia(steps: Steps, shard: Shard) -> None:
         if isinstance(event, Read | Routed) and event.due == "ocr":
             _, scan = steps.render(shard, event.page, event.route, "ocr")
             if isinstance(scan, Scan):
-                to_markdown(with_language(_own_ocr(steps.settings.reading).read(scan), None).blocks)
+                to_markdown(with_language(own_ocr(steps.settings.reading).read(scan), None).blocks)
 
 
 def by_pymupdf4llm(shard: Shard) -> list[str]:
@@ -67,11 +66,6 @@ def by_tesseract(shard: Shard) -> None:
             document.render(page - shard.offset, TESSERACT_DPI, max_pixels=10**8).convert("L").save(image, "PPM")
             alone = os.environ | {"OMP_THREAD_LIMIT": "1"}
             subprocess.run(command, input=image.getvalue(), env=alone, capture_output=True, check=True)
-
-
-@cache
-def _own_ocr(settings: ReadingSettings) -> OcrReader:
-    return OcrReader(settings)
 
 
 @cache

@@ -22,7 +22,7 @@ ASK_TOP = 5
 class OneArchive:
     def __init__(self, place: Served | Storage, config: Path | None) -> None:
         self._place, self._asker = place, Asker(place, config)
-        self._name = place.name if isinstance(place, Served) else place.location.rstrip("/").rpartition("/")[2]
+        self._name = place.name
         self._limit_s = load_settings(config).limits.page_timeout_s
 
     def names(self) -> list[str]:

@@ -24,6 +24,7 @@ from pipelines.readers.vision.adapter import load_adapter
 from pipelines.runtimes.process_pool import ProcessPool
 from pipelines.sources.errors import SourceUnavailableError
 from pipelines.sources.files import DiscoveredSource
+from pipelines.store.skipped import missing_first
 
 # Seconds of one core for a usual page. docs/benchmarks.md has the measurements.
 OCR_S = 2.0
@@ -137,6 +138,7 @@ def _summed(
     # The lanes share the cards, so their times add up. The cores work beside them.
     vision_s = sum(replica_s(lane, got[lane]) / plan.served[lane].max_replicas for lane in VISION_LANES if got[lane])
     passed_on = sum(page.by_ocr and page.lane in VISION_LANES for page in pages)
+    skipped = missing_first(request.skipped.values())
     return Forecast(
         documents=documents,
         pages=len(pages),
@@ -144,8 +146,8 @@ def _summed(
         wanted={lane: wanted[lane] for lane in LANES},
         failing=reasons(None),
         unopened=unopened,
-        skipped=len(request.skipped_files),
-        skipped_files=request.skipped_files,
+        skipped=len(skipped),
+        skipped_files=skipped,
         cpu_hours=cpu_s / 3600,
         gpu_hours=gpu_hours(got),
         gpu_hours_wanted=gpu_hours(wanted),

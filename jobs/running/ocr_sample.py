@@ -42,9 +42,9 @@ def with_sure_prose(
 def _is_sure_prose(steps: Steps, place: Place) -> bool:
     route, settings = Route("standard", "ocr"), steps.settings.reading
     _, scan = steps.render(*place, route, "ocr")
-    return isinstance(scan, Scan) and route_after_ocr(route, _reader(settings).read(scan), settings).wanted == "ocr"
+    return isinstance(scan, Scan) and route_after_ocr(route, own_ocr(settings).read(scan), settings).wanted == "ocr"
 
 
 @cache
-def _reader(settings: ReadingSettings) -> OcrReader:
+def own_ocr(settings: ReadingSettings) -> OcrReader:
     return OcrReader(settings)

@@ -30,12 +30,6 @@ class JobRequest:
     passwords: tuple[SecretStr, ...]
     steps: type["Steps"] | None = None  # In place of the usual ones, for benchmarks and tests.
 
-    @property
-    def skipped_files(self) -> list[SkippedFile]:
-        """Those that are missing come first."""
-        files = {file.path: file for files in self.skipped.values() for file in files}
-        return sorted(files.values(), key=lambda file: not file.missing)
-
     def steps_for(self, lanes: tuple[Lane, ...]) -> "Steps":
         from pipelines.pages.steps import Steps
 

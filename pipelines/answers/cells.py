@@ -78,9 +78,9 @@ class Table:
         fits = {place: self._fit(headings[place], cells[place], asked, question) for place in places}
         if not fits:
             return None
-        best = max(places, key=lambda place: (fits[place], _YEAR.findall(headings[place])[-1:]))
-        years = {place: _YEAR.findall(headings[place])[-1:] for place in places}
-        rivals = [place for place in places if (fits[place], years[place]) == (fits[best], years[best])]
+        ranks = {place: (fits[place], _YEAR.findall(headings[place])[-1:]) for place in places}
+        best = max(places, key=ranks.__getitem__)
+        rivals = [place for place in places if ranks[place] == ranks[best]]
         if len({cells[place] for place in rivals}) > 1:  # Nothing in the question tells them apart.
             return None
         if _FISCAL.search(question) and _EARLY_DATE.search(headings[best]) and not _FISCAL.search(headings[best]):

@@ -93,8 +93,8 @@ def signs_of(question: str, best: Candidate, margin: float | None, lacking: Lack
 def is_of_other_year(question: str, candidates: Sequence[Candidate], lacking: Lacking) -> bool:
     """The passages give years, and the best one's document has none of those that the question names."""
     years = [word for word in parse_query(question).words if _YEAR.fullmatch(word)]
-    is_dated = any(_YEAR.search(_whole(one.found)) for one in candidates)
-    return bool(years) and is_dated and lacking(years, candidates[0].quote.passage.doc_id, ()) >= set(years)
+    is_dated = bool(years) and any(_YEAR.search(_whole(one.found)) for one in candidates)
+    return is_dated and lacking(years, candidates[0].quote.passage.doc_id, ()) >= set(years)
 
 
 def chance_of(signs: Signs) -> float:

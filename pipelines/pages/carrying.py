@@ -11,7 +11,7 @@ from pipelines.model.reading import Reading, new_reading_id
 from pipelines.search.chunks import chunks_of
 from pipelines.sources.files import DiscoveredSource, as_text
 from pipelines.store.contents import Contents
-from pipelines.store.events import Entry, Read, read_entry
+from pipelines.store.events import Entry, read_entry
 from pipelines.store.history import machine_reading
 from pipelines.store.state import DocumentState
 from pipelines.store.tables.schemas import PAGES_PER_GROUP
@@ -58,19 +58,24 @@ def carried_entries(
         entries, readings = [], contents.readings(earlier, [before for _, before in group])
         for (page, before), reading in zip(group, readings, strict=True):
             state, standing = earlier.pages[before - 1], document.pages[page - 1].reading
-            if (
-                standing and contents.readings(document, [page])[0].at >= reading.at
-            ):  # A person's latest decision stands.
+            # A person's latest decision stands.
+            if standing and contents.readings(document, [page])[0].at >= reading.at:
                 continue
             machine = machine_reading(contents, earlier, reading) if state.corrected and not standing else None
             for one in filter(None, (machine, reading)):
                 moved = _moved(one, page, names[page - 1], standing)
                 moved = replace(moved, route=state.route or moved.route)
-                event, body = read_entry(
-                    document.doc_id, moved, replaces=standing, low=state.low, due=state.due, chunks=chunks_of(moved)
+                entries.append(
+                    read_entry(
+                        document.doc_id,
+                        moved,
+                        replaces=standing,
+                        low=state.low,
+                        due=state.due,
+                        restored=bool(standing),
+                        chunks=chunks_of(moved),
+                    )
                 )
-                assert isinstance(event, Read)
-                entries.append(Entry(replace(event, restored=bool(standing)), body))
                 standing = moved.id
         yield entries
 

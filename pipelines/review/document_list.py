@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from datetime import date
 from typing import Literal
-from unicodedata import normalize
 
 from msgspec import Struct
 
 from cluster.errors import NotFoundError
 from pipelines.model.restrictions import today
 from pipelines.review.strips import Run, State, state_of, strip_of
+from pipelines.search.catalogue_records import caseless, identifier_of
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.catalogue_view import CatalogueView, copy_of
 from pipelines.store.restricted import restricted_until
@@ -49,11 +49,11 @@ class Details(Summary, frozen=True):
 
 
 def document_list(catalogue_view: CatalogueView, containing: str, sort: Sort, offset: int, limit: int) -> DocumentList:
-    wanted = _folded(containing).strip()
+    wanted = caseless(containing)
     with catalogue_view.now() as catalogue:
         documents = [document for document in reversed(catalogue.documents.values()) if document.current]
         if wanted:
-            documents = [one for one in documents if any(wanted in _folded(name) for name in one.names)]
+            documents = [one for one in documents if any(wanted in caseless(name) for name in one.names)]
         titles = {document.doc_id: document.title for document in documents} if sort == "name" else {}
     if titles:  # Sorting is the slow part, and questions wait for the catalogue.
         documents.sort(key=lambda document: _natural(titles[document.doc_id]))
@@ -72,7 +72,7 @@ def details(catalogue_view: CatalogueView, doc_id: str, offset: int, limit: int)
         pages_per_mark=1,
         strip=strip_of(document.pages[offset : offset + limit]),
         names=document.names,
-        identifier=next((source.identifier for source in sources if source.identifier), None),
+        identifier=identifier_of(document),
         fields={name: value for source in sources[::-1] for name, value in source.fields.items()},
         metadata=document.inspection.metadata,
     )
@@ -86,10 +86,6 @@ def document_in(catalogue: Catalogue, doc_id: str, page: int | None = None) -> D
     if page is not None and not 1 <= page <= len(document.pages):
         raise NotFoundError(f"{document.title} has no page {page}; it has {len(document.pages)}")
     return copy_of(document)
-
-
-def _folded(name: str) -> str:
-    return normalize("NFC", name).casefold()  # macOS stores accents apart from their letters.
 
 
 def _natural(name: str) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from cluster.errors import ConflictError, NotFoundError
 from pipelines.model.reading import Reading, new_reading_id
 from pipelines.review.steady_page import with_page
-from pipelines.store.events import Entry, Read, read_entry
+from pipelines.store.events import Entry, read_entry
 from pipelines.store.history import past_readings_of, reading_by_id
 from pipelines.store.state import DocumentState
 
@@ -36,8 +36,6 @@ def restoring_entry(corpus: "Corpus", doc_id: str, page: int, seen: int, wanted:
             raise NotFoundError("this page has had no such earlier reading")
         again = replace(old, id=new_reading_id(), at=datetime.now(UTC), replaces=None, route=state.route or old.route)
         low = old.status == "read" and old.content.confidence < low_confidence
-        event, body = read_entry(doc_id, again, replaces=seen, low=low)
-        assert isinstance(event, Read)
-        return Entry(replace(event, restored=True), body)
+        return read_entry(doc_id, again, replaces=seen, low=low, restored=True)
 
     return with_page(corpus, doc_id, page, entry)

@@ -44,8 +44,8 @@ def description_of(document: DocumentState) -> str:
 
 def has_value(value: str, wanted: str | Sequence[str]) -> bool:
     """Any of those wanted, in any case. One may be a range, such as 1880..1890, whose ends are included."""
-    value = _folded(value)
-    for one in map(_folded, [wanted] if isinstance(wanted, str) else wanted):
+    value = caseless(value)
+    for one in map(caseless, [wanted] if isinstance(wanted, str) else wanted):
         least, is_range, most = (part.strip() for part in one.partition(RANGE))
         if value == one or (is_range and value and _is_within(value, least, most)):
             return True
@@ -61,5 +61,5 @@ def _is_within(value: str, least: str, most: str) -> bool:
     return bool(key >= low and (not most or key[: len(high)] <= high))  # So 1890-05-01 is not after 1890.
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().strip()
+def caseless(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold().strip()  # macOS stores accents apart from their letters.

@@ -1,7 +1,7 @@
 """Which documents a question is about, from the names in it and from what the documents are called."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pipelines.search.filters import Where
@@ -34,7 +34,7 @@ def find_subjects(keywords: KeywordIndex, query: Query, where: Where) -> list[Su
     found = [one for name in names_in(query.text) if (one := _named(keywords, name, where, most))]
     found = [one for one in found if max(one.shares.values()) == NAMED_SHARE] or found
     subjects: list[Subject] = []
-    for subject in found or list(_hinted(keywords, query, where, most))[:1]:
+    for subject in found or islice(_hinted(keywords, query, where, most), 1):
         if not (same := next((one for one in subjects if one.shares.keys() & subject.shares.keys()), None)):
             subjects.append(subject)
             continue

@@ -35,8 +35,7 @@ class Catalogue:
         documents: Iterable[DocumentState] = (),
         skipped: Mapping[str, tuple[SkippedFile, ...]] | None = None,
     ) -> None:
-        self.skipped = dict(skipped or {})  # By the folder, glob or manifest that a job was given.
-        self._missing = self._missing_paths()
+        self.set_skipped(dict(skipped or {}))
         self.sources = {intern(state.source.key): replace(state, source=_lean(state.source)) for state in sources}
         self.documents = {document.doc_id: document for document in documents}
         self.unopened = {key for key, state in self.sources.items() if state.doc_id is None}
@@ -63,7 +62,11 @@ class Catalogue:
     @property
     def missing_count(self) -> int:
         """Of files that were to be read and have never been there."""
-        return sum(path not in self.sources for path in (self._missing_paths() if self.is_screened else self._missing))
+        return sum(path not in self.sources for path in self._missing)
+
+    def set_skipped(self, skipped: dict[str, tuple[SkippedFile, ...]]) -> None:
+        self.skipped = skipped  # By the folder, glob or manifest that a job was given.
+        self._missing = {file.path for files in skipped.values() for file in files if file.missing}
 
     def namesakes(self, source: Source) -> list[SourceState]:
         """Other sources that go by its name."""
@@ -96,11 +99,7 @@ class Catalogue:
             case events.Opened():
                 return self._open(event)
             case events.Skipped():
-                before = self.skipped.pop(event.place, ())
-                self.skipped |= {event.place: event.files} if event.files else {}
-                self._missing = self._missing_paths()
-                self.restricted_keys.update(file.path for file in event.files if file.restricted_until)
-                return before != event.files
+                return self._skip(event)
         document = self.documents.get(event.doc_id)
         if document is None:
             return False
@@ -269,8 +268,13 @@ class Catalogue:
         self._touch(document)
         return True
 
-    def _missing_paths(self) -> set[str]:
-        return {file.path for files in self.skipped.values() for file in files if file.missing}
+    def _skip(self, event: events.Skipped) -> bool:
+        if self.skipped.get(event.place, ()) == event.files:
+            return False
+        others = {place: files for place, files in self.skipped.items() if place != event.place}
+        self.set_skipped(others | {event.place: event.files} if event.files else others)
+        self.restricted_keys.update(file.path for file in event.files if file.restricted_until)
+        return True
 
     def _name(self, key: str, name: str) -> None:
         if key not in (keys := self._named.get(name, ())):

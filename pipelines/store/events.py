@@ -169,6 +169,7 @@ def read_entry(
     low: bool = False,
     due: Lane | None = None,
     rejected: bool = False,
+    restored: bool = False,
     chunks: tuple[Chunk, ...] = (),
 ) -> Entry:
     """With its `chunks`, which are cut on many cores, the one process that indexes them need not cut them."""
@@ -187,6 +188,7 @@ def read_entry(
         correction=reading.corrected_by is not None,
         error_code=reading.error_code,
         hidden_text=reading.content.hidden_text,
+        restored=restored,
     )
     body = ChunkedReading(**asdict(replace(reading, replaces=reading.replaces or replaces or None)), chunks=chunks)
     return Entry(event, msgspec.msgpack.encode(body))

@@ -35,10 +35,11 @@ class Screen:
         seen.sources = {key: state for key, state in catalogue.sources.items() if key not in keys}
         seen.documents = {doc_id: one for doc_id, one in catalogue.documents.items() if doc_id not in doc_ids}
         seen.unopened, seen.failed = catalogue.unopened - keys, catalogue.failed - doc_ids
-        seen.skipped = {
+        skipped = {
             place: tuple(file for file in files if file.path not in keys and file.path.rpartition("/")[0] not in keys)
             for place, files in catalogue.skipped.items()
         }
+        seen.set_skipped(skipped)
         hidden: Tally = Counter()
         for doc_id in doc_ids & catalogue.whole.doc_ids:
             document = catalogue.documents[doc_id]

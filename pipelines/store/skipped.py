@@ -12,9 +12,12 @@ def skipped_entries(skipped: Mapping[str, Sequence[SkippedFile]]) -> list[Entry]
 
 
 def skipped_files(catalogue: Catalogue, places: Iterable[str] | None = None) -> list[SkippedFile]:
-    """Those that are missing come first. One that a job has read, before or since, is not among them."""
-    listed = (
-        file for place in (catalogue.skipped if places is None else places) for file in catalogue.skipped.get(place, ())
-    )
-    files = {file.path: file for file in listed if file.path not in catalogue.sources}
+    """One that a job has read, before or since, is not among them."""
+    listed = (catalogue.skipped.get(place, ()) for place in (catalogue.skipped if places is None else places))
+    return [file for file in missing_first(listed) if file.path not in catalogue.sources]
+
+
+def missing_first(lists: Iterable[Sequence[SkippedFile]]) -> list[SkippedFile]:
+    """Each once, though several places may hold it."""
+    files = {file.path: file for files in lists for file in files}
     return sorted(files.values(), key=lambda file: not file.missing)

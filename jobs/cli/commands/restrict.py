@@ -36,13 +36,9 @@ def restrict(
         print_json(result)
         return
     for one in result.documents:
-        state = (
-            "open"
-            if not one.until
-            else "closed for good"
-            if one.until == FOR_GOOD
-            else f"closed until the end of {one.until}"
-        )
+        state = "open"
+        if one.until:
+            state = "closed for good" if one.until == FOR_GOOD else f"closed until the end of {one.until}"
         why = ", by the catalogue" if lift and one.until else ""
         terminal().out.print(f"{printable(one.document)} is {state}{why}.")
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pipelines.imaging.ink import Pixels
 from pipelines.layout.sheet import Rect
 
+STRIP_EMS = 1.25  # A strip is this many times as high as its type.
 _LONG = 4  # A strip this many times as long as it is high holds several words.
 _CORE = 0.2  # In heights. Ink belongs to this line, not to the one above or below, if it comes this near the middle.
 

@@ -16,7 +16,7 @@ from pipelines.imaging.ink import Pixels
 from pipelines.layout.sheet import Rect, Run, Token, TokenKind
 from pipelines.layout.writing import logical_order
 from pipelines.readers.ocr.recognition.transcript import WIDE, Character, Spelling, Transcript
-from pipelines.readers.ocr.strip import Strip, own_ink
+from pipelines.readers.ocr.strip import STRIP_EMS, Strip, own_ink
 
 _MIN_CONFIDENCE = 0.5  # A line below this is noise.
 _MIN_STRAY_CONFIDENCE = 0.8  # Dirt and ornaments are read as one or two characters, seldom as surely as this.
@@ -31,7 +31,6 @@ _DESCENDING = regex.compile(r"[gjpqyQç()\[\]{}/|@]")
 
 # In heights of the strip.
 _CERTAIN_GAP = 0.9  # So wide a gap parts words even where the recogniser gave no space.
-_STRIP_EMS = 1.25
 
 
 class Runs(NamedTuple):
@@ -146,7 +145,7 @@ def _type_size(words: list[_WordSpan], ink: NDArray[np.bool_]) -> tuple[float, f
         sizes += [size] * len(text)
         baselines += [top + height - descent * size] * len(text)
     if not sizes:
-        size = ink.shape[0] / _STRIP_EMS
+        size = ink.shape[0] / STRIP_EMS
         return size, (ink.shape[0] - size) / 2 + _BOX_ASCENT * size
     return statistics.median(sizes), statistics.median(baselines)
 

@@ -59,7 +59,7 @@ class Transcriber:
 
     def credits(self, lines: Sequence[Transcript]) -> list[Recogniser]:
         """The recognisers behind these lines, the chief one first."""
-        known = {self._paddle.name: self._paddle} | {name: choice.first for name, choice in self._choices.items()}
+        known = self._readers
         letters: defaultdict[str, float] = defaultdict(float)
         for line in lines:
             letters[line.model] += line.letters
@@ -97,6 +97,10 @@ class Transcriber:
         ]
 
     @property
+    def _readers(self) -> dict[str, Recogniser]:
+        return {self._paddle.name: self._paddle} | {name: choice.first for name, choice in self._choices.items()}
+
+    @property
     def _is_latin(self) -> bool:
         return self._paddle in (self._choice.first, *self._choice.seconds)
 
@@ -125,7 +129,7 @@ class Transcriber:
 
     def _in_best_script(self, line: Transcript) -> Transcript:
         """The scripts that the page has shown are tried first."""
-        readers = {self._paddle.name: self._paddle} | {name: choice.first for name, choice in self._choices.items()}
+        readers = self._readers
         rivals = [reader.read(self._pixels, [line.strip])[0] for name, reader in readers.items() if name != line.model]
         most = max(1, *(one.letters for one in (line, *rivals)))
 

@@ -9,11 +9,10 @@ from pipelines.imaging.ink import Ink, Pixels
 from pipelines.layout.pieces import TICK_BOXES
 from pipelines.layout.sheet import Rect, Token
 from pipelines.readers.ocr.recognition.transcript import WIDE, Recogniser
-from pipelines.readers.ocr.strip import Strip, strip_around, usual_height
+from pipelines.readers.ocr.strip import STRIP_EMS, Strip, strip_around, usual_height
 
 _SIDE = 0.4, 1.8  # In heights of a line.
 _MIN_SIDE_PX = 12
-_STRIP_EMS = 1.25
 _ASPECT = 0.6, 1.6  # With a tick that overshoots.
 _SQUARE = 0.8
 _DRAWN = 0.9  # Of a side.
@@ -37,7 +36,7 @@ def find_tick_boxes(ink: Ink, strips: Sequence[Strip]) -> list[Token]:
         rect = left, top, left + width, top + tall
         ticked = _is_ticked(ink.mask[top : top + tall, left : left + width]) if _stands_clear(ink, rect) else None
         if ticked is not None and (label := _label(rect, strips)):
-            middle, size = label.y_at(left), label.height / _STRIP_EMS
+            middle, size = label.y_at(left), label.height / STRIP_EMS
             place = left, middle - size / 2, left + width, middle + size / 2
             boxes.append(Token(TICK_BOXES[ticked], place, size, kind="field"))
     return boxes
