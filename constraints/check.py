@@ -15,6 +15,7 @@ TOP = Path(__file__).parents[1]
 EXTRAS = ("cpu", "gpu")
 PYTHONS = ("3.11", "3.12", "3.13")
 PLATFORM = "x86_64-manylinux_2_31"  # The oldest for which all that vLLM needs has wheels.
+PURE_SOURCE = "bagit"  # For tests only. It has no wheel, and needs no compiler.
 
 # Builds of one of these share an import name, so the last to be installed overwrites the others.
 RUNTIMES = {
@@ -49,7 +50,7 @@ def clashes(packages: Iterable[str]) -> list[str]:
 def problems(extra: str, python: str, pinned: bool) -> list[str]:
     pins = TOP / "constraints" / f"{extra}.txt"
     command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "--no-header", "--no-annotate"]
-    command += ["pyproject.toml", "--extra", extra, "--only-binary", ":all:"]
+    command += ["pyproject.toml", "--extra", extra, "--only-binary", ":all:", "--no-binary", PURE_SOURCE]
     command += ["--python-version", python, "--python-platform", PLATFORM]
     if pinned:
         command += ["--extra", "dev", "--constraint", str(pins)]

@@ -29,6 +29,7 @@ pytestmark = [pytest.mark.vllm, pytest.mark.skipif(not find_spec("vllm"), reason
 A4_PT = 595, 842
 SMALL_PAGE = view_of_image(draw_known_page().resize((352, 512)))  # For tests in which the picture's size is no matter.
 PLACEMENT = {"max_num_seqs": 4, "kv_cache_memory_bytes": 1 << 28, "gpu_memory_utilization": 0.1}
+ON_CPU = {"enforce_eager": True, "worker_extension_cls": "tests.cpu_kernels.OnlyThoseBuilt"}
 ENDLESS = {"ignore_eos": True, "max_tokens": 4000}
 
 
@@ -97,7 +98,7 @@ def running(folder, device, open_with):
         return add_request(llm, request_id, prompt, *arguments, **options)
 
     async def start():
-        return open_with(PLACEMENT | {"enforce_eager": device == "cpu"})
+        return open_with(PLACEMENT | (ON_CPU if device == "cpu" else {"enforce_eager": False}))
 
     with pytest.MonkeyPatch.context() as patch, asyncio.Runner() as runner:
         patch.setattr(AsyncLLM, "add_request", recorded)
