@@ -40,14 +40,18 @@ _NOT_A_TITLE = re.compile(
 class BodyStyle:
     """`across` are the sheet's horizontal rules, some of which may underline."""
 
-    def __init__(self, paragraphs: Sequence[Paragraph], size: float, scanned: bool, across: Sequence[Rule]) -> None:
+    def __init__(self, parts: Sequence[Part], size: float, scanned: bool, across: Sequence[Rule]) -> None:
         self.size, self.scanned, self.across = size, scanned, across
-        lines = [line for paragraph in paragraphs for line in paragraph.lines]
+        lines = [line for part in parts if isinstance(part, Paragraph) for line in part.lines]
+        lines = [line for line in lines if line.is_prose] or lines
         looks: Counter[tuple[str, int, bool]] = Counter()
-        for line in [line for line in lines if line.is_prose] or lines:
+        for line in lines:
             middle = line.tokens[len(line.tokens) // 2]
             looks[middle.font, middle.colour, middle.bold] += len(line.tokens)
         self.font, self.colour, self.bold = looks.most_common(1)[0][0] if looks else ("", 0, False)
+        if self.bold:  # On a page of accounts, the only prose may be the bold titles of its tables.
+            cells = [piece for part in parts if isinstance(part, Table) for piece in part.source]
+            self.bold = sum(not piece.bold for piece in cells) <= len(lines)
 
 
 def is_heading(paragraph: Paragraph, before: Part | None, after: Part | None, body: BodyStyle) -> bool:

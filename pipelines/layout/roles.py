@@ -15,13 +15,16 @@ from pipelines.model.page import BlockType
 NOTE_SCALE = 0.94
 NOTE_ZONE = 0.45  # Footnotes begin below this fraction of the page.
 CAPTION_REACH_EM = 5.0
+TITLE_GAP_EM = 2.5
+MOST_TITLE_LINES = 5
+MOST_NAME_WORDS = 6  # So few may end in a stop and be no sentence, as in "Smith and Sons, Inc."
 RELATIONS = frozenset("=≤≥≈≡∑∫∏→∈⊂<>")
 
 
 def assign_roles(parts: Sequence[Part], sheet: Sheet, em: float, across: Sequence[Rule]) -> None:
     """`parts` are in reading order."""
     paragraphs = [part for part in parts if isinstance(part, Paragraph)]
-    body = BodyStyle(paragraphs, em, sheet.scanned, across)
+    body = BodyStyle(parts, em, sheet.scanned, across)
     typed = 2 * sum(_share(p, "code") > 0.5 and len(p.text) for p in paragraphs) > sum(len(p.text) for p in paragraphs)
     _mark_footnotes(paragraphs, sheet, em)
     for before, part, after in zip([None, *parts], parts, [*parts[1:], None], strict=False):
@@ -33,15 +36,42 @@ def assign_roles(parts: Sequence[Part], sheet: Sheet, em: float, across: Sequenc
 def caption_target(caption: Paragraph, parts: Sequence[Part]) -> int | None:
     """The position in `parts` of the nearest table or figure, preferring the kind that the caption names."""
     label = CAPTION.match(caption.text)
+    titled = _titled(caption, parts)
     names_table = bool(label and label["table"])
     choices = []
     for position, part in enumerate(parts):
         if isinstance(part, Island):
             apart_x = -overlap((part.left, part.right), (caption.left, caption.right))
             apart_y = -overlap((part.top, part.bottom), (caption.top, caption.bottom))
-            if (distance := max(apart_x, apart_y)) < CAPTION_REACH_EM * caption.size:
+            distance = titled[1] if titled and titled[0] == position else max(apart_x, apart_y)
+            if distance < CAPTION_REACH_EM * caption.size:
                 choices.append((isinstance(part, Table) != names_table, distance, position))
     return min(choices)[2] if choices else None
+
+
+def _titled(label: Paragraph, parts: Sequence[Part]) -> tuple[int, float] | None:
+    """A label such as "Exhibit 2" reaches what follows through the lines of its title.
+
+    Returns the position of that table or figure, and the gap between the label and the title.
+    """
+    start = next(position for position, part in enumerate(parts) if part is label)
+    last: Part = label
+    lines = 0
+    for position, part in enumerate(parts[start + 1 :], start + 1):
+        if not last.top < part.top < last.bottom + TITLE_GAP_EM * label.size:
+            return None
+        if isinstance(part, Island):
+            return (position, parts[start + 1].top - label.bottom) if lines else None
+        if not isinstance(part, Paragraph) or part.role == "caption" or is_sentence(part.text):
+            return None
+        last, lines = part, lines + len(part.lines)
+        if lines > MOST_TITLE_LINES:
+            return None
+    return None
+
+
+def is_sentence(text: str) -> bool:
+    return text.endswith(".") and len(text.split()) > MOST_NAME_WORDS
 
 
 def _role(paragraph: Paragraph, before: Part | None, after: Part | None, body: BodyStyle, typed: bool) -> BlockType:

@@ -13,7 +13,7 @@ from pipelines.layout.mending import mend_words
 from pipelines.model.page import HIDDEN_TEXT, Block, Content
 
 MODEL = "text-layer"
-REVISION = "2"  # Raised when a change to extraction or layout alters readings.
+REVISION = "3"  # Raised when a change to extraction or layout alters readings.
 
 TRUST = {"sound": 1.0, "doubtful": 0.8, "unusable": 0.2}
 MISSED_PICTURES = 0.88

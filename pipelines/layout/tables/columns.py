@@ -10,7 +10,7 @@ from pipelines.layout.geometry import Interval
 from pipelines.layout.patterns import CURRENCY, LIST_MARKER
 from pipelines.layout.pieces import Piece
 from pipelines.layout.sheet import Rect
-from pipelines.layout.tables.entries import is_figure
+from pipelines.layout.tables.entries import is_figure, is_value
 from pipelines.layout.tables.rules import DRAWN, Rule, covered, lines_of
 
 OVERHANG_EM = 0.6  # Text may cross a border by this much and still be in one cell.
@@ -98,12 +98,25 @@ def _text_columns(rows: Sequence[Sequence[Piece]]) -> list[Interval]:
                 columns.append(span)
     # A centred heading and the figures flush right below it are one column, as no row has text in both.
     columns.sort()
-    while joinable := [
-        n for n, pair in enumerate(pairwise(columns)) if not any(_fills_both(row, *pair) for row in reversed(rows))
-    ]:
+    while joinable := [n for n, pair in enumerate(pairwise(columns)) if _are_one(rows, *pair)]:
         nearest = min(joinable, key=lambda n: columns[n + 1][0] - columns[n][1])
         columns[nearest : nearest + 2] = [(columns[nearest][0], columns[nearest + 1][1])]
     return columns
+
+
+def _are_one(rows: Sequence[Sequence[Piece]], first: Interval, second: Interval) -> bool:
+    """Debits and credits never share a row either, but each has amounts, and no heading stands over both."""
+    if any(_fills_both(row, first, second) for row in reversed(rows)):
+        return False
+    left, right = (
+        {piece for row in rows for piece in row if piece.left < high and piece.right > low}
+        for low, high in (first, second)
+    )
+    return not left.isdisjoint(right) or not all(map(_are_amounts, (left, right)))
+
+
+def _are_amounts(pieces: set[Piece]) -> bool:
+    return all(is_value(piece.text) and any(map(str.isdecimal, piece.text)) for piece in pieces)
 
 
 def _fills_both(row: Sequence[Piece], first: Interval, second: Interval) -> bool:

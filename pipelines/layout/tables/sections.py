@@ -12,6 +12,7 @@ from pipelines.layout.tables.entries import is_value
 PROSE_SHARE = 0.75  # Of the width.
 TITLE_SCALE = 1.12
 NEW_HEADER_GAP_EM = 1.0
+TITLE_GAP_EM = 0.3  # The lines of a heading that wraps are closer.
 SENTENCE_WORDS = 7
 MOST_HEADER_LINES = 7
 
@@ -72,6 +73,8 @@ def _trimmed(rows: Sequence[Row], width: float, em: float, boxed: bool) -> Seque
         return rows if boxed else ()
     start, end = 0, len(rows)
     titles = [n for n in range(split[0]) if _is_caption(rows[n][0]) or (not boxed and _introduces(rows[n][0], em))]
+    if not boxed and split[0] and _is_title(rows[split[0] - 1], rows[split[0] :], em):
+        titles.append(split[0] - 1)
     if titles:
         title, start = rows[titles[-1]][0], titles[-1] + 1
         while start < split[0] and not title.text.endswith((":", ".")) and _goes_with(title, rows[start][0]):
@@ -91,6 +94,17 @@ def _introduces(line: Piece, em: float) -> bool:
     """A title in larger type, or a sentence."""
     is_sentence = len(line.tokens) >= SENTENCE_WORDS and line.text.endswith((":", "."))
     return is_sentence or line.size > TITLE_SCALE * em
+
+
+def _is_title(line: Row, table: Sequence[Row], em: float) -> bool:
+    """A line at the margin, in bold or larger type, that stands clear of the column headings under it."""
+    title, header = line[0], table[0]
+    is_marked = len(line) == 1 and (title.bold or title.size > TITLE_SCALE * em) and not title.text.startswith("(")
+    is_clear = header[0].top - title.bottom > TITLE_GAP_EM * em
+    if not (is_marked and is_clear) or len(header) < 2 or any(is_value(piece.text) for piece in header):
+        return False
+    margin = min(row[0].left for row in table)
+    return title.left < margin + em and any(_in_line(header[-1], figure, em) for figure in _values(table))
 
 
 def _is_footnote(row: Row, width: float) -> bool:
@@ -118,7 +132,8 @@ def _at_headers(rows: Sequence[Row], em: float) -> list[Sequence[Row]]:
         above, below = (
             _values(rows[n] for n in side) for side in (records[index - 1 : index + 1], records[index + 1 : index + 3])
         )
-        if _is_header(between, rows[start], rows[last], above, below, em):
+        is_titled = len(between) > 1 and _is_title(between[0], rows[last + 2 :], em)
+        if is_titled or _is_header(between, rows[start], rows[last], above, below, em):
             cut = last + 1
             while len(rows[cut]) == 1 and rows[cut][0].text[0].islower() and cut + 1 < following:
                 cut += 1

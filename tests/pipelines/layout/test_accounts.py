@@ -3,6 +3,7 @@
 import re
 
 import pymupdf
+import pytest
 
 from pipelines.layout.continuation import link_tables
 from tests.pdfs import BOLD, Pdf, prose
@@ -163,6 +164,24 @@ def test_captioned_list_between_three_rules_is_a_table():
     for y in (190, 209, 252):
         pdf.line(72, y, 200, y)
     assert tables(pdf) == [[["Name"], ["Fidra Bell Rock Skerryvore"]]]
+
+
+@pytest.mark.parametrize("size", [10, 14])
+@pytest.mark.parametrize("header", [YEARS, ["Item", "This year", "Last year", "Before"]])
+@pytest.mark.parametrize("ruled", [False, True])
+def test_title_between_two_tables_of_the_same_columns_heads_the_second(size, header, ruled):
+    pdf, titles = Pdf(), ["Income of the harbour trust", "Arrears"]
+    for top, title in zip((100, 182), titles, strict=True):
+        figures(pdf.text(72, top, title, size, BOLD), top + 18, [header, *DUES])
+        for y in (top + 22, top + 64) if ruled else ():
+            pdf.line(72, y, 420, y)
+    assert tables(pdf) == [[header, *DUES]] * 2
+    assert [block.text for block in pdf.blocks() if block.type == "heading"] == titles
+
+
+def test_debits_and_credits_stay_apart_on_a_page_without_their_headings():
+    rows = [["Coal", "11.37", "", "88.63"], ["Dues", "", "204.66", "293.29"], ["Rope", "2.74", "", "290.55"]] * 2
+    assert tables(figures(Pdf(), 100, rows)) == [rows]
 
 
 def test_header_after_a_space_begins_a_second_table_of_the_same_columns():

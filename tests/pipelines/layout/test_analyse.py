@@ -145,6 +145,17 @@ def test_captions_are_tied_to_the_kind_that_they_name() -> None:
     ]
 
 
+def test_a_label_goes_with_the_table_that_its_title_stands_over() -> None:
+    rows = [["Port", "Dues"], ["Leith", "40"], ["Hull", "65"]]
+    pdf = Pdf().paragraph(72, 90, 460, prose(40))
+    pdf.table((72, 302, 540), 150, rows)
+    pdf.text(490, 234, "Exhibit 2").text(260, 252, "Leith Docks, Ltd.").text(230, 270, "Dues for the second half")
+    pdf.table((72, 302, 540), 286, rows)
+    blocks = pdf.blocks()
+    (label,) = (block for block in blocks if block.type == "caption")
+    assert label.caption_of == len(blocks) - 1
+
+
 def test_bar_chart_is_a_figure_with_its_labels() -> None:
     pdf = Pdf().paragraph(72, 120, 460, prose(80)).line(100, 400, 340, 400)
     for index, height in enumerate((60, 110, 85, 140)):
