@@ -6,7 +6,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from pipelines.layout.boxes import map_boxes, turn_back
 from pipelines.layout.geometry import union
@@ -104,6 +104,10 @@ def _places(printed: Sequence[_OriginalWord], tokens: Sequence[_TypedWord], boun
 
 def _replacing(gone: Sequence[_OriginalWord], typed: Sequence[_TypedWord]) -> Iterator[_PlacedWord]:
     """Word for word if they are as many. Otherwise the new words share out the lines that the old ones stood on."""
+    if halves := _at_line_break(gone, typed):
+        for half in halves:
+            yield from _replacing(*half)
+        return
     if len(gone) == len(typed):
         for one, token in zip(gone, typed, strict=True):
             yield from _fill(_Room(one.parts[0].line, one.parts[0].word.box), [token])
@@ -116,6 +120,41 @@ def _replacing(gone: Sequence[_OriginalWord], typed: Sequence[_TypedWord]) -> It
     homes = [sum(end < middle for end in room_ends[:-1]) for middle in middles]
     for home, group in groupby(zip(homes, typed, strict=True), key=lambda pair: pair[0]):
         yield from _fill(rooms[home], [token for _, token in group])
+
+
+def _at_line_break(
+    gone: Sequence[_OriginalWord], typed: Sequence[_TypedWord]
+) -> list[tuple[list[_OriginalWord], list[_TypedWord]]]:
+    """Both wordings, cut where the first broken word goes on to its next line. Nothing if none is broken."""
+    position = next((position for position, one in enumerate(gone) if len(one.parts) > 1), None)
+    if position is None:
+        return []
+    head, *rest = gone[position].parts
+    stem, hyphen = head.word.text[:-1], head.word.text[-1]
+    before = [*gone[:position], _OriginalWord(stem, [head])]
+    after = [_OriginalWord(gone[position].text[len(stem) :], rest), *gone[position + 1 :]]
+    old_start, old_end = (" ".join(one.text for one in half) for half in (before, after))
+    new = " ".join(token.text for token in typed)
+    if len(new) < 2:
+        return []
+    cut = min(max(_aligned(len(old_start), old_start + old_end, new), 1), len(new) - 1)
+    start, end = new[:cut], new[cut:]
+    if end.startswith(HYPHENS) and end[1:2].strip():  # The person kept the hyphen.
+        start, end = start + end[0], end[1:]
+    leads = [token.lead for token in typed]
+    count = len(start.split())
+    if not start.endswith(" ") and not end.startswith(" "):
+        leads.insert(count, "")
+        start += "" if start.endswith(HYPHENS) else hyphen
+    words = [_TypedWord(*pair) for pair in zip(leads, [*start.split(), *end.split()], strict=True)]
+    return [(before, words[:count]), (after, words[count:])]
+
+
+def _aligned(offset: int, old: str, new: str) -> int:
+    """The place in `new` that answers to one in `old`."""
+    step = next(step for step in Levenshtein.opcodes(old, new) if step.src_end >= offset)
+    share = (offset - step.src_start) / max(step.src_end - step.src_start, 1)
+    return step.dest_start + round(share * (step.dest_end - step.dest_start))
 
 
 def _room_between(

@@ -7,8 +7,10 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from pipelines.layout.geometry import holds, union
+from pipelines.layout.writing import HYPHENS
 from pipelines.model.page import Block, Box, Content, Line, Word
 from pipelines.readers.vision.elements import WHOLE_PAGE
+from pipelines.readers.vision.letters import folded
 from pipelines.readers.vision.matching import Matching, ModelWord, PrintedWord, part_of
 
 _MIN_MATCHED = 0.5  # Of a block's letters. With fewer, most of its boxes would be guesses.
@@ -30,15 +32,39 @@ def _with_lines(block: Block, tokens: Sequence[ModelWord], printed: Sequence[Pri
     matched = sum(len(token.key) for token in tokens if token.matches)
     if not matched or matched < _MIN_MATCHED * sum(len(token.key) for token in tokens):
         return block
+    hyphens: dict[int, str] = {}  # By where the first half of a broken word ends.
+    if block.type != "table":
+        tokens = [half for token in tokens for half in _halves(token, block.text, printed, hyphens)]
     places = list(_places(block.text, tokens, printed))
+
+    def spelt(start: int, end: int) -> str:
+        return block.text[start:end] + hyphens.get(end, "")
+
     lines = []
     for _, group in groupby(zip(tokens, places, strict=True), lambda pair: _line_of(block, pair[0], pair[1][0])):
         pairs = [(token, box) for token, (_, box) in group]
-        words = tuple(Word(block.text[t.start : t.end], box, t.likeness if t.key else 1.0) for t, box in pairs)
-        lines.append(Line(block.text[pairs[0][0].start : pairs[-1][0].end], union(w.box for w in words), words))
+        words = tuple(Word(spelt(t.start, t.end), box, t.likeness if t.key else 1.0) for t, box in pairs)
+        lines.append(Line(spelt(pairs[0][0].start, pairs[-1][0].end), union(w.box for w in words), words))
     bounds = union(line.box for line in lines)
     misplaced = block.box == WHOLE_PAGE or not any(holds(block.box, line.box) for line in lines)
     return replace(block, lines=tuple(lines), box=bounds if misplaced else block.box)
+
+
+def _halves(token: ModelWord, text: str, printed: Sequence[PrintedWord], hyphens: dict[int, str]) -> list[ModelWord]:
+    """Two for a word that is broken over two lines, whose hyphen is noted if the model left it out."""
+    first = [place for place in token.matches if printed[place].line == printed[token.matches[0]].line]
+    if len(first) == len(token.matches) or not printed[first[-1]].text.endswith(HYPHENS):
+        return [token]
+    letters = sum(len(printed[place].key) for place in first)
+    cut = next((n for n in range(token.start, token.end) if len(folded(text[token.start : n + 1])) > letters), None)
+    if cut is None or cut == token.start:
+        return [token]
+    if not text[:cut].endswith(HYPHENS):
+        hyphens[cut] = printed[first[-1]].text[-1]
+    return [
+        ModelWord(token.key[:letters], token.start, cut, False, first, token.likeness),
+        ModelWord(token.key[letters:], cut, token.end, False, token.matches[len(first) :], token.likeness),
+    ]
 
 
 def _line_of(block: Block, token: ModelWord, printed_line: int) -> int:
@@ -70,7 +96,7 @@ def _places(text: str, tokens: Sequence[ModelWord], printed: Sequence[PrintedWor
 
 
 def _found(tokens: Sequence[ModelWord], printed: Sequence[PrintedWord]) -> dict[int, tuple[int, Box]]:
-    """A word that is broken over two lines stands on the first. Tokens that share a printed word divide its box."""
+    """A token that spans two lines stands on the first. Tokens that share a printed word divide its box."""
     shared, used = Counter[int](), Counter[int]()
     for token in tokens:
         if len(token.matches) == 1:

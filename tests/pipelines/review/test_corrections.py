@@ -75,6 +75,23 @@ def test_a_word_broken_over_two_lines_keeps_both_parts(spelling):
     assert boxes_of("breakwater", [new]) == boxes_of("breakwater", [old])
 
 
+@pytest.mark.parametrize(
+    ("read", "text", "printed"),
+    [
+        (["the old brcak-", "watcr was"], "the old breakwater was", ["the old break-", "water was"]),
+        (["the old brk-", "water was"], "the old breakwater was", ["the old break-", "water was"]),
+        (["the oldbrcak-", "water was"], "the old breakwater was", ["the old break-", "water was"]),
+        (["the old brcak-", "water was"], "the old break-water was", ["the old break-", "water was"]),
+        (["the old sea-", "wall was"], "the old sea wall was", ["the old sea", "wall was"]),
+    ],
+)
+def test_a_corrected_word_that_is_broken_over_two_lines_has_both_boxes(read, text, printed):
+    old = typed(*read)
+    new = corrected(old, text)
+    assert [line.text for line in new.lines] == printed
+    assert [line.box for line in new.lines] == [pytest.approx(line.box) for line in old.lines]
+
+
 @pytest.mark.parametrize("rotation", [90, 180, 270])
 def test_a_turned_page_is_corrected_along_its_lines(rotation):
     def turned(block):

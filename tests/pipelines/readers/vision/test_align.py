@@ -58,9 +58,11 @@ def test_misread_split_and_joined_words_find_their_places():
     assert boxes(block)["was"][2] == pytest.approx(boxes(block)["built"][0])
 
 
-def test_a_word_broken_over_two_lines_stands_on_the_first():
-    block = aligned("They crossed the mountain at night", printed("They crossed the moun-", "tain at night"))
-    assert (boxes(block)["mountain"], boxes(block)["at"]) == (place(3, 0), place(1, 1))
+@pytest.mark.parametrize("word", ["mountain", "moun-tain"])
+def test_a_word_broken_over_two_lines_has_both_boxes(word):
+    block = aligned(f"They crossed the {word} at night", printed("They crossed the moun-", "tain at night"))
+    assert [line.text for line in block.lines] == ["They crossed the moun-", "tain at night"]
+    assert [boxes(block)[part] for part in ("moun-", "tain", "at")] == [place(3, 0), place(0, 1), place(1, 1)]
 
 
 def test_a_word_that_the_source_lacks_goes_between_its_neighbours_with_no_confidence():
