@@ -18,6 +18,10 @@ serve:
   requests_per_minute: null  # For each key. null sets no limit.
   questions_at_once: null    # null takes one for each core, up to eight.
   questions_queued: 16       # Those that may wait for a turn. Any more get a 429.
+  iiif:
+    url: null           # The service's address as readers reach it, behind a proxy. null takes each request's own.
+    origins: []         # Other sites whose viewers may call the IIIF routes, such as https://library.example, or "*".
+    public: []          # Names of the corpora whose IIIF routes need no key.
   # The rest are for `pecia serve` alone.
   corpora: []           # Folders and s3:// prefixes, as with --corpus.
   roots: []             # Where callers may name sources, as with --root: a list, or one under each corpus's name.

@@ -2,10 +2,13 @@
 
 import difflib
 import os
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
+from unicodedata import normalize
+from urllib.parse import quote
 
 import yaml
 from pydantic import (
@@ -35,6 +38,8 @@ LANES: tuple[Lane, ...] = get_args(Lane)  # Cheapest first.
 VISION_LANES: tuple[Lane, ...] = ("standard", "dense")
 VISION_POOLS: tuple[Pool, ...] = (*VISION_LANES, "candidate")
 
+_ORIGIN = r"https?://(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::[0-9]+)?"
+
 
 def _anchored(model: str) -> str:
     """Workers have another current folder."""
@@ -56,9 +61,26 @@ def _listed(typed: object) -> object:
     return [typed] if isinstance(typed, str) else typed or []
 
 
+def base_url(text: str) -> str:
+    """An address to which paths can be added."""
+    if not (parts := re.fullmatch(rf"({_ORIGIN})(/[^?#]*)?", text.strip(), re.IGNORECASE | re.ASCII)):
+        raise ValueError("give an address such as https://example.org/iiif, with no password, ? or #")
+    return parts[1].lower() + quote(parts[2] or "", safe="/%:@+,=").rstrip("/")
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it."""
+    origin = text.lower().removesuffix("/")
+    if origin != "*" and not re.fullmatch(_ORIGIN, origin):
+        raise ValueError('give a site such as https://example.org, with no path, or "*" for every site')
+    return origin.removesuffix(":443" if origin.startswith("https") else ":80")
+
+
 Model = Annotated[str, AfterValidator(_anchored)]
 Place = Annotated[str, Field(min_length=1), AfterValidator(absolute)]
 Places = Annotated[tuple[Place, ...], BeforeValidator(_listed)]
+Origin = Annotated[str, AfterValidator(_origin)]
+CorpusName = Annotated[str, AfterValidator(lambda name: normalize("NFC", name))]
 
 
 class Section(BaseModel):
@@ -73,6 +95,12 @@ class ClusterSettings(Section):
     metrics_port: Port | None
 
 
+class IiifSettings(Section):
+    url: Annotated[str, AfterValidator(base_url)] | None
+    origins: Annotated[tuple[Origin, ...], BeforeValidator(_listed)]
+    public: Annotated[tuple[CorpusName, ...], BeforeValidator(_listed)]
+
+
 class ServeSettings(Section):
     host: str
     port: Port | None
@@ -83,6 +111,7 @@ class ServeSettings(Section):
     requests_per_minute: PositiveInt | None
     questions_at_once: PositiveInt | None
     questions_queued: NonNegativeInt
+    iiif: IiifSettings
     corpora: Places
     roots: Places | dict[str, Places]
     warm_lanes: Annotated[tuple[Lane, ...], BeforeValidator(_codes)]

@@ -4,6 +4,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from pipelines.documents.opening import open_document
 from pipelines.exports.context import ExportContext, Output
 from pipelines.exports.export import Export
@@ -41,8 +43,8 @@ class Archive:
         self.problems = []
         self._facts = {}
 
-    def add(self, path: Path, passwords=()) -> str:
-        """A file, or a folder of page images, with no page read."""
+    def add(self, path: Path, passwords=(), **listed) -> str:
+        """A file, or a folder of page images, with no page read. `listed` is its row in the catalogue."""
         (found,) = discover([str(path)], volumes=path.is_dir()).found
         doc_id, facts, counts = identify(found.files, found.volume), [], []
         for file in found.files:
@@ -51,7 +53,9 @@ class Archive:
                 counts.append(document.page_count)
         self._facts[doc_id] = facts
         inspection = Inspection(doc_id, found.source.size, tuple(counts))
-        self.writer.commit([Entry(Listed(found.source)), Entry(Opened(found.source.key, inspection))])
+        self.writer.commit(
+            [Entry(Listed(replace(found.source, **listed))), Entry(Opened(found.source.key, inspection))]
+        )
         return doc_id
 
     def read(self, doc_id, page, *blocks, model="scripted", rotation=0, language=None, low=False, **fields) -> None:
@@ -64,14 +68,13 @@ class Archive:
     def seal(self, doc_id) -> None:
         seal_without_model(self.writer, self.corpus, doc_id)
 
-    def export(self, format, to=None, passwords=(), runner=map, **choice) -> Path:
+    def export(self, format, to=None, passwords=(), runner=map, name_by="path", **choice) -> Path:
         """Returns the folder. What could not be exported is in `problems`."""
         storage = Storage(self.corpus)
         folder = Folder(to or tempfile.mkdtemp(dir=self.folder), storage.location, [*self.writer.catalogue.sources])
         with folder.scratch() as scratch:
-            parts = Export(CatalogueView(storage), ExportOptions.checked(format, **choice)).parts(
-                ExportContext(scratch, runner, 60, passwords)
-            )
+            options = ExportOptions.checked(format, **choice)._replace(name_by=name_by)
+            parts = Export(CatalogueView(storage), options).parts(ExportContext(scratch, runner, 60, passwords))
             outcomes = (folder.take(one) if isinstance(one, Output) else one for part in parts for one in part)
             self.problems = list(filter(None, outcomes))
         return folder.path

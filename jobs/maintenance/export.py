@@ -36,6 +36,7 @@ def export_to(
     with catalogue_view.now() as catalogue:
         folder = Folder(to, storage.location, list(catalogue.sources))
     files = problems = 0
+    noun = "bag" if choice.format == "bag" else "file"
 
     def deliver(outputs: Outputs) -> tuple[int, int]:
         written = failed = 0
@@ -58,13 +59,13 @@ def export_to(
             while batch := list(islice(parts, DOCUMENTS_QUEUED)):
                 for written, failed in threads.map(deliver, batch):
                     files, problems = files + written, problems + failed
-                    progress.update(f"Exporting: {counted(files, 'file')}")
+                    progress.update(f"Exporting: {counted(files, noun)}")
         except OSError as error:
             raise PeciaError(f"cannot write to {folder.path}: {error.strerror or error}") from error
 
     for status, words in (("unread", "not read yet"), ("failed", "failed")):
         if export.pages[status]:
             terminal.err.print(f"{counted(export.pages[status], 'page')} {words}, and marked so.")
-    outcome = f"Wrote {counted(files, 'file')} to {printable(str(folder.path))}."
+    outcome = f"Wrote {counted(files, noun)} to {printable(str(folder.path))}."
     terminal.out.print(outcome if files or problems else "Nothing to export: no page or table matches.")
     return FINISHED_WITH_FAILURES if problems else 0

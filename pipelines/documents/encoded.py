@@ -12,7 +12,7 @@ from pipelines.documents.base import Document
 from pipelines.model.page import PageFacts
 
 _CHANNELS = {"1": 1, "L": 1, "RGB": 3, "CMYK": 4}
-_PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}  # As an ICC profile's header names them, from byte 16.
+PROFILE_SPACES = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}  # As an ICC profile's header names them, from byte 16.
 _PNG_SIGNATURE_BYTES, _PNG_DEPTH_AT = 8, 24
 
 
@@ -38,7 +38,7 @@ def encoded_image(document: Document, page: int, path: Path) -> EncodedImage:
             return _encoded(image, path.read_bytes(), facts, profile)
     dpi = 72 * max(facts.image.width_px / facts.width_pt, facts.image.height_px / facts.height_pt)
     data = io.BytesIO()
-    _in_fewest_bits(document.render(page, dpi, max_pixels=1 << 31)).save(data, "PNG", compress_level=3, exif=b"")
+    in_fewest_bits(document.render(page, dpi, max_pixels=1 << 31)).save(data, "PNG", compress_level=3, exif=b"")
     with Image.open(data) as image:
         return _encoded(image, data.getvalue(), facts, profile)
 
@@ -58,18 +58,18 @@ def _encoded(image: Image.Image, data: bytes, facts: PageFacts, profile: bytes |
     channels, png = _CHANNELS[image.mode], image.format == "PNG"
     return EncodedImage(
         format="JPEG" if image.format == "MPO" else str(image.format),
-        data=b"".join(_png_rows(data)) if png else data,
+        data=b"".join(png_rows(data)) if png else data,
         size_px=image.size,
         size_pt=(facts.width_pt, facts.height_pt),
         channels=channels,
         bits=data[_PNG_DEPTH_AT] if png else 8,
         orientation=Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1),
         inverted=image.mode == "CMYK" and "adobe" in image.info,
-        profile=profile if profile and profile[16:20] == _PROFILE_SPACES[channels] else None,
+        profile=profile if profile and profile[16:20] == PROFILE_SPACES[channels] else None,
     )
 
 
-def _png_rows(data: bytes) -> Iterator[bytes]:
+def png_rows(data: bytes) -> Iterator[bytes]:
     position = _PNG_SIGNATURE_BYTES
     while position + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, position)
@@ -78,7 +78,7 @@ def _png_rows(data: bytes) -> Iterator[bytes]:
         position += length + 12  # With its length, kind and checksum.
 
 
-def _in_fewest_bits(image: Image.Image) -> Image.Image:
+def in_fewest_bits(image: Image.Image) -> Image.Image:
     """A rendering is always in colour, though most scans are not."""
     red, *others = image.split()
     if any(ImageChops.difference(red, other).getbbox() for other in others):

@@ -57,6 +57,11 @@ def decimal_mark(texts: Iterable[str], language: str | None) -> str | None:
     return "." if language in _POINT_LANGUAGES else "," if language in _COMMA_LANGUAGES else None
 
 
+def cell_amount(text: str, is_first_column: bool, mark: str | None) -> Amount | None:
+    """In the first column, (1) and (2) number the rows."""
+    return None if is_first_column and text.startswith("(") else amount_of(text, mark)
+
+
 def amount_of(text: str, mark: str | None) -> Amount | None:
     """None for codes such as 007, and for 1,200 where the decimal mark is not known."""
     if not (figure := _figure(text)) or sum(map(str.isdigit, text)) > MOST_DIGITS:

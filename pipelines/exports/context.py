@@ -21,11 +21,17 @@ SOFTWARE, VERSION = "Pecia", version("pecia")
 
 
 class Output(NamedTuple):
-    """A finished file. Whoever takes it moves or deletes it."""
+    """A finished file, or the folder of a bag. Whoever takes it moves or deletes it."""
 
     name: str  # A relative path with forward slashes.
     path: Path
     document: str = ""
+
+    def files(self) -> list["Output"]:
+        if not self.path.is_dir():
+            return [self]
+        paths = sorted(path for path in self.path.rglob("*") if path.is_file())
+        return [self._replace(name=f"{self.name}/{one.relative_to(self.path).as_posix()}", path=one) for one in paths]
 
 
 class Problem(NamedTuple):

@@ -10,6 +10,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from cluster.errors import NotFoundError, PeciaError
+from pipelines.exports.description import Description
 from pipelines.exports.names import IMAGE_ENDING, distinct, file_stem, folded, page_name
 from pipelines.exports.options import ExportOptions
 from pipelines.exports.page import ExportPage
@@ -32,11 +33,10 @@ class ExportDocument:
     def __init__(self, catalogue_view: CatalogueView, doc_id: str, stem: str, choice: ExportOptions) -> None:
         self.doc_id, self.stem = doc_id, stem
         self.contents = Contents(catalogue_view.storage)
-        self.where, self._since, self._catalogue_view = choice.where, choice.since, catalogue_view
-        self._moved_to = choice.moved_to
+        self.options, self.where, self._catalogue_view = choice, choice.where, catalogue_view
         self._catch_up()
         self._page_names: set[str] = set()
-        self.title = self.state.title
+        self.title, self.description = self.state.title, Description.of(self.state)
         self.numbers = [page for page in range(1, len(self.state.pages) + 1) if self.where.has_page(page)]
 
     @property
@@ -49,14 +49,14 @@ class ExportDocument:
     @cached_property
     def _found(self) -> DiscoveredSource | PeciaError:
         try:
-            return found_again(self.state, self.contents.storage, self._moved_to)
+            return found_again(self.state, self.contents.storage, self.options.moved_to)
         except PeciaError as error:
             return error
 
     @cached_property
     def changed(self) -> Sequence[int]:
         """Those of the chosen pages that were read or corrected since the date, if one was given."""
-        if (since := self._since) is None:
+        if (since := self.options.since) is None:
             return self.numbers
         if self.state.sealed:  # One column is a hundred times quicker to read than the pages.
             with (

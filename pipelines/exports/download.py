@@ -31,7 +31,7 @@ def download(export: Export, context: ExportContext, format: str) -> ExportStrea
     files: list[Output] = []
     problems: list[Problem] = []
     for one in outputs:
-        files.append(one) if isinstance(one, Output) else problems.append(one)
+        files.extend(one.files()) if isinstance(one, Output) else problems.append(one)
         if len(files) > 1 or (files and problems):
             name = f"{safe_part(export.name)}-{format}.zip"
             return ExportStream(name, None, _zipped(_with_report(chain(files, problems, outputs), context)))
@@ -43,14 +43,18 @@ def download(export: Export, context: ExportContext, format: str) -> ExportStrea
     # A page's file is called little more than its number, so it takes its document's name too.
     if name.rpartition("/")[2].startswith("page-"):
         name = "-".join(name.split("/")[-2:])
-    return ExportStream(name.rpartition("/")[2], path.stat().st_size, _blocks(path))
+    return file_stream(name.rpartition("/")[2], path)
+
+
+def file_stream(name: str, path: Path) -> ExportStream:
+    return ExportStream(name, path.stat().st_size, _blocks(path))
 
 
 def _with_report(outputs: Iterable[Output | Problem], context: ExportContext) -> Iterator[Output]:
     lines = []
     for one in outputs:
         if isinstance(one, Output):
-            yield one
+            yield from one.files()
         else:
             lines.append(f"{_line(one)}\n")
     if lines:

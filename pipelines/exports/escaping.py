@@ -9,6 +9,9 @@ POLICY = (
     "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\" />"
 )
 
+LONGEST_CELL = 32_767  # Excel's limit, in UTF-16 units.
+CUT = " [cut short]"
+
 # XML 1.0 has no way to write most of these, even escaped, and terminals act on them.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"[\s\ufeff]*[-=+@＝＋－＠]|[\t\r\n]")
@@ -31,3 +34,13 @@ def csv_cell(text: str) -> str:
     """With an apostrophe before anything that a spreadsheet would run."""
     runs = _FORMULA.match(text) and not _SIGNED_FIGURE.fullmatch(text)
     return ("'" if runs else "") + _AFTER_SEPARATOR.sub("'", writable(text))
+
+
+def excel_text(text: str) -> str:
+    text = writable(text)
+    if text.startswith("<r>"):
+        text = f" {text}"  # XlsxWriter takes such a string for its own rich text, and writes it as raw XML.
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * LONGEST_CELL:
+        return text
+    return units[: 2 * (LONGEST_CELL - len(CUT))].decode("utf-16-le", "ignore") + CUT

@@ -1,6 +1,7 @@
 """The folder that takes an export. Files appear in it whole, and never in place of a source or a part of the corpus."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -8,8 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cluster.errors import UsageError
+from pipelines.exports.bagit import INFO, are_of_one_document, unlisted_files
 from pipelines.exports.context import Output, Problem
 from pipelines.exports.names import IMAGE_ENDING
+
+SOURCE_REFUSAL = "would replace or change a source; export to another folder"
 
 
 class Folder:
@@ -32,15 +36,13 @@ class Folder:
     def take(self, output: Output) -> Problem | None:
         target = self.path / output.name
         try:
-            if not (refusal := self._refusal(target)):
+            if not (refusal := self._refusal(target) or self._bag_refusal(output, target)):
                 target.parent.mkdir(parents=True, exist_ok=True)
-                with output.path.open("rb") as file:
-                    os.fsync(file.fileno())
-                output.path.replace(target)
+                _move(output, target)
                 return None
         except OSError as error:
             refusal = f"cannot be written: {error.strerror}"
-        output.path.unlink()
+        shutil.rmtree(output.path) if output.path.is_dir() else output.path.unlink()
         return Problem(output.document or output.name, f"{target} {refusal}")
 
     def _refusal(self, target: Path) -> str | None:
@@ -51,7 +53,21 @@ class Folder:
             return "is inside the corpus; export to another folder"
         # An image that joined a volume's folder would become one of its pages.
         if self._is_source(target) or (IMAGE_ENDING.search(target.name) and self._is_source(parent)):
-            return "would replace or change a source; export to another folder"
+            return SOURCE_REFUSAL
+        return None
+
+    def _bag_refusal(self, output: Output, target: Path) -> str | None:
+        """A bag replaces its earlier self whole, as a file left over from that would make it invalid."""
+        if not (output.path.is_dir() and os.path.lexists(target)):
+            return None
+        if target.is_symlink() or not target.is_dir():
+            return "is there already, and is no bag; export to another folder"
+        if stray := next(iter(unlisted_files(target)), None):
+            return f"holds {stray}, which is no part of a bag that Pecia wrote; export to another folder"
+        if (target / INFO).exists() and not are_of_one_document(output.path, target):
+            return "is the bag of another document; export to another folder"
+        if any(map(self._is_source, [target, *target.rglob("*")])):
+            return SOURCE_REFUSAL
         return None
 
     def _is_source(self, path: Path) -> bool:
@@ -60,6 +76,18 @@ class Folder:
     @cached_property
     def _identities(self) -> set[tuple[int, int] | None]:
         return set(map(_identity, self._sources))
+
+
+def _move(output: Output, target: Path) -> None:
+    path = output.path
+    for one in output.files():
+        with one.path.open("rb") as file:
+            os.fsync(file.fileno())
+    earlier = path.with_suffix(".earlier")
+    if path.is_dir() and target.exists():  # A folder cannot be renamed over another.
+        target.rename(earlier)
+    path.replace(target)
+    shutil.rmtree(earlier, ignore_errors=True)
 
 
 def _identity(path: Path | str) -> tuple[int, int] | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from natsort import natsort_keygen, ns
 
@@ -10,9 +10,24 @@ from pipelines.model.source import Source
 from pipelines.store.state import DocumentState
 
 RANGE = ".."
+# Dublin Core's elements, and the columns that catalogues keep them in.
+DUBLIN_CORE = {
+    "title": ("title", "unittitle"),
+    "creator": ("creator", "author"),
+    "contributor": ("contributor",),
+    "publisher": ("publisher",),
+    "date": ("date", "dates", "unitdate", "year"),
+    "description": ("description", "abstract", "scopeandcontent"),
+    "subject": ("subject", "subjects", "keywords"),
+    "coverage": ("coverage",),
+    "type": ("type",),
+    "relation": ("relation",),
+    "rights": ("rights", "licence", "license", "copyright"),
+}
 
 _EXTENSION = re.compile(r"\.\w{2,4}$")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_HEADING_NOISE = re.compile(r"^dc(?:terms)?[:._ ]|[\s_-]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _natural = natsort_keygen(alg=ns.INT)
 
@@ -28,9 +43,18 @@ def identifier_of(document: DocumentState) -> str | None:
 
 def title_of(document: DocumentState) -> str | None:
     """The catalogue's, or else the file's own."""
-    fields = (field for source in document.sources.values() for field in source.fields.items())
-    titles = (value for name, value in fields if name.casefold() in ("title", "dc:title", "dc.title") and value)
-    return next(titles, document.inspection.metadata.get("title") or None)
+    titles = (dublin_core(source.fields).get("title") for source in document.sources.values())
+    return next(filter(None, titles), document.inspection.metadata.get("title") or None)
+
+
+def dublin_core(fields: Mapping[str, str]) -> dict[str, str]:
+    """The elements that have a value. `Title`, `dc:title` and `dcterms.title` are one column."""
+    columns = {_HEADING_NOISE.sub("", heading.casefold()): value for heading, value in fields.items() if value}
+    elements = {}
+    for element, headings in DUBLIN_CORE.items():
+        if values := [columns[heading] for heading in headings if heading in columns]:
+            elements[element] = values[0]
+    return elements
 
 
 def description_of(document: DocumentState) -> str:

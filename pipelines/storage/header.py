@@ -17,7 +17,7 @@ TOMBSTONES, QUARANTINE = "tombstones", "quarantine"
 EARLIER_VERSIONS = "earlier-versions"
 SEALED_FOLDERS = ("documents", "pages", "chunks", "indexes", "history")
 WRITERS_FOLDERS = (*SEALED_FOLDERS, "journal", TOMBSTONES, QUARANTINE, EARLIER_VERSIONS)
-FOLDERS = (*WRITERS_FOLDERS, "jobs", uploads.FOLDER, "audit", "cache")
+FOLDERS = (*WRITERS_FOLDERS, "jobs", uploads.FOLDER, "audit", "review-samples", "cache")
 OWN_NAMES = frozenset({*FOLDERS, KEY, LOCK})
 
 

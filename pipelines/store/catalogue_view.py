@@ -2,19 +2,23 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from pipelines.model.restrictions import today
+from pipelines.storage.errors import OutdatedError
 from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import OutageError, Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.follower import Follower
 from pipelines.store.restricted import Screen
 from pipelines.store.state import DocumentState
+
+Result = TypeVar("Result")
 
 
 class CatalogueView:
@@ -33,6 +37,10 @@ class CatalogueView:
         view = copy(self)
         view._screen = Screen()
         return view
+
+    @property
+    def is_screened(self) -> bool:
+        return self._screen is not None
 
     @property
     def has_restricted(self) -> bool:
@@ -74,6 +82,21 @@ class CatalogueView:
                 self.embedder = embedder
                 self._follower.refresh()
         self._fresh_at = started
+
+    def current_documents(self) -> list[DocumentState]:
+        """Not copies. A page's state is replaced whole, so a long walk over them can do without the lock."""
+        with self.now() as catalogue:
+            return [document for document in catalogue.documents.values() if document.current]
+
+    def with_document(self, doc_id: str, use: Callable[[DocumentState], Result]) -> Result | None:
+        """Starts again if sealing moves its readings meanwhile. None once it is removed or outdated."""
+        while True:
+            segment, document = self.segment, self.current_document(doc_id)
+            try:
+                return use(document) if document else None
+            except OutdatedError:
+                if not self.moved_since(segment):
+                    raise
 
     def current_document(self, doc_id: str) -> DocumentState | None:
         """A copy, unless it is removed or outdated. Like the next three, this takes no new look at the store."""

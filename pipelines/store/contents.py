@@ -85,12 +85,14 @@ class Contents:
             for state in states
         ]
 
-    def row_groups(self, table: str, doc_id: str, groups: Sequence[int] | None = None) -> Iterator[pa.Table]:
+    def row_groups(
+        self, table: str, doc_id: str, groups: Sequence[int] | None = None, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
         key = table_key(table, doc_id)
         with unless_unreadable(lambda: self._outdated(key)), open_anywhere(self.storage, key) as file:
             parquet = open_parquet(file)
             for group in range(parquet.num_row_groups) if groups is None else groups:
-                yield parquet.read_row_group(group, use_threads=False)
+                yield parquet.read_row_group(group, columns, use_threads=False)
 
     def _sealed_passages(self, document: DocumentState, pages: Sequence[int]) -> dict[str, Passages]:
         chunks, vectors = defaultdict(list), defaultdict(list)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
+from cluster.errors import PeciaError
 from pipelines.storage import search_cache
+from pipelines.storage.extraction_cache import ExtractionCache
 from pipelines.storage.header import EARLIER_VERSIONS, SEALED_FOLDERS, WRITERS_FOLDERS
 from pipelines.storage.storage import DamagedError, Storage, StoreError
 from pipelines.store.events import Embedded, Entry, Opened, Read, Removed, Tried
@@ -146,6 +148,8 @@ class Writer:
         """Takes removed documents' text out of the files that they share with others. Sealing deletes their own."""
         search_cache.purge(self._storage.local_cache / search_cache.FOLDER)
         removed = {doc_id for doc_id, document in self.catalogue.documents.items() if document.removed}
+        with suppress(PeciaError):  # The next extraction does it too, and says what is wrong.
+            ExtractionCache(self._storage.local_cache).forget(removed)
         self.checkpoint(self._last_segments_free_of(removed))
         for segment in self.catalogue.segments():
             self._journal.scrub(segment, removed)

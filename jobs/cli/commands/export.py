@@ -1,27 +1,19 @@
 """`pecia export`: a corpus's readings as files in other formats."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from cluster.errors import UsageError
 from jobs.cli.commands import options
 from jobs.cli.commands.options import passwords_from, settings_from, terminal
-from pipelines.exports.formats import Format
-
-
-def _folder(text: str) -> Path:
-    if "://" in text or not text:
-        raise UsageError(f"--to takes a folder on a local or shared disk, not {text!r}")
-    return Path(text).expanduser()
+from pipelines.exports.formats import Format, Naming
 
 
 def export(
     corpus: options.CorpusFolder,
     format: Annotated[Format, Option(help="What to write.")],
-    to: Annotated[Path, Option(parser=_folder, metavar="FOLDER", help="Files of the same names in it are replaced.")],
+    to: options.ToFolder,
     docs: options.Docs = None,
     folder: options.Folder = None,
     fields: options.Fields = None,
@@ -35,6 +27,13 @@ def export(
         list[str] | None,
         Option(metavar="FOLDER", help="Where the sources lie now, if they have moved. May be repeated."),
     ] = None,
+    name_by: Annotated[Naming, Option(help="What each document's files are named after.")] = "path",
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="For iiif: the address at which the folder will be published.")
+    ] = None,
+    search_url: Annotated[
+        str | None, Option(metavar="URL", help="For iiif: the corpus's IIIF address on a service that searches it.")
+    ] = None,
     restricted: options.Restricted = False,
     passwords: options.Passwords = None,
     password_file: options.PasswordFile = None,
@@ -46,9 +45,10 @@ def export(
     from pipelines.sources.places import Places
     from pipelines.storage.storage import Storage
 
-    choice = ExportOptions.checked(format, docs or (), pages, types or (), since, running_heads)
+    choice = ExportOptions.checked(format, docs or (), pages, types or (), since, running_heads, base_url, search_url)
     choice = choice._replace(
         among=options.filters_from(folder, fields, None, None, 0),
+        name_by=name_by,
         moved_to=[Places().address(folder) for folder in moved_to or ()],
     )
     secrets = passwords_from(passwords, password_file)

@@ -23,6 +23,12 @@ def corpus_location(text: str) -> str:
     return os.path.abspath(os.path.expanduser(text))
 
 
+def _folder(text: str) -> Path:
+    if "://" in text or not text:
+        raise UsageError(f"--to takes a folder on a local or shared disk, not {text!r}")
+    return Path(text).expanduser()
+
+
 def document_name(text: str) -> str:
     """A path as a shell completes it is made whole, since a running job has another current folder."""
     return os.path.abspath(text) if text.startswith(("./", "../")) else text
@@ -35,6 +41,7 @@ Docs = Annotated[
 CorpusFolder = Annotated[
     str, Option("--corpus", parser=corpus_location, metavar="DIR", help="The folder of results, or s3://bucket/prefix.")
 ]
+ToFolder = Annotated[Path, Option(parser=_folder, metavar="FOLDER", help="Files of the same names in it are replaced.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings that differ from those in ray_config.yaml.")]
 Sources = Annotated[

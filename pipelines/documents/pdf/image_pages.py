@@ -7,11 +7,11 @@ from pathlib import Path
 import pymupdf
 
 from pipelines.documents.encoded import EncodedImage
-from pipelines.documents.pdf.objects import add_stream, extended, numbers, set_contents
+from pipelines.documents.pdf.objects import add_encoded_stream, add_stream, extended, numbers, set_contents
 
 HELD_BYTES = 64 << 20  # Of images, before they are written out.
 SPACES = {1: "/DeviceGray", 3: "/DeviceRGB", 4: "/DeviceCMYK"}
-FILTERS = {"JPEG": "/DCTDecode", "JPEG2000": "/JPXDecode", "PNG": "/FlateDecode"}
+FILTERS = {"JPEG": "DCTDecode", "JPEG2000": "JPXDecode", "PNG": "FlateDecode"}
 # For each EXIF orientation, how the stored image lies in the unit square.
 PLACEMENTS = {
     1: "1 0 0 1 0 0",
@@ -45,11 +45,10 @@ def _add_page(pdf: pymupdf.Document, image: EncodedImage) -> None:
     entries = f"/Type/XObject/Subtype/Image/Width {width}/Height {height}"
     if image.format != "JPEG2000":  # Which states its own.
         entries += f"/BitsPerComponent {image.bits}/ColorSpace {_colour_space(pdf, image)}"
-    xref = add_stream(pdf, image.data, entries + "/Decode[1 0 1 0 1 0 1 0]" * image.inverted, compress=False)
-    pdf.xref_set_key(xref, "Filter", FILTERS[image.format])  # Writing a stream clears these.
-    if image.format == "PNG":
-        layout = f"/Colors {image.channels}/BitsPerComponent {image.bits}/Columns {width}"
-        pdf.xref_set_key(xref, "DecodeParms", f"<</Predictor 15{layout}>>")
+    if image.inverted:
+        entries += "/Decode[1 0 1 0 1 0 1 0]"
+    rows = f"/Predictor 15/Colors {image.channels}/BitsPerComponent {image.bits}/Columns {width}"
+    xref = add_encoded_stream(pdf, image.data, entries, FILTERS[image.format], rows if image.format == "PNG" else "")
     page = pdf.new_page(width=image.size_pt[0], height=image.size_pt[1])
     pdf.xref_set_key(page.xref, "Resources", f"<</XObject<</Scan {xref} 0 R>>>>")
     scale = numbers(image.size_pt[0], 0, 0, image.size_pt[1], 0, 0)

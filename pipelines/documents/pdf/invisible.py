@@ -7,8 +7,9 @@ from typing import NamedTuple
 import pymupdf
 from pymupdf import mupdf
 
-from pipelines.documents.pdf.glyphless import ADVANCE, DESCENT, EM, Glyphless
+from pipelines.documents.pdf.glyphless import ADVANCE, DESCENT, Glyphless
 from pipelines.documents.pdf.objects import add_stream, numbers, set_contents
+from pipelines.documents.pdf.truetype import EM
 from pipelines.layout.writing import RIGHT_TO_LEFT
 from pipelines.model.page import Box
 

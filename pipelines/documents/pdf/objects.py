@@ -1,5 +1,6 @@
 """Writing a PDF's objects, a few pages at a time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import pymupdf
 
 from pipelines.documents.pdf.opening import open_pdf
+
+LARGEST = 1e9
 
 
 @contextmanager
@@ -34,13 +37,30 @@ def add_stream(pdf: pymupdf.Document, data: bytes, entries: str = "", compress: 
     return xref
 
 
+def add_encoded_stream(pdf: pymupdf.Document, data: bytes, entries: str, encoding: str, parameters: str = "") -> int:
+    """`data` is compressed already, as the filter `encoding` expects."""
+    xref = add_stream(pdf, data, entries, compress=False)
+    pdf.xref_set_key(xref, "Filter", f"/{encoding}")  # Writing a stream clears these.
+    if parameters:
+        pdf.xref_set_key(xref, "DecodeParms", f"<<{parameters}>>")
+    return xref
+
+
 def set_contents(pdf: pymupdf.Document, page: pymupdf.Page, streams: Sequence[int]) -> None:
     pdf.xref_set_key(page.xref, "Contents", f"[{' '.join(f'{xref} 0 R' for xref in streams)}]")
 
 
 def numbers(*values: float) -> str:
-    """PDF has no exponents."""
-    return " ".join(f"{value:.4f}".rstrip("0").rstrip(".") for value in values)
+    return " ".join(map(_number, values))
+
+
+def _number(value: float) -> str:
+    """To six digits. PDF has no exponents and no infinity, and PDF/A no integers beyond 32 bits."""
+    text = f"{value:.6g}"
+    if "e" not in text and math.isfinite(value):
+        return text
+    bounded = 0 if math.isnan(value) else min(max(value, -LARGEST), LARGEST)
+    return f"{bounded:.10f}".rstrip("0").rstrip(".")
 
 
 def string(text: str) -> str:

@@ -2,17 +2,22 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pymupdf
 from pymupdf import mupdf
 
 from pipelines.documents.pdf.glyphless import Glyphless
 from pipelines.documents.pdf.invisible import HiddenWord, add_words
-from pipelines.documents.pdf.objects import add_object, extended, string
-from pipelines.documents.pdf.opening import open_pdf
+from pipelines.documents.pdf.objects import add_object, add_stream, extended, string
+from pipelines.documents.pdf.opening import FAULTS, open_pdf
 from pipelines.documents.pdf.overruling import overrule
 from pipelines.documents.pdf.scrubbing import scrub
+from pipelines.documents.pdf.streams import from_catalogue, read_stream
+
+LONGEST_PACKET_BYTES = 16 << 20
 
 
 class PageText(NamedTuple):
@@ -50,8 +55,14 @@ def add_text(path: Path, pages: Iterable[PageText], passwords: Sequence[str]) ->
         font.embed()
 
 
-def describe(path: Path, facts: dict[str, str], labels: Sequence[str], passwords: Sequence[str]) -> None:
-    """`facts` join the file's properties. `labels`, if there are any, become the numbers of its pages."""
+def describe(
+    path: Path,
+    facts: dict[str, str],
+    labels: Sequence[str],
+    xmp: Callable[[bytes], str | None],
+    passwords: Sequence[str],
+) -> None:
+    """`facts` join the file's properties, and `labels`, if any, number its pages. `xmp` rewrites its XMP packet."""
     with extended(path, passwords) as pdf:
         kind, value = pdf.xref_get_key(-1, "Info")
         info = int(value.split()[0]) if kind == "xref" else 0
@@ -63,3 +74,12 @@ def describe(path: Path, facts: dict[str, str], labels: Sequence[str], passwords
         if labels:
             ranges = "".join(f"{position}<</P{string(label)}>>" for position, label in enumerate(labels))
             pdf.xref_set_key(pdf.pdf_catalog(), "PageLabels", f"<</Nums[{ranges}]>>")
+        if packet := xmp(_packet(pdf)):
+            stream = add_stream(pdf, packet.encode(), "/Type/Metadata/Subtype/XML", compress=False)
+            pdf.xref_set_key(pdf.pdf_catalog(), "Metadata", f"{stream} 0 R")
+
+
+def _packet(pdf: pymupdf.Document) -> bytes:
+    with suppress(*FAULTS):
+        return read_stream(from_catalogue(pdf, "Metadata"), LONGEST_PACKET_BYTES) or b""
+    return b""

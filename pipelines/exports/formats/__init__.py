@@ -2,4 +2,21 @@
 
 from typing import Literal
 
-Format = Literal["md", "html", "json", "txt", "csv", "xlsx", "pdf", "alto", "hocr", "overlays", "parquet", "manifest"]
+Format = Literal[
+    "md",
+    "html",
+    "json",
+    "txt",
+    "csv",
+    "xlsx",
+    "pdf",
+    "pdfa",
+    "alto",
+    "hocr",
+    "iiif",
+    "bag",
+    "overlays",
+    "parquet",
+    "manifest",
+]
+Naming = Literal["path", "identifier"]  # What a document's files are named after.

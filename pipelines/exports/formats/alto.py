@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element
 
 from pipelines.exports.context import SOFTWARE, VERSION, ExportContext, Output, Outputs
 from pipelines.exports.document import ExportDocument
-from pipelines.exports.escaping import writable
 from pipelines.exports.page import ExportPage
 from pipelines.exports.words import placed, scaled, spaced
+from pipelines.exports.xml import SCHEMA_INSTANCE, add, xml_file
 from pipelines.layout.writing import HYPHENS, join_lines
 from pipelines.model.page import Block, Box, Line
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 ROOT = {
     "xmlns": NAMESPACE,
-    "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+    "xmlns:xsi": SCHEMA_INSTANCE,
     "xsi:schemaLocation": f"{NAMESPACE} http://www.loc.gov/standards/alto/v4/alto-4-2.xsd",
     "SCHEMAVERSION": "4.2",
 }
@@ -35,22 +35,21 @@ class _Scale(NamedTuple):
 
 
 def write(document: ExportDocument, context: ExportContext) -> Outputs:
-    for page in document.pages(document.changed):
-        root = _alto(document, page)
-        indent(root)
-        text = writable(tostring(root, encoding="unicode"))
-        path = context.text_file(['<?xml version="1.0" encoding="UTF-8"?>\n', text, "\n"])
-        yield Output(f"{document.page_stem(page)}.xml", path)
+    return (page_file(document, page, context) for page in document.pages(document.changed))
+
+
+def page_file(document: ExportDocument, page: ExportPage, context: ExportContext) -> Output:
+    return Output(f"{document.page_stem(page)}.xml", xml_file(_alto(document, page), context))
 
 
 def _alto(document: ExportDocument, page: ExportPage) -> Element:
     root, scale = Element("alto", ROOT), _scale(page)
-    steps = _describe(_add(root, "Description"), document, page, scale)
-    tags = _add(root, "Tags")
+    steps = _describe(add(root, "Description"), document, page, scale)
+    tags = add(root, "Tags")
     for kind in dict.fromkeys(block.type for block in page.blocks):
-        _add(tags, "LayoutTag", ID=kind, LABEL=kind)
-    sheet = _add(
-        _add(root, "Layout"),
+        add(tags, "LayoutTag", ID=kind, LABEL=kind)
+    sheet = add(
+        add(root, "Layout"),
         "Page",
         ID=f"page_{page.number}",
         PHYSICAL_IMG_NR=page.number,
@@ -63,12 +62,12 @@ def _alto(document: ExportDocument, page: ExportPage) -> Element:
         HEIGHT=scale.height or None,
     )
     if page.blocks:
-        space = _add(sheet, "PrintSpace", **scale.place((0, 0, 1, 1)))
+        space = add(sheet, "PrintSpace", **scale.place((0, 0, 1, 1)))
         estimates = [
             _block(space, one, f"block_{page.number}_{n}", page, scale) for n, one in enumerate(page.blocks, 1)
         ]
         if any(estimates):
-            _add(tags, "OtherTag", ID=ESTIMATED, LABEL="Word boxes are estimated from the box of the block or line")
+            add(tags, "OtherTag", ID=ESTIMATED, LABEL="Word boxes are estimated from the box of the block or line")
     return root
 
 
@@ -83,30 +82,32 @@ def _scale(page: ExportPage) -> _Scale:
 
 def _describe(description: Element, document: ExportDocument, page: ExportPage, scale: _Scale) -> list[str]:
     """Returns the ids of the processing steps."""
-    _add(description, "MeasurementUnit", scale.unit)
-    source, name = _add(description, "sourceImageInformation"), document.image_name(page)
-    _add(source, "fileName", name or document.title)
+    add(description, "MeasurementUnit", scale.unit)
+    source, name = add(description, "sourceImageInformation"), document.image_name(page)
+    add(source, "fileName", name or document.title)
     if page.facts and page.facts.image and page.facts.image.checksum:
-        _add(source, "fileIdentifier", page.facts.image.checksum, fileIdentifierLocation="SHA-256")
-    _add(source, "documentIdentifier", document.doc_id, documentIdentifierLocation=SOFTWARE)
+        add(source, "fileIdentifier", page.facts.image.checksum, fileIdentifierLocation="SHA-256")
+    add(source, "documentIdentifier", document.doc_id, documentIdentifierLocation=SOFTWARE)
     for identifier in dict.fromkeys(one.identifier for one in document.state.sources.values() if one.identifier):
-        _add(source, "documentIdentifier", identifier, documentIdentifierLocation="catalogue")
+        add(source, "documentIdentifier", identifier, documentIdentifierLocation="catalogue")
+    if title := document.description.title:  # ALTO has no element for it.
+        add(source, "documentIdentifier", title, documentIdentifierLocation="title")
     if (reading := page.reading) is None:
         return []
     facts = {"lane": reading.lane, "model": page.content.model, "revision": page.content.revision}
     steps = {"reading": "contentGeneration"} | ({"correction": "contentModification"} if reading.corrected_by else {})
     for id_, category in steps.items():
-        step = _add(description, "Processing", ID=id_)
-        _add(step, "processingCategory", category)
+        step = add(description, "Processing", ID=id_)
+        add(step, "processingCategory", category)
         if id_ == "correction" or not reading.corrected_by:  # A corrected page has only the correction's time.
-            _add(step, "processingDateTime", reading.at.isoformat(timespec="seconds"))
+            add(step, "processingDateTime", reading.at.isoformat(timespec="seconds"))
         if id_ == "correction":
-            _add(step, "processingAgency", reading.corrected_by)
+            add(step, "processingAgency", reading.corrected_by)
         else:
-            _add(step, "processingStepSettings", "; ".join(f"{key}: {one}" for key, one in facts.items() if one))
-        software = _add(step, "processingSoftware")
-        _add(software, "softwareName", SOFTWARE)
-        _add(software, "softwareVersion", VERSION)
+            add(step, "processingStepSettings", "; ".join(f"{key}: {one}" for key, one in facts.items() if one))
+        software = add(step, "processingSoftware")
+        add(software, "softwareName", SOFTWARE)
+        add(software, "softwareVersion", VERSION)
     return list(steps)
 
 
@@ -115,12 +116,12 @@ def _block(space: Element, block: Block, id_: str, page: ExportPage, scale: _Sca
     lines, estimated = placed(block, page)
     place = scale.place(block.box)
     if block.type in ("table", "figure"):
-        space = _add(space, "ComposedBlock", ID=f"{id_}_{block.type}", TYPE=block.type, **place)
+        space = add(space, "ComposedBlock", ID=f"{id_}_{block.type}", TYPE=block.type, **place)
     if block.type == "figure":
-        _add(space, "Illustration", ID=f"{id_}_image", TAGREFS=block.type, **place)
+        add(space, "Illustration", ID=f"{id_}_image", TAGREFS=block.type, **place)
     if lines:
         tags, turn = block.type + f" {ESTIMATED}" * estimated, page.content.rotation or None
-        text = _add(space, "TextBlock", ID=id_, TAGREFS=tags, LANG=page.content.language, ROTATION=turn, **place)
+        text = add(space, "TextBlock", ID=id_, TAGREFS=tags, LANG=page.content.language, ROTATION=turn, **place)
         elements = [_line(text, line, f"{id_}_{n}", scale) for n, line in enumerate(lines, 1)]
         if block.type not in ("table", "code"):
             _mend_hyphens(elements)
@@ -128,12 +129,12 @@ def _block(space: Element, block: Block, id_: str, page: ExportPage, scale: _Sca
 
 
 def _line(block: Element, line: Line, id_: str, scale: _Scale) -> Element:
-    element = _add(block, "TextLine", ID=id_, **scale.place(line.box))
+    element = add(block, "TextLine", ID=id_, **scale.place(line.box))
     for n, word in enumerate(line.words):
         if n and spaced(line.words[n - 1], word, line):
-            _add(element, "SP")
+            add(element, "SP")
         place = scale.place(word.box)
-        _add(element, "String", ID=f"{id_}_{n + 1}", CONTENT=word.text, WC=_confidence(word.confidence), **place)
+        add(element, "String", ID=f"{id_}_{n + 1}", CONTENT=word.text, WC=_confidence(word.confidence), **place)
     return element
 
 
@@ -145,14 +146,8 @@ def _mend_hyphens(lines: Sequence[Element]) -> None:
         if start.endswith(HYPHENS) and "SUBS_TYPE" not in first.attrib and join_lines([start, end]) == start[:-1] + end:
             first.attrib |= {"CONTENT": start[:-1], "SUBS_TYPE": "HypPart1", "SUBS_CONTENT": start[:-1] + end}
             second.attrib |= {"SUBS_TYPE": "HypPart2", "SUBS_CONTENT": start[:-1] + end}
-            _add(line, "HYP", CONTENT=start[-1])
+            add(line, "HYP", CONTENT=start[-1])
 
 
 def _confidence(value: float) -> float:
     return round(min(max(value, 0), 1), 3)
-
-
-def _add(parent: Element, tag: str, text: str | None = None, /, **attributes: object) -> Element:
-    element = SubElement(parent, tag, {name: str(one) for name, one in attributes.items() if one not in (None, "")})
-    element.text = text
-    return element

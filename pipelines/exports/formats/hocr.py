@@ -35,7 +35,7 @@ def _parts(document: ExportDocument) -> Iterator[str]:
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE html>\n<html xmlns="http://www.w3.org/1999/xhtml">\n<head>\n'
         f'<meta http-equiv="Content-Type" content="text/html; charset=utf-8" />\n{POLICY}\n'
-        f"<title>{escaped(document.title)}</title>\n"
+        f"{document.description.html_head}\n"
         f'<meta name="ocr-system" content="{SOFTWARE} {VERSION}" />\n'
         f'<meta name="ocr-capabilities" content="{" ".join(CAPABILITIES)} ocrp_wconf" />\n'
         f'<meta name="ocr-number-of-pages" content="{len(document.numbers)}" />\n</head>\n<body>\n'

@@ -36,16 +36,16 @@ img { max-width: 100% }
 
 def write(document: ExportDocument, context: ExportContext) -> Outputs:
     pages = Illustrated(document, context)
-    yield Output(f"{document.stem}.html", context.text_file(_parts(document.title, pages)))
+    yield Output(f"{document.stem}.html", context.text_file(_parts(document.description.html_head, pages)))
     yield from pages.problems
 
 
-def _parts(title: str, pages: Illustrated) -> Iterator[str]:
+def _parts(head: str, pages: Illustrated) -> Iterator[str]:
     yield (
         f'<!DOCTYPE html>\n<html>\n<head>\n<meta charset="utf-8">\n{POLICY}\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta name="generator" content="{SOFTWARE} {VERSION}">\n'
-        f"<title>{escaped(title)}</title>\n<style>{STYLE}</style>\n</head>\n<body>\n"
+        f"{head}\n<style>{STYLE}</style>\n</head>\n<body>\n"
     )
     for page, figures in pages:
         language = f' lang="{escaped(page.content.language)}"' if page.content.language else ""

@@ -10,6 +10,7 @@ from pipelines.exports.document import ExportDocument
 from pipelines.exports.formats.csv import csv_lines
 from pipelines.exports.rows import exported_document
 from pipelines.model.source import Source
+from pipelines.search.catalogue_records import dublin_core
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.skipped import skipped_files
 from pipelines.store.state import PageState, SourceState
@@ -19,6 +20,7 @@ NAME = "pecia-manifest.csv"  # Not manifest.csv, which may be the list that the 
 COLUMNS = (
     *("name", "path", "identifier", "kind", "size", "sha256", "doc_id", "outcome", "error_code", "error", "pages"),
     *("pages_read", "pages_blank", "pages_failed", "pages_unread", "pages_low_confidence", "pages_corrected"),
+    "title",
 )
 
 
@@ -95,7 +97,8 @@ def _unopened(state: SourceState) -> Row:
 
 
 def _source(source: Source) -> Row:
-    return {"name": source.name, "path": source.key, "identifier": source.identifier or "", "size": source.size}
+    listed = {"identifier": source.identifier or "", "title": dublin_core(source.fields).get("title", "")}
+    return {"name": source.name, "path": source.key, "size": source.size} | listed
 
 
 def _counts(pages: Sequence[PageState]) -> Row:

@@ -1,6 +1,6 @@
 """A searchable PDF: the original pages or images, with invisible text under the words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -14,12 +14,15 @@ from pipelines.exports.context import ExportContext, Output, Outputs, Problem, S
 from pipelines.exports.document import ExportDocument
 from pipelines.exports.page import ExportPage
 from pipelines.exports.underlay import needs_underlay, underlay
+from pipelines.exports.xmp import amended
 from pipelines.model.file_kinds import HEAD_BYTES, sniff
 from pipelines.pages.shards import Shard, source_paths
 from pipelines.sources.files import File
 
 BYTES_A_TIMEOUT = 100 << 20  # Fetching and copying this much may take as long as a page.
 UNREAD_PROPERTY = "PeciaPagesNotRead"
+# Dublin Core's elements, and the document properties that show them.
+PROPERTIES = {"title": "Title", "creator": "Author", "description": "Subject", "identifier": "Identifier"}
 
 
 class _Copy(NamedTuple):
@@ -28,11 +31,33 @@ class _Copy(NamedTuple):
     target: Path
 
 
+class SearchableCopy(NamedTuple):
+    path: Path
+    labels: list[str]  # Of an excerpt, what each page is called in the whole.
+    missing: list[int]  # The pages that are unread or failed.
+
+
 def write(document: ExportDocument, context: ExportContext) -> Outputs:
+    path, labels, missing = yield from searchable_copy(document, context)
+    is_changed = path.stat().st_size != document.found.source.size
+    elements = document.description.dublin_core
+    facts = {name: elements[element] for element, name in PROPERTIES.items() if element in elements}
+    if missing:
+        facts[UNREAD_PROPERTY] = page_list(missing)
+    if facts or labels or is_changed:
+        context.run(_describe, (path, facts, labels, elements))
+    yield Output(f"{document.stem}.pdf", path)
+
+
+def page_list(pages: Sequence[int]) -> str:
+    return ", ".join(map(str, pages))
+
+
+def searchable_copy(document: ExportDocument, context: ExportContext) -> Generator[Problem, None, SearchableCopy]:
+    """The pages and their text, with nothing yet from the catalogue."""
     target, found = context.new_path(), document.found
     copy = _Copy(found.files[0], document.numbers, target)
     copied = not found.volume and context.run(_copy, copy, patience=1 + found.source.size // BYTES_A_TIMEOUT)
-    excerpt = len(document.numbers) < len(document.state.pages)
     labels: list[str] = []
     missing: list[int] = []
     for group in document.groups():
@@ -44,10 +69,8 @@ def write(document: ExportDocument, context: ExportContext) -> Outputs:
             context.run(_add_text, (target, pages))
         labels += [(page.facts and page.facts.label) or str(page.number) for page in group]
         missing += [page.number for page in group if page.missing]
-    if missing or excerpt:
-        facts = {UNREAD_PROPERTY: ", ".join(map(str, missing))} if missing else {}
-        context.run(_describe, (target, facts, labels if excerpt else []))
-    yield Output(f"{document.stem}.pdf", target)
+    is_excerpt = len(document.numbers) < len(document.state.pages)
+    return SearchableCopy(target, labels if is_excerpt else [], missing)
 
 
 def _copy(task: _Copy, context: StepContext) -> bool:
@@ -91,5 +114,6 @@ def _add_text(task: tuple[Path, list[tuple[int, ExportPage]]], context: StepCont
         searchable.add_text(target, texts(), context.passwords)
 
 
-def _describe(task: tuple[Path, dict[str, str], list[str]], context: StepContext) -> None:
-    searchable.describe(*task, context.passwords)
+def _describe(task: tuple[Path, dict[str, str], list[str], dict[str, str]], context: StepContext) -> None:
+    path, facts, labels, elements = task
+    searchable.describe(path, facts, labels, lambda packet: amended(packet, elements), context.passwords)

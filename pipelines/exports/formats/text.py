@@ -8,9 +8,9 @@ from pipelines.layout.markdown import to_text
 
 
 def write(document: ExportDocument, context: ExportContext) -> Outputs:
-    yield Output(f"{document.stem}.txt", context.text_file(map(_page, document.pages())))
+    yield Output(f"{document.stem}.txt", context.text_file(map(page_text, document.pages())))
 
 
-def _page(page: ExportPage) -> str:
+def page_text(page: ExportPage) -> str:
     parts = (page.note and f"[{page.note}]", to_text(page.blocks))
     return writable("\n\n".join(filter(None, parts))) + "\n\f"

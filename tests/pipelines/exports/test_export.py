@@ -1,7 +1,7 @@
 import hashlib
 import json
 import os
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import lxml.html
 import pandas as pd
@@ -9,14 +9,16 @@ import pytest
 from PIL import Image
 
 from cluster.errors import UsageError
+from pipelines.exports.context import ExportContext
 from pipelines.exports.document import ExportDocument
+from pipelines.exports.export import Export
 from pipelines.exports.names import stems
 from pipelines.exports.options import ExportOptions
 from pipelines.model.page import Block
 from pipelines.model.source import Inspection, Source
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue_view import CatalogueView
-from pipelines.store.events import Entry, Listed, Opened, Removed, Unreadable
+from pipelines.store.events import Entry, Listed, Opened, Removed, Restricted, Unreadable
 from tests import scans
 from tests.corpora import add_document, read_page
 from tests.exports import BOX, files_in, table
@@ -205,3 +207,13 @@ def test_sources_the_corpus_and_other_folders_are_never_written_to(archive, tmp_
     os.symlink(archive.sources, out / "a")
     archive.export("alto", out, docs=["a.pdf"])
     assert "link" in archive.problems[0].cause and os.listdir(out) == ["a"]
+
+
+def test_a_document_that_is_restricted_during_an_export_is_left_out_and_stops_no_other(archive, tmp_path):
+    closed, _ = (add_document(archive.writer, name, 1) for name in ("a.pdf", "b.pdf"))
+    export = Export(CatalogueView(Storage(archive.corpus)).screened(), ExportOptions.checked("txt"))
+    archive.writer.commit([Entry(Restricted(closed, date.max))])
+
+    outcomes = [one for part in export.parts(ExportContext(tmp_path, map, 60)) for one in part]
+
+    assert [one.name for one in outcomes] == ["b.txt"]

@@ -1,49 +1,24 @@
-"""Poppler is the judge here, as it shares no code with the library that writes the file."""
-
 import io
-import shutil
-import subprocess
 
 import pymupdf
 import pytest
-from lxml import html
+from lxml import etree
 from PIL import Image, ImageOps
 
 from pipelines.documents.pdf import image_pages
 from pipelines.layout.boxes import map_boxes, turn_back
 from pipelines.layout.writing import is_right_to_left
 from pipelines.model.page import Block
+from pipelines.review.corrections import Edit, edited
 from tests import scans
 from tests.exports import row
 from tests.pdfs import Pdf, prose
+from tests.poppler import boxes_in, looks, needs_poppler, poppler, words_in
 
-pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext, from poppler-utils")
+pytestmark = needs_poppler
 
 WORDS = {"harbour": (0.1, 0.2, 0.3, 0.23), "master’s": (0.33, 0.2, 0.6, 0.23), "ledger": (0.63, 0.2, 0.8, 0.23)}
 LINE = row(*WORDS.items())
-
-
-def poppler(*arguments) -> bytes:
-    done = subprocess.run(list(map(str, arguments)), capture_output=True, check=True)
-    assert not done.stderr
-    return done.stdout
-
-
-def words_in(path, *options) -> list[str]:
-    text = poppler("pdftotext", *options, path, "-").decode()
-    return text.translate(dict.fromkeys(map(ord, "\u202a\u202b\u202c"))).split()
-
-
-def boxes_in(path, page):
-    tree = html.fromstring(poppler("pdftotext", "-bbox", "-cropbox", "-f", page, "-l", page, path, "-").decode())
-    with pymupdf.open(path) as pdf:
-        sizes = (pdf[page - 1].rect.width, pdf[page - 1].rect.height) * 2
-    sides = ("xmin", "ymin", "xmax", "ymax")
-    return {w.text: [float(w.get(s)) / n for s, n in zip(sides, sizes, strict=True)] for w in tree.iter("word")}
-
-
-def looks(path) -> bytes:
-    return poppler("pdftoppm", "-r", 40, path)
 
 
 def test_words_lie_at_their_places_however_the_page_is_turned_and_cropped(archive):
@@ -72,12 +47,13 @@ def test_words_lie_at_their_places_however_the_page_is_turned_and_cropped(archiv
     ["שלום עולם", "مرحبا بالعالم", "Привет नमस्ते", "𠮷野家 𐌰𐌱𐌲", "(a)\\ 😀"],
     ids=["he", "ar", "ru", "ja", "signs"],
 )
-def test_any_script_is_found_in_reading_order(archive, line):
+@pytest.mark.parametrize("format", ["pdf", "pdfa"])
+def test_any_script_is_found_in_reading_order(archive, line, format):
     boxes = [(0.2, 0.1, 0.4, 0.13), (0.42, 0.1, 0.62, 0.13)]
     words = zip(line.split(), boxes[::-1] if is_right_to_left(line) else boxes, strict=True)
     archive.read(archive.add(scans.saved(scans.paper((170, 220)), archive.sources / "scripts.png")), 1, row(*words))
 
-    result = archive.export("pdf") / "scripts.pdf"
+    result = archive.export(format) / "scripts.pdf"
 
     assert words_in(result) == line.split()
     with pymupdf.open(result) as pdf:
@@ -132,14 +108,15 @@ def test_an_overruled_hidden_layer_is_removed_and_links_stay(archive, buried):
         assert len(copy[0].get_links()) == 1
 
 
-def test_visible_text_that_was_corrected_still_shows_but_is_not_found(archive):
+@pytest.mark.parametrize("format", ["pdf", "pdfa"])
+def test_visible_text_that_was_corrected_still_shows_but_is_not_found(archive, format):
     source = Pdf().text(72, 180, "harbor masters leger").save(archive.sources / "typo.pdf")
     archive.read(archive.add(source), 1, LINE, model="text-layer", corrected_by="ann")
 
-    result = archive.export("pdf") / "typo.pdf"
+    result = archive.export(format) / "typo.pdf"
 
     assert words_in(result) == list(WORDS)
-    assert looks(result) == looks(source)
+    assert looks(result) == looks(source) or format == "pdfa"  # Which has embedded the font.
 
 
 def test_a_volume_keeps_its_images_bytes_and_pixels(archive, monkeypatch):
@@ -195,3 +172,71 @@ def test_an_excerpt_of_a_locked_file_stays_locked_and_names_its_unread_pages(arc
     with pymupdf.open(result) as copy:
         assert copy.needs_pass and copy.authenticate("sesame")
         assert copy.page_count == 3
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize("read", ["prisoner Richmond", "prisonerat Richmond", "prisoner Richrnond"])
+def test_corrected_words_keep_their_spaces_however_little_room_they_have(archive, read, rotation):
+    old = row(*zip(read.split(), [(0.1, 0.2, 0.2, 0.23), (0.204, 0.2, 0.32, 0.23)], strict=True))
+    turned = map_boxes([old], lambda box: turn_back(box, rotation))
+    blocks = edited(turned, [Edit(0, text="prisoner at Richmond")], rotation)
+    doc_id = archive.add(scans.saved(scans.paper(), archive.sources / "letter.png"))
+    archive.read(doc_id, 1, *blocks, rotation=rotation, corrected_by="ann")
+
+    assert words_in(archive.export("pdf") / "letter.pdf") == ["prisoner", "at", "Richmond"]
+
+
+def test_a_word_that_was_given_its_neighbours_box_keeps_its_spaces(archive):
+    first, second = (0.1, 0.2, 0.2, 0.23), (0.21, 0.2, 0.32, 0.23)
+    line = row(("prisoner", first), ("at", first), ("Richmond", second))
+    archive.read(archive.add(scans.saved(scans.paper(), archive.sources / "letter.png")), 1, line)
+
+    result = archive.export("pdf") / "letter.pdf"
+
+    assert words_in(result) == ["prisoner", "at", "Richmond"]
+    left, _, right, _ = boxes_in(result, 1)["prisoner"]
+    assert first[0] - 0.001 < left < 0.15 < right < first[2]
+
+
+def test_a_correction_of_spaces_alone_overrules_the_pages_own_text(archive):
+    pdf = Pdf().text(72, 180, "a prisonerat Richmond")
+    blocks = edited(pdf.blocks(), [Edit(0, text="a prisoner at Richmond")])
+    archive.read(archive.add(pdf.save(archive.sources / "typo.pdf")), 1, *blocks, corrected_by="ann")
+
+    assert words_in(archive.export("pdf") / "typo.pdf") == ["a", "prisoner", "at", "Richmond"]
+
+
+OLD_XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<r:Description r:about="uuid:1" xmlns:d="http://purl.org/dc/elements/1.1/" xmlns:id="http://www.aiim.org/pdfa/ns/id/"
+id:part="1" d:source="Microfilm"><id:conformance>B</id:conformance><d:title>Untitled</d:title></r:Description>
+</r:RDF></x:xmpmeta>"""
+
+
+@pytest.mark.parametrize("packet", [OLD_XMP, "<broken", ""], ids=["sound", "broken", "none"])
+def test_the_catalogues_title_and_identifier_are_appended(archive, packet):
+    pdf = Pdf().text(72, 72, "log")
+    pdf.file.set_xml_metadata(packet)
+    source = pdf.save(archive.sources / "log.pdf")
+    archive.read(archive.add(source, identifier="MS 7/2", fields={"Title": "Fog <&> bells"}), 1, model="text-layer")
+
+    result = archive.export("pdf") / "log.pdf"
+
+    assert result.read_bytes().startswith(source.read_bytes())
+    properties = " ".join(poppler("pdfinfo", "-custom", result).decode().split())
+    assert "Title: Fog <&> bells" in properties and "Identifier: MS 7/2" in properties
+    xmp = etree.fromstring(poppler("pdfinfo", "-meta", result))
+    assert ["".join(title.itertext()) for title in xmp.iter("{*}title")] == ["Fog <&> bells"]
+    assert xmp.findtext(".//{*}identifier") == "MS 7/2"
+    assert (b"Microfilm" in etree.tostring(xmp)) == (packet == OLD_XMP)
+
+
+@pytest.mark.parametrize("gains_text", [False, True])
+def test_a_source_is_said_to_be_pdfa_only_while_it_is_unchanged(archive, gains_text):
+    pdf = Pdf()
+    pdf.file.set_xml_metadata(OLD_XMP)
+    doc_id = archive.add(pdf.save(archive.sources / "claim.pdf"))
+    archive.read(doc_id, 1, LINE, model="ocr" if gains_text else "text-layer")
+
+    xmp = poppler("pdfinfo", "-meta", archive.export("pdf") / "claim.pdf")
+
+    assert (b"id:part" in xmp, b"id:conformance" in xmp) == (not gains_text, not gains_text)

@@ -8,7 +8,7 @@ from pipelines.exports.escaping import csv_cell
 from pipelines.exports.formats import xlsx
 from pipelines.model.page import Block
 from tests.corpora import add_document
-from tests.exports import files_in, table
+from tests.exports import BOX, files_in, table
 
 HEAD = '<tr><th rowspan="2">Ship</th><th colspan="2">Cargo</th></tr><tr><th>Tons</th><th>Value</th></tr>'
 ROWS = [["Ship", "Cargo", ""], ["", "Tons", "Value"], ["Ada", "-12.50", "1,200"], ["Bee", "007", "(3)"]]
@@ -92,3 +92,13 @@ def test_a_table_without_a_caption_is_listed_under_the_heading_above_it(archive)
     contents, sheet = openpyxl.load_workbook(archive.export("xlsx") / "a.xlsx").worksheets
 
     assert (contents["D3"].value, list(sheet.values)) == ("Dues", [("(1)", 1200, 3.5)])
+
+
+def test_an_exhibits_title_names_its_tables(archive):
+    doc_id, cells = add_document(archive.writer, "a.pdf", 1), table("<tr><td>Leith<td>40")
+    label, title = Block("caption", "Exhibit 2", BOX, caption_of=3), Block("paragraph", "Dues by\nport", BOX)
+    archive.read(doc_id, 1, Block("heading", "Outlook", BOX), label, title, cells, cells)
+
+    contents = openpyxl.load_workbook(archive.export("xlsx") / "a.xlsx").worksheets[0]
+
+    assert [contents[cell].value for cell in ("D3", "D4")] == ["Exhibit 2 Dues by port"] * 2
