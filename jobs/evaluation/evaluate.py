@@ -25,10 +25,15 @@ TRUTH_SUFFIXES = (".md", ".txt")
 WORST_SHOWN = 5
 
 
-class FileScore(Struct, frozen=True):
+class FileScore(Struct, frozen=True, omit_defaults=True):
     document: str
     scores: Scores
     lanes: dict[Lane, int]
+    page: int | None = None  # Of a checked page, which is scored by itself.
+
+    @property
+    def name(self) -> str:
+        return f"{self.document}, page {self.page}" if self.page else self.document
 
 
 class Evaluation(Struct, frozen=True):
@@ -79,6 +84,10 @@ def evaluate(storage: Storage, truths: dict[str, str]) -> Evaluation:
         readings = contents.readings(document, range(1, len(document.pages) + 1)) if document else []
         markdown = "\n\n".join(to_markdown(reading.content.blocks) for reading in readings)
         files.append(FileScore(state.source.name, score(truth, markdown), Counter(one.lane for one in readings)))
+    return evaluation_of(files)
+
+
+def evaluation_of(files: Sequence[FileScore]) -> Evaluation:
     lanes = sum((Counter(file.lanes) for file in files), Counter[Lane]())
     return Evaluation(_mean(file.scores for file in files), lanes, sorted(files, key=lambda file: file.scores.text))
 
@@ -103,8 +112,9 @@ def compare(storage: Storage, low_confidence: float) -> list[Comparison]:
 
 def print_evaluation(console: Console, result: Evaluation) -> None:
     table = Table("", "text", "words", "tables", "pages by lane", box=None, pad_edge=False, header_style="dim")
-    rows = [(f"mean of {counted(len(result.files), 'file')}", result.mean, result.lanes)]
-    rows += [(printable(file.document), file.scores, file.lanes) for file in result.files[:WORST_SHOWN]]
+    unit = "page" if result.files[0].page else "file"
+    rows = [(f"mean of {counted(len(result.files), unit)}", result.mean, result.lanes)]
+    rows += [(printable(file.name), file.scores, file.lanes) for file in result.files[:WORST_SHOWN]]
     for name, scores, lanes in rows:
         table.add_row(name, *_figures(scores), ", ".join(f"{n:,} {lane}" for lane, n in lanes.items()))
     console.print(table)

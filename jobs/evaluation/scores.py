@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from html.parser import HTMLParser
@@ -12,10 +11,10 @@ from markdown_it import MarkdownIt
 from msgspec import Struct
 from rapidfuzz.distance import Indel
 
+from pipelines.report.words import words_of
+
 _markdown = MarkdownIt("commonmark").enable("table")
 _TAG = re.compile(r"<[^<>]*>")
-_LINE_END_HYPHEN = re.compile(r"(?<=\w)-\n(?=\w)")
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 
 
 class Scores(Struct, frozen=True):
@@ -36,8 +35,7 @@ def score(truth: str, reading: str) -> Scores:
 
 
 def _words(markup: str) -> list[str]:
-    text = _LINE_END_HYPHEN.sub("", html.unescape(_TAG.sub(" ", markup)))
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return words_of(html.unescape(_TAG.sub(" ", markup)))
 
 
 def _f1(wanted: Counter[Hashable], got: Counter[Hashable]) -> float:

@@ -52,7 +52,10 @@ class CorpusJob:
 
     async def run(self) -> JobSummary:
         await in_own_thread(check_visible, self.storage, self.request.found)
-        with ProgressDisplay(self.console, self.plan.lanes, len(self.request.found)) as display:
+        with (
+            self.lanes.meter.charging(self.record),
+            ProgressDisplay(self.console, self.plan.lanes, len(self.request.found)) as display,
+        ):
             pauses = list(WRITER_LOST_PAUSES_S)
             while True:
                 started = time.monotonic()

@@ -12,6 +12,7 @@ from cluster import ray_compat
 from cluster.placement.plan import Plan, claimable_cpus
 from cluster.settings import Pool, Settings
 from jobs.running.serve_deploy import deploy_lanes
+from jobs.running.usage_meter import UsageMeter
 from pipelines.flow import backlog
 from pipelines.flow.app_health import AppHealth, app_health
 from pipelines.runtimes.coroutines import Signal, task_group, wait_until_set
@@ -28,6 +29,7 @@ class LaneMonitor:
     def __init__(self) -> None:
         self.health: dict[str, AppHealth] = {}  # By application.
         self.changed = Signal()
+        self.meter = UsageMeter()
         self._name = secrets.token_hex(8)
         self._backlogs: dict[str, Mapping[str, int]] = {}  # By owner.
         self._warm: dict[str, int] = {}
@@ -59,6 +61,7 @@ class LaneMonitor:
             async with task_group() as group:
                 group.create_task(self._push_backlog())
                 group.create_task(self._ask_health())
+                group.create_task(self.meter.run())
         finally:
             if self.health:
                 ray_compat.call_in_serve_controller(backlog.receive, self._name, backlog.Backlog({}, 0))

@@ -62,6 +62,14 @@ def make_request(
     return JobRequest(asked, tuple(found), discovery.skipped, settings, secrets)
 
 
+def request_for(
+    arguments: tuple[str, ...], found: Sequence[DiscoveredSource], settings: Settings, passwords: tuple[SecretStr, ...]
+) -> JobRequest:
+    """For sources that a corpus already knows."""
+    settings = _with_languages(settings, {one.source.language for one in found})
+    return JobRequest(arguments, tuple(found), {}, settings, passwords)
+
+
 def _with_languages(settings: Settings, listed: Collection[str | None]) -> Settings:
     """A manifest's languages count as --language, where their scripts need a model of their own."""
     languages = list(settings.reading.languages)

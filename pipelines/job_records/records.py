@@ -38,6 +38,14 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+class Usage(Struct, frozen=True):
+    """Seconds for which a job ran, and for which it had a core or a GPU of its cluster, busy or not."""
+
+    running_s: float = 0.0
+    cpu_s: float = 0.0
+    gpu_s: float = 0.0
+
+
 class JobRecord(Struct):
     sources: list[str]
     id: str = field(default_factory=lambda: f"{now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}")
@@ -61,6 +69,7 @@ class JobRecord(Struct):
     submitted_by: str | None = None  # The name of the key.
     idempotency_key: str | None = None
     runs: int = 0  # How often it has been started.
+    usage: Usage | None = None  # Of all its runs. None until it has started, and from earlier releases.
 
     def save(self, storage: Storage) -> None:
         self.updated_at = now()

@@ -1,4 +1,4 @@
-"""The pages that a person should look at, worst first."""
+"""The pages that a person should look at: the worst first, or those of the random sample."""
 
 import heapq
 from contextlib import suppress
@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from cluster.settings import Lane
 from pipelines.model.reading import Reading
+from pipelines.review.sample import Draw, sampled_pages, stored_draws
 from pipelines.storage.errors import OutdatedError
-from pipelines.store.catalogue_view import copy_of
 from pipelines.store.state import DocumentState
 from pipelines.store.tables.rows import reading_id
 
@@ -38,22 +38,40 @@ class Queue(Struct, frozen=True):
     below: float
 
 
+class SampleQueue(Struct, frozen=True):
+    pages: list[Case]  # Those that are still to be checked, in the sample's order.
+    total: int
+    checked: int
+    draw: Draw | None
+
+
 def review_queue(corpus: "Corpus", below: float, offset: int, limit: int) -> Queue:
     """Failed pages, then the least confident. Those that a lane may yet put right come last."""
-    with corpus.catalogue_view.now() as catalogue:
-        documents = [document for document in catalogue.documents.values() if document.current]
-    # A page's state is replaced whole, so this long walk can do without the lock that questions wait for.
+    documents = corpus.catalogue_view.current_documents()
     ranks = [
         (page.due is not None, page.status != "failed", page.confidence, position, number)
         for position, document in enumerate(documents)
         for number, page in enumerate(document.pages, 1)
         if (page.confidence < below and page.status == "read") or page.status == "failed"
     ]
-    shown = [(position, number) for *_, position, number in heapq.nsmallest(offset + limit, ranks)[offset:]]
-    with corpus.catalogue_view.now():
-        copies = {position: copy_of(documents[position]) for position in {position for position, _ in shown}}
-    cases = [_case(corpus, copies[position], number) for position, number in shown if not copies[position].removed]
-    return Queue(cases, len(ranks), below)
+    shown = heapq.nsmallest(offset + limit, ranks)[offset:]
+    places = [(documents[position].doc_id, number) for *_, position, number in shown]
+    return Queue(_cases(corpus, places), len(ranks), below)
+
+
+def sample_queue(corpus: "Corpus", offset: int, limit: int) -> SampleQueue:
+    draws = stored_draws(corpus.catalogue_view.storage)
+    if not draws:
+        return SampleQueue([], 0, 0, None)
+    sample = sampled_pages(corpus.catalogue_view.current_documents(), draws[-1])
+    places = [(one.doc_id, one.page) for one in sample if not one.state.corrected]
+    cases = _cases(corpus, places[offset : offset + limit])
+    return SampleQueue(cases, len(places), len(sample) - len(places), draws[-1])
+
+
+def _cases(corpus: "Corpus", places: list[tuple[str, int]]) -> list[Case]:
+    documents = {doc_id: corpus.catalogue_view.current_document(doc_id) for doc_id in dict(places)}
+    return [_case(corpus, document, number) for doc_id, number in places if (document := documents[doc_id])]
 
 
 def _case(corpus: "Corpus", document: DocumentState, number: int) -> Case:

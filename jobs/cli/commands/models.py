@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -26,31 +27,55 @@ DryRun = Annotated[bool, Option("--dry-run", help="Only list the pages.")]
 
 def evaluate(
     sources: options.Sources = None,
+    corpus: Annotated[
+        str | None,
+        Option(parser=options.corpus_location, metavar="DIR", help="In place of sources: this corpus's checked pages."),
+    ] = None,
+    restricted: options.Restricted = False,
     config: options.Config = None,
     lanes: options.Lanes = None,
     quality: options.Quality = None,
     languages: options.Languages = None,
     group: options.Group = "file",
+    passwords: options.Passwords = None,
+    password_file: options.PasswordFile = None,
     address: options.Address = None,
     scratch: Annotated[Path | None, Option(metavar="DIR", help="For the passing corpus. Shared, on a cluster.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a configuration on files that have their true text beside them, as NAME.md or NAME.txt."""
+    """Score a configuration on files that have their true text beside them, or on a corpus's checked pages."""
+    from jobs.cli.output.terminal import printable
+    from jobs.evaluation.checked_pages import checked_documents, evaluate_checked, pass_over_the_rest
     from jobs.evaluation.evaluate import evaluate, print_evaluation, read_truths
-    from jobs.running.request import make_request
+    from jobs.running.request import make_request, read_passwords, request_for
     from jobs.running.single_job import run
     from pipelines.storage.storage import Storage
+    from pipelines.store.catalogue_view import CatalogueView
 
-    settings = settings_from(config, lanes=lanes, quality=quality, languages=languages, address=address)
-    request = make_request(sources or (), settings, volumes=group == "folder")
-    truths = read_truths(request.found)
+    if bool(sources) == bool(corpus):
+        raise UsageError("name either files that have their true text beside them, or a --corpus with checked pages")
     if scratch and not scratch.is_dir():
         raise UsageError(f"--scratch needs a folder, and {scratch} is not one")
-    request = replace(request, found=tuple(one for one in request.found if one.source.key in truths))
+    settings = settings_from(config, lanes=lanes, quality=quality, languages=languages, address=address)
+    secrets = read_passwords(passwords or (), password_file)
     with tempfile.TemporaryDirectory(prefix="pecia-eval-", dir=scratch and scratch.resolve()) as folder:
+        storage = Storage(folder)
+        if corpus:
+            view = CatalogueView(Storage(corpus))
+            view = view if restricted else view.screened()
+            checked = checked_documents(view, lambda notice: terminal().err.print(printable(notice)))
+            request = request_for(("eval",), [one.found for one in checked], settings, secrets)
+            pass_over_the_rest(storage, checked, settings)
+            score = partial(evaluate_checked, storage, checked)
+        else:
+            request = make_request(sources or (), settings, volumes=group == "folder")
+            truths = read_truths(request.found)
+            found = tuple(one for one in request.found if one.source.key in truths)
+            request = replace(request, found=found, passwords=secrets)
+            score = partial(evaluate, storage, truths)
         if run(request, Path(folder), terminal().aside()) not in (0, 3):
             raise typer.Exit(1)
-        result = evaluate(Storage(Path(folder)), truths)
+        result = score()
     print_json(result) if as_json else print_evaluation(terminal().out, result)
 
 

@@ -4,8 +4,10 @@ from unittest.mock import AsyncMock, MagicMock, Mock
 import pytest
 
 from jobs.running import corpus_job
+from jobs.running.usage_meter import UsageMeter
 from pipelines.flow.actors import ActorLostError
 from pipelines.flow.messages import JobCancelledError, RunEndedError
+from pipelines.job_records.records import JobRecord
 
 
 def run(monkeypatch, *tries):
@@ -14,6 +16,8 @@ def run(monkeypatch, *tries):
     monkeypatch.setattr(corpus_job, "WRITER_LOST_PAUSES_S", (0, 0))
     monkeypatch.setattr(corpus_job.CorpusJob, "_try", AsyncMock(side_effect=tries))
     job = corpus_job.CorpusJob("job", *(MagicMock() for _ in range(8)))
+    job.lanes.meter = UsageMeter()
+    job.record = JobRecord([])
     return asyncio.run(job.run()), job.writer.reconnect.call_count
 
 

@@ -168,7 +168,7 @@ async def test_no_scan_skips_ocr_that_is_told_to_be_first_and_none_meets_it_othe
 @in_event_loop
 async def test_a_lane_that_was_asked_for_and_cannot_start_fails_the_job_with_the_cause(start):
     run = await start(first=False)
-    await until(lambda: run.model.given)
+    await until(lambda: run.monitor.backlog.get("standard"))  # Only then does a real monitor ask about it.
     run.monitor.health["standard"] = AppHealth("UNHEALTHY", 0, "failed to start 3 times in a row\nno room on the card")
     run.monitor.changed.notify()
     with pytest.raises(PeciaError, match="the standard lane cannot start: no room on the card"):
