@@ -22,6 +22,7 @@ CPUS_PER_GPU_OCR_REPLICA = 3  # Its own, one to render for it, and one for all e
 GPU_OCR_WORTH = 16
 GPUS_PER_INDEXER = 8  # Chunking and sealing take its one core for as many pages as these read.
 ANSWERS_IN_FLIGHT = 16
+BATCH_ANSWERS_IN_FLIGHT = 64
 ANSWERS = "the answer model"
 
 
@@ -118,6 +119,18 @@ def make_plan(settings: Settings, hardware: Hardware, sizes: Mapping[Pool, Model
         notices=tuple(notices),
         optional=() if settings.lanes.use else tuple(unnamed),
     )
+
+
+def batch_answers_plan(settings: Settings, hardware: Hardware) -> PoolPlan | None:
+    """The answer model on every card, for an extraction that has the hardware to itself."""
+    if not _writes_answers(settings, hardware):
+        return None
+    demand = Demand(settings.answers.weights_gb, settings.answers.engine.get("tensor_parallel_size", 1))
+    optional = [] if settings.answers.written else [ANSWERS]
+    if not (grant := _fit({ANSWERS: demand}, optional, hardware, range(0), []).grants.get(ANSWERS)):
+        return None
+    in_flight = BATCH_ANSWERS_IN_FLIGHT if grant.gpus else ANSWERS_IN_FLIGHT
+    return _on_card(max(1, grant.max_replicas), in_flight, grant, hardware)
 
 
 def claimable_cpus(nodes: Iterable[int]) -> int:

@@ -1,6 +1,7 @@
 """A sealed corpus of one-page documents, written straight to the store. Its vectors are random."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -28,21 +29,27 @@ def doc_id_of(number: int) -> str:
     return hashlib.sha256(str(number).encode()).hexdigest()
 
 
-def write_corpus(folder: Path, documents: int, embedder: EmbedderSettings) -> Path:
+def plain_text(number: int) -> str:
+    return prose(number, SENTENCES)
+
+
+def write_corpus(
+    folder: Path, documents: int, embedder: EmbedderSettings, text_of: Callable[[int], str] = plain_text
+) -> Path:
     storage, dimension = Storage(folder), Embedder(embedder).dimension
     write_header(storage, pinned(embedder, fetch_model(embedder.model, embedder.revision)))
     with Writer(storage) as writer:
         for first in range(0, documents, DOCUMENTS_PER_COMMIT):
             numbers = range(first, min(first + DOCUMENTS_PER_COMMIT, documents))
-            writer.commit([entry for number in numbers for entry in _entries(number, dimension)])
+            writer.commit([entry for number in numbers for entry in _entries(number, text_of(number), dimension)])
             contents, known = Contents(storage), writer.catalogue.documents
             writer.commit([seal(contents, known[doc_id_of(number)], dimension) for number in numbers])
     return folder
 
 
-def _entries(number: int, dimension: int) -> list[Entry]:
+def _entries(number: int, text: str, dimension: int) -> list[Entry]:
     doc_id, source = doc_id_of(number), Source("/made-up", f"{number}.pdf", f"{number}.pdf", 1, "made up")
-    content = Content((Block("paragraph", prose(number, SENTENCES), (0.1, 0.1, 0.9, 0.3)),))
+    content = Content((Block("paragraph", text, (0.1, 0.1, 0.9, 0.3)),))
     reading = Reading(1, "text", Route("text", "text"), content, PageFacts(595, 842))
     chunks = chunks_of(reading)
     vectors = np.random.default_rng(number).standard_normal((len(chunks), dimension), np.float32)

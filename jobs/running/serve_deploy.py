@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ray import serve
@@ -9,7 +11,7 @@ from ray.serve.api import RunTarget
 
 from cluster import ray_compat
 from cluster.errors import PeciaError, UsageError
-from cluster.placement.plan import Plan
+from cluster.placement.plan import Plan, PoolPlan
 from cluster.ports import LOOPBACK, choose_port, is_loopback
 from cluster.settings import Pool, ServeSettings, Settings
 from jobs.running.preflight import USUAL_PORT
@@ -17,7 +19,7 @@ from pipelines.flow.app_health import AppHealth, app_health
 from pipelines.runtimes.threads import in_own_thread
 from serve_apps.api.keys import Keys
 from serve_apps.deployments.answers import APP_NAME as ANSWER_APP_NAME
-from serve_apps.deployments.answers import answer_app
+from serve_apps.deployments.answers import answer_app, is_running
 from serve_apps.deployments.api import APP_NAME, api_app
 from serve_apps.deployments.lanes import lane_app
 
@@ -44,6 +46,21 @@ def deploy_api(settings: Settings, plan: Plan, keys: Keys, dashboard_url: str | 
     host = LOOPBACK if http.host in ("0.0.0.0", "::") else http.host
     host = f"[{host}]" if ":" in host else host
     return f"{'https' if http.ssl_certfile else 'http'}://{host}:{http.port}"
+
+
+@contextmanager
+def answer_model(settings: Settings, plan: PoolPlan) -> Iterator[None]:
+    """It is running inside. One that a service or a job has deployed is shared, and stays."""
+    with ray_compat.SERVE_LOCK:
+        _http_options(settings.serve)
+        _deploy([answer_app(settings.answers, plan)])
+    try:
+        while not is_running():
+            time.sleep(ASK_EVERY_S)
+        yield
+    finally:
+        if APP_NAME not in app_health():
+            serve.delete(ANSWER_APP_NAME)
 
 
 def withdraw_api() -> None:

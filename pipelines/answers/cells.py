@@ -10,8 +10,8 @@ from pipelines.search.index.terms import telling_stems
 
 MOST_HEADER_ROWS = 4
 
-_YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?![\d,]|\.\d)")
-_SCALE = re.compile(r"(?P<currency>[$€£¥])?\s*(?:\bin )?\b(?P<scale>thousand|million|billion)s?\b", re.I)
+YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?![\d,]|\.\d)")
+_SCALE = re.compile(r"(?P<currency>[$€£¥])?\s*(?:\bin )?\b(?P<scale>thousand|million|billion|lakh|crore)s?\b", re.I)
 # Above a table, a scale counts only where it is no part of an amount, as in "(in millions)" and not "$3.2 billion".
 _AMOUNT = re.compile(r"(?:[$€£¥]\s*)?\b(?:[\d.,]*\d|one|two|ten|a)\s+(?:thousand|million|billion)\b", re.I)
 _PART_FIGURES = re.compile(
@@ -24,6 +24,7 @@ _FISCAL = re.compile(r"\b(?:fiscal(?: year)?|FY) ?\d{2}", re.I)
 _EARLY_DATE = re.compile(r"\b(?:Jan|Feb)\w*\.? \d")
 _CHANGE = re.compile(r"%|\b(?:change|increase|decrease|growth|percent)", re.I)
 _NOT_SCALED = re.compile(r"per share|%|\bEPS\b|\bratio\b|\brate\b|\bnumber of\b", re.I)
+_BESIDE_FIGURES = re.compile(r"(?:notes?|ref|qty|quantity)\.?", re.I)
 _TOTAL = re.compile(r"(?:grand )?totals?\b", re.I)
 _SHORT_FORMS = {
     "FY": "fiscal",
@@ -78,7 +79,9 @@ class Table:
         fits = {place: self._fit(headings[place], cells[place], asked, question) for place in places}
         if not fits:
             return None
-        ranks = {place: (fits[place], _YEAR.findall(headings[place])[-1:]) for place in places}
+        if YEAR.search(question) and any(map(YEAR.search, headings)):  # No other column stands in for a missing year.
+            fits |= {place: -3 for place, fit in fits.items() if fit <= 0 and not YEAR.search(headings[place])}
+        ranks = {place: (fits[place], YEAR.findall(headings[place])[-1:]) for place in places}
         best = max(places, key=ranks.__getitem__)
         rivals = [place for place in places if ranks[place] == ranks[best]]
         if len({cells[place] for place in rivals}) > 1:  # Nothing in the question tells them apart.
@@ -89,6 +92,12 @@ class Table:
         return Cell(
             value, label, _SCALE.sub("", headings[best]).strip() if value[-1:].isalpha() else headings[best], fits[best]
         )
+
+    def cell_at(self, row: str, place: int) -> Cell:
+        """`row` is as the text has it, with any empty cells at its start."""
+        cells = row.split("\t")
+        heading = self._headings(len(cells))[place]
+        return Cell(self._with_unit(cells[place], cells[0], heading, place), cells[0], heading, 0)
 
     def _headings(self, width: int) -> list[str]:
         """A heading over several columns stands in the first of them."""
@@ -103,7 +112,9 @@ class Table:
 
     def _fit(self, heading: str, cell: str, asked: set[str], question: str) -> float:
         fit = float(len(asked & telling_stems(heading, self._language)))
-        years, own_years = set(_YEAR.findall(question)), set(_YEAR.findall(heading))
+        if not fit and _BESIDE_FIGURES.fullmatch(heading):
+            return -4
+        years, own_years = set(YEAR.findall(question)), set(YEAR.findall(heading))
         if years and own_years:
             fit += 1 if years & own_years else -3
         if _QUARTER.search(question):
@@ -120,12 +131,17 @@ class Table:
             not scale
             or not is_figure(cell)
             or not any(map(str.isdecimal, cell))
-            or _NOT_SCALED.search(f"{label} {heading} {cell}")
+            or not is_scalable(f"{label} {heading} {cell}")
         ):
             return value
         column = "".join(cells[place] for row in self._body if len(cells := row.split("\t")) > place)
         currency = scale["currency"] or next((sign for sign in "$€£¥" if sign in column), "")
         return f"{'' if currency in value else currency}{value} {scale['scale'].lower()}"
+
+
+def is_scalable(text: str) -> bool:
+    """False for a rate or a sum per share, which a table's "in millions" does not cover."""
+    return not _NOT_SCALED.search(text)
 
 
 def spelt_out(question: str) -> str:
@@ -142,7 +158,7 @@ def is_of_other_period(text: str, question: str) -> bool:
 def _header_rows(rows: list[str]) -> int:
     """Those above the first that has a label and a value. Without values, those that leave the first column empty."""
     for number, row in enumerate(rows[: MOST_HEADER_ROWS + 1]):
-        if any(is_value(cell) and not _YEAR.fullmatch(cell) for cell in row.split("\t")[1:] if cell):
+        if any(is_value(cell) and not YEAR.fullmatch(cell) for cell in row.split("\t")[1:] if cell):
             while number > 1 and not any(rows[number - 1].split("\t")[1:]):  # The label of a group of rows.
                 number -= 1
             return number

@@ -10,7 +10,7 @@ from msgspec import Struct
 from cluster.errors import UsageError
 from cluster.settings import AnswerSettings
 from pipelines.answers.events import read_events
-from pipelines.answers.writer import Messages, WriterError
+from pipelines.answers.writer import Messages, Schema, WriterError
 from pipelines.runtimes.endpoint_key import endpoint_key
 
 _TIMEOUT = httpx.Timeout(120, connect=5)  # Between two parts of a reply. Someone is waiting for it.
@@ -39,21 +39,24 @@ class EndpointWriter:
         except httpx.InvalidURL as error:
             raise UsageError(f"answers.endpoint is not a URL: {error}") from None
 
-    def stream(self, messages: Messages) -> Iterator[str]:
+    def stream(self, messages: Messages, schema: Schema | None = None) -> Iterator[str]:
         try:
             key = endpoint_key(self._settings.api_key_variable, "answers.api_key_variable")
         except UsageError as error:  # The answer is then quoted.
             raise WriterError(str(error)) from None
         try:
-            yield from self._pieces(messages, key)
+            yield from self._pieces(messages, schema, key)
         except (httpx.HTTPError, msgspec.DecodeError, WriterError) as error:
             cause = str(error) if isinstance(error, WriterError) else f"gave no reply ({type(error).__name__}: {error})"
             cause = cause.replace(key, "[key]") if key else cause  # Some servers quote the key that they refuse.
             server = self._url.copy_with(userinfo=b"")
             raise WriterError(f"the server at {server} {' '.join(cause.split())[:_MESSAGE_CHARACTERS]}") from None
 
-    def _pieces(self, messages: Messages, key: str | None) -> Iterator[str]:
+    def _pieces(self, messages: Messages, schema: Schema | None, key: str | None) -> Iterator[str]:
         body = {**self._settings.sampling, "model": self._settings.model, "messages": messages, "stream": True}
+        if schema:
+            named = {"name": "reply", "schema": schema, "strict": True}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         reason = None
         with httpx.stream("POST", self._url, json=body, headers=headers, timeout=_TIMEOUT) as response:

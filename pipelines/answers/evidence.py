@@ -76,11 +76,14 @@ def signs_of(question: str, best: Candidate, margin: float | None, lacking: Lack
     doc_id, chunk = best.quote.passage
     language = chunk.language or DEFAULT_LANGUAGE
     words = [word for word in dict.fromkeys(parse_query(question).words) if not is_stopword(word, language)]
+    score = best.found.score
     if language != "en" or not is_english(question):  # Then the question's words may be of another language.
         words = [word for word in words if not word.isalpha()]
+        if best.found.logit is not None:  # Keywords, which are half of the score, may have had no say.
+            score = max(score, _chance(best.found.logit))
     absent = set() if best.found.is_named else lacking(words, doc_id, ())
     return Signs(
-        best.found.score,
+        score,
         best.found.logit or 0.0,
         best.logit or 0.0,
         max(-_MOST_MARGIN, min(margin or 0.0, _MOST_MARGIN)),
@@ -98,7 +101,11 @@ def is_of_other_year(question: str, candidates: Sequence[Candidate], lacking: La
 
 
 def chance_of(signs: Signs) -> float:
-    return 1 / (1 + math.exp(-_BIAS - sum(weight * sign for weight, sign in zip(_WEIGHTS, signs, strict=True))))
+    return _chance(_BIAS + sum(weight * sign for weight, sign in zip(_WEIGHTS, signs, strict=True)))
+
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def _whole(ranked: Ranked) -> str:

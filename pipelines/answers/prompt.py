@@ -46,11 +46,11 @@ def material(passages: Sequence[Passage]) -> list[Passage]:
 
 def messages_for(question: str, passages: Sequence[Passage], title_of: Callable[[str], str]) -> Messages:
     parts = [
-        f"<passage>\n[{number}] {_inert(' '.join(title_of(doc_id).split()))}, page {chunk.page}\n"
-        f"{_inert(searchable_text(chunk))}\n</passage>"
+        f"<passage>\n[{number}] {inert(' '.join(title_of(doc_id).split()))}, page {chunk.page}\n"
+        f"{inert(searchable_text(chunk))}\n</passage>"
         for number, (doc_id, chunk) in enumerate(passages, 1)
     ]
-    request = "\n\n".join([*parts, f"Question: {_inert(question)}"])
+    request = "\n\n".join([*parts, f"Question: {inert(question)}"])
     return [{"role": "system", "content": _RULES}, {"role": "user", "content": request}]
 
 
@@ -76,5 +76,5 @@ def showable(reply: str) -> str:
     return body.rstrip(_MARKUP + "\n")
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     return _CONTROL_START.sub("(", _TAG_START.sub("‹", text))

@@ -8,6 +8,7 @@ import asyncio
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -20,6 +21,9 @@ from pipelines.sources.files import DiscoveredSource
 
 SOURCES_PER_BLOCK = 200  # A task surveys its block's sources side by side.
 CPUS_PER_TASK = 32  # Parsing for so many keeps one task busy with handing it out.
+
+Rows = list[dict[str, bytes]]
+Work = Callable[[pa.Table], pa.Table]
 
 
 def survey_dataset(job: Job, sources: Sequence[DiscoveredSource]) -> None:
@@ -35,22 +39,28 @@ def warm_dataset() -> None:
     _run("pecia-warm-up", [{"source": b""}], _unchanged, 1)
 
 
-def _run(name: str, rows: list[dict[str, bytes]], work: Callable[[pa.Table], pa.Table], tasks: int) -> None:
+def named_dataset(name: str, rows: Rows, blocks: int, work: Work, tasks: int, **placement: Any) -> ray.data.Dataset:
+    """Its tasks hold no core, since a job's lanes may hold them all."""
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = False
     context.raise_original_map_exception = True  # Or a task's error comes without its cause.
     context.execution_no_progress_timeout_s = -1  # A block gives no row for as long as its sources are away.
-    blocks = math.ceil(len(rows) / SOURCES_PER_BLOCK)
-    dataset = ray.data.from_items(rows, override_num_blocks=blocks).map_batches(
+    dataset: ray.data.Dataset = ray.data.from_items(rows, override_num_blocks=blocks).map_batches(
         work,
         batch_size=None,
         batch_format="pyarrow",
         compute=ray.data.TaskPoolStrategy(size=min(tasks, blocks)),
         num_cpus=0,
-        label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},  # GPU nodes come and go.
-        runtime_env=worker_pool("survey"),
+        **placement,
     )
     dataset.set_name(name)
+    return dataset
+
+
+def _run(name: str, rows: Rows, work: Work, tasks: int) -> None:
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # GPU nodes come and go.
+    blocks = math.ceil(len(rows) / SOURCES_PER_BLOCK)
+    dataset = named_dataset(name, rows, blocks, work, tasks, label_selector=here, runtime_env=worker_pool("survey"))
     for _ in dataset.iter_internal_ref_bundles():
         pass
 

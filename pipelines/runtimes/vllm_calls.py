@@ -62,11 +62,13 @@ def checked_engine_args(arguments: Mapping[str, Any], origin: str) -> Any:
         raise UsageError(f"vLLM refuses {origin}: {error}") from None
 
 
-def streamed_sampling(parameters: Mapping[str, Any], origin: str) -> Any:
+def streamed_sampling(parameters: Mapping[str, Any], origin: str, schema: dict[str, Any] | None = None) -> Any:
     from vllm import SamplingParams
     from vllm.exceptions import VLLMValidationError
-    from vllm.sampling_params import RequestOutputKind
+    from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
 
+    if schema:
+        parameters = {**parameters, "structured_outputs": StructuredOutputsParams(json=schema)}
     try:
         return SamplingParams(**parameters, output_kind=RequestOutputKind.DELTA)
     except (TypeError, ValueError, VLLMValidationError) as error:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from cluster.errors import UsageError
 from cluster.placement.cards import HELPERS_GB, OCR_GB, RUNTIME_GB, WORKING_GB, Demand, NoRoomError, allot, cache_gb
 from cluster.placement.hardware import Hardware, Node
+from cluster.placement.plan import batch_answers_plan
 from cluster.settings import load_settings
 from jobs.running.models import plan_for
 
@@ -202,3 +203,19 @@ def test_wherever_one_lanes_replicas_fall_the_other_has_room_for_one(nodes, size
         if sum(placed) <= grants["a"].max_replicas:
             free = [gpus - n * grants["a"].gpus for gpus, n in zip(nodes, placed, strict=True)]
             assert max(free) >= grants["b"].gpus
+
+
+@pytest.mark.parametrize(
+    ("hardware", "answers", "replicas"),
+    [
+        (machines(8), {}, 8),
+        (machines(8), parallel(2), 4),
+        (machines(1, gb=8), {}, None),
+        (machines(8), {"written": False}, None),
+        (machines(0), {}, None),
+        (machines(0), {"written": True}, 1),
+    ],
+)
+def test_an_extraction_has_the_answer_model_on_every_card_that_holds_it(hardware, answers, replicas):
+    found = batch_answers_plan(load_settings(None, {"answers": answers}), hardware)
+    assert (found and found.max_replicas) == replicas

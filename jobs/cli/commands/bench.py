@@ -22,6 +22,7 @@ Part = Literal[
     "memory",
     "load",
     "streaming",
+    "extraction",
 ]
 WITH_SOURCES = ("speed", "ceilings", "lanes", "reading", "ocr", "questions")
 WITH_VISION_LANES = ("speed", "lanes")

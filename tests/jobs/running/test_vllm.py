@@ -11,9 +11,12 @@ import yaml
 
 from cluster.hub import fetch_model
 from examples.archive import REPORT
+from pipelines.extraction.written import UNREADABLE
 from tests.clusters import free_port
+from tests.corpora import open_writer
 from tests.monitoring import Scraper, named_metrics
-from tests.running import pages_of, start_run, watched_environment, write_pdf, write_settings
+from tests.questions import add_read
+from tests.running import PECIA, Background, pages_of, start_run, watched_environment, write_pdf, write_settings
 
 pytestmark = [
     pytest.mark.vllm,
@@ -79,3 +82,20 @@ def test_a_replica_starts_and_generates_with_tensor_parallelism_two(tmp_path):
     assert (page.lane, page.model) == ("dense", str(tmp_path / "tiny"))
     assert page.raw
     assert page.confidence < 0.5  # Random weights write nonsense, which must not pass unmarked.
+
+
+def test_fields_are_extracted_by_vllm_with_structured_output(tmp_path):
+    ships = {"a.pdf": "Ada", "b.pdf": "Belinda", "c.pdf": "Cora"}
+    with open_writer(tmp_path / "corpus") as writer:
+        for name, ship in ships.items():
+            add_read(writer, name, [f"The name of the ship is {ship}."])
+    (tmp_path / "fields.csv").write_text("name,type,description\nship,text,The name of the ship\nlost,boolean,")
+    settings = write_settings(tmp_path, answers=SETTINGS["answers"] | {"sampling": {"max_tokens": 40}})
+    options = ["--corpus", tmp_path / "corpus", "--to", tmp_path / "out.parquet", "--config", settings]
+
+    with Background(tmp_path, PECIA, "extract", tmp_path / "fields.csv", *options) as job:
+        assert job.finish(patience_s=800) == 0
+
+    found = pd.read_parquet(tmp_path / "out.parquet")
+    assert UNREADABLE not in {*found.ship_note, *found.lost_note}  # So small a model keeps to a schema only if made to.
+    assert dict(zip(found.document, found.ship, strict=True)) == ships

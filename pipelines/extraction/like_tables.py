@@ -1,0 +1,139 @@
+"""The tables of one document that best match a query, with a heading for each column."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pipelines.exports.cells import Row
+from pipelines.exports.tables import TableCollector, TablePart, is_header, title_blocks
+from pipelines.extraction.entries import Entries
+from pipelines.extraction.pages import DocumentPages
+from pipelines.extraction.scales import scale_note
+from pipelines.extraction.table_rows import is_contents, titles_above
+from pipelines.layout.continuation import HIGHEST_END, LOWEST_START
+from pipelines.layout.geometry import overlap
+from pipelines.layout.patterns import CURRENCY
+from pipelines.layout.tables.entries import is_value
+from pipelines.model.page import Box
+from pipelines.search.index.terms import telling_stems
+from pipelines.search.locate import rounded
+
+# What a word of the query counts for in the table's own title, in its headings, in the section's, and in its rows.
+WEIGHTS = (4, 3, 2, 1)
+MAY_GO_ON = "It may go on in the first table of page {}, which has other columns and is left out."
+
+
+class FoundRow(Struct, frozen=True, array_like=True):
+    page: int
+    cells: list[str]
+    note: str | None
+
+
+class FoundTable(Struct, frozen=True):
+    caption: str
+    scale: str | None  # Such as "million", if it says that its figures are in those.
+    decimal_mark: str | None
+    box: Box  # Of its first part.
+    headings: list[str]
+    rows: list[FoundRow]
+
+
+def like_tables(query: str, document: DocumentPages) -> list[FoundTable]:
+    """A table must have every word of the query. Of equal matches, the largest is taken, and any with its headings."""
+    best, found = 1, list[FoundTable]()
+    taken: TablePart | None = None  # The end of the table before, if that matched.
+    for parts in _tables(document):
+        page, position = parts[0].page, parts[0].position
+        if taken and _may_go_on(taken, parts[0]):
+            found[-1].rows[-1] = replace(found[-1].rows[-1], note=MAY_GO_ON.format(page.number))
+        taken = None
+        if is_contents(parts[0].block):
+            continue
+        title = " ".join(block.text for block in title_blocks(page.blocks, position))
+        table = _found(parts, " ".join(titles_above(page.blocks, position)))
+        body = " ".join(cell for row in table.rows for cell in row.cells)
+        score = _score(query, (title, " ".join(table.headings), table.caption, body), page.content.language)
+        if score >= best and table.rows:
+            best, found = score, [*found, table] if score == best else [table]
+            taken = parts[-1]
+    largest = max(found, key=lambda table: len(table.rows), default=None)
+    return [table for table in found if largest and table.headings == largest.headings]
+
+
+def _tables(document: DocumentPages) -> Iterator[list[TablePart]]:
+    """The parts of each, with those that lack a column because it is empty on their page."""
+    parts: list[TablePart] = []
+    for part in TableCollector(document):
+        if not parts:
+            parts = [part]
+        elif rest := _as_rest_of(parts, part):
+            parts.append(rest)
+        else:
+            yield parts
+            parts = [part]
+    if parts:
+        yield parts
+
+
+def _as_rest_of(parts: Sequence[TablePart], part: TablePart) -> TablePart | None:
+    if part.table == parts[0].table:
+        return part
+    goes_on = part.table == parts[-1].table or _may_go_on(parts[-1], part)
+    return _in_columns_of(parts[0], part) if goes_on else None
+
+
+def _in_columns_of(first: TablePart, part: TablePart) -> TablePart | None:
+    """None unless each of its columns stands under one of the first part's, and no two under the same."""
+    above, own = (Entries(one.page).column_extents(one.block) for one in (first, part))
+    under = {x: [n for n, other in above.items() if overlap(extent, other) > 0] for x, extent in own.items()}
+    places = {x: columns[0] for x, columns in under.items() if len(columns) == 1}
+    filled = {cell.column for row in part.rows for cell in row if cell.text}
+    if not filled <= places.keys() or len(set(places.values())) < len(places):
+        return None
+    rows = [[cell._replace(column=places[cell.column]) for cell in row if cell.text] for row in part.rows]
+    return part._replace(rows=rows)
+
+
+def _may_go_on(end: TablePart, start: TablePart) -> bool:
+    """Layout joins only parts with equal columns, and a part with no header may lack one that is empty there."""
+    is_untitled = not title_blocks(start.page.blocks, start.position) and not _header(start.rows)
+    is_low, is_high = end.block.box[3] >= HIGHEST_END, start.block.box[1] <= LOWEST_START
+    return start.page.number == end.page.number + 1 and is_low and is_high and is_untitled
+
+
+def _score(query: str, texts: Sequence[str], language: str | None) -> int:
+    places = [(weight, telling_stems(text, language)) for weight, text in zip(WEIGHTS, texts, strict=True)]
+    wanted = telling_stems(query, language)
+    weights = [max((weight for weight, stems in places if stem in stems), default=0) for stem in wanted]
+    return sum(weights) if all(weights) else 0
+
+
+def _found(parts: Sequence[TablePart], above: str) -> FoundTable:
+    first = parts[0]
+    width = max((cell.column + cell.colspan for part in parts for row in part.rows for cell in row), default=0)
+    header = _header(first.rows)
+    headings = [
+        " ".join(cell.text for row in header for cell in row if cell.column <= x < cell.column + cell.colspan).strip()
+        for x in range(width)
+    ]
+    rows = [
+        FoundRow(part.page.number, _texts(row, width), part.page.note)
+        for part in parts
+        for row in part.rows[len(header) if part is first else 0 :]
+        if any(cell.text and cell.text not in CURRENCY for cell in row)
+    ]
+    scale, box = scale_note(f"{' '.join(headings)} {above}"), rounded(first.block.box)
+    return FoundTable(first.table.caption, scale, first.table.decimal_mark, box, headings, rows)
+
+
+def _header(rows: list[Row]) -> list[Row]:
+    """Where no row is marked as one, a first row without figures is."""
+    marked = list(takewhile(is_header, rows))
+    return marked or [row for row in rows[:1] if not any(is_value(cell.text) for cell in row)]
+
+
+def _texts(row: Row, width: int) -> list[str]:
+    texts = {cell.column: cell.text for cell in row}
+    return [texts.get(column, "") for column in range(width)]

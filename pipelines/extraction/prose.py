@@ -1,0 +1,70 @@
+"""Values in running text, as the extractive reader marks them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pipelines.answers.cells import is_of_other_period
+from pipelines.answers.quotes import quotes_in
+from pipelines.answers.reader import read_span
+from pipelines.extraction.fields import Field
+from pipelines.extraction.labels import COLON
+from pipelines.extraction.pages import DocumentPages, evidenced, page_text
+from pipelines.extraction.tally import Finding
+from pipelines.extraction.values import typed, whole_value
+from pipelines.search.index.passages import Passage
+from pipelines.search.index.terms import telling_stems
+
+LEAST_MARGIN = 4.0  # In log odds. Stricter than for an answer, whose reader sees the quotation beside it.
+LEAST_OTHER_WORDS = 2
+LABEL_REACH = 5  # Words.
+
+_ASIDE = re.compile(r"\s*\([^()]*\)")
+_BOUND = re.compile(r"\b(?:before|after|(?:more|less|fewer) than|up to|at least|over|under|e\.g\.) $", re.I)
+# The reader cannot tell a figure from the one that it is compared with.
+_COMPARISON = re.compile(r",? \(?(?:(?:as )?compared (?:to|with)|versus|vs\.|(?:up|down) from)\b.*", re.I)
+
+
+def findings(field: Field, passages: Sequence[Passage], document: DocumentPages, reader: str) -> Iterator[Finding]:
+    question = _question(field)
+    for passage in (one for one in passages if one.chunk.language in (None, "en")):
+        sentences = {_COMPARISON.sub(".", one.text): one.text for one in quotes_in(passage) if not one.is_row}
+        context = " ".join(sentences)
+        span = read_span(reader, question, context) if context else None
+        if span is None or span.margin < LEAST_MARGIN:
+            continue
+        text = whole_value(context, span.start, span.end, field.type)
+        holding = (one for one in sentences if context.find(one) <= span.start < context.find(one) + len(one))
+        sentence = next(holding, "")
+        if not (_is_stated(text, sentence) and (field.type == "date" or _bears_out(sentence, text, question, reader))):
+            continue
+        if field.type == "number" and is_of_other_period(sentence, question):
+            continue
+        (page,) = document.at([passage.chunk.page])
+        if found := typed(text, field.type, "en", page_text(page)):
+            yield Finding(evidenced(found, page, sentences[sentence]), (page.number == document.numbers[0],))
+
+
+def _is_stated(text: str, sentence: str) -> bool:
+    """Not a bound, and not under a label: one that named the field would have been found already."""
+    before, found, after = sentence.partition(text)
+    is_sentence = len(f"{before} {after}".split()) >= LEAST_OTHER_WORDS
+    is_labelled = COLON.search(" ".join(before.split()[-LABEL_REACH:]))
+    return bool(found) and is_sentence and not (is_labelled or _BOUND.search(before))
+
+
+def _bears_out(sentence: str, text: str, question: str, reader: str) -> bool:
+    """By itself, since it alone is quoted. Among the scattered lines of a form, the reader takes any for the answer."""
+    if telling_stems(text, "en") <= telling_stems(question, "en"):  # It is only the field's own label.
+        return False
+    span = read_span(reader, question, sentence)
+    if span is None or span.margin < 0:
+        return False
+    again = sentence[span.start : span.end]
+    return again in text or text in again
+
+
+def _question(field: Field) -> str:
+    wanted = _ASIDE.sub("", field.wanted).strip(" .") or field.words
+    if wanted.endswith("?"):
+        return wanted
+    return f"What is the {(wanted[0].lower() + wanted[1:]).removeprefix('the ')}?"
