@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from cluster.errors import ConflictError
 from cluster.settings import load_settings
 from pipelines.corpus import Corpus
+from pipelines.extraction.worker import Method
 from pipelines.indexing.in_process import finish_indexing
 from pipelines.job_records.records import UNFINISHED, JobRecord
 from pipelines.model.page import PageFacts
@@ -28,6 +29,7 @@ from pipelines.store.writer import Writer
 from serve_apps.api.app import make_api
 from serve_apps.api.keys import VARIABLE, Keys, load_keys
 from tests.corpora import TEXT_ROUTE, content_of
+from tests.extraction import in_this_process
 
 
 class ScriptedBackend:
@@ -122,6 +124,9 @@ class ScriptedBackend:
             taken = writer.commit(entries)
             finish_indexing(writer, self._storages[corpus])
         return taken
+
+    def extractor(self, needs_model):
+        return Method.of(self.settings.answers, None, 1), in_this_process
 
     def parse(self, data, order, passwords=()):
         self.parsed.append(order)

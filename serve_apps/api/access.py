@@ -1,13 +1,14 @@
 """Who is calling, and what they may do. Routes reach the backend only through these dependencies."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from cluster.errors import ForbiddenError, NotFoundError
+from pipelines.exports.iiif.drawing import ImageCache
 from pipelines.storage.storage import Storage
 from serve_apps.api.backend import Backend
 from serve_apps.api.keys import LOCAL, Key, Keys
@@ -23,6 +24,9 @@ MOST_QUESTIONS_BY_DEFAULT = 8
 MOST_FOLLOWED = 32
 MOST_LISTENERS = 128
 MOST_UPLOADS = 32
+MOST_VIEWERS_AT_ONCE = 4
+MOST_VIEWERS_IMAGES_QUEUED = 256
+PUBLIC = "public"  # In the audit log.
 
 
 class ApiState:
@@ -38,8 +42,15 @@ class ApiState:
         self.listeners = ConcurrencyLimiter("listeners to jobs", MOST_LISTENERS)
         self.uploads = ConcurrencyLimiter("uploads", MOST_UPLOADS)
         self.parses = ConcurrencyLimiter("files to parse", serve.parses_at_once)
+        self.extractions = ConcurrencyLimiter("extractions", 1, 3)  # One takes every core.
         self.checks = ConcurrencyLimiter("corpora to verify", 1, 3)
         self.probes = ConcurrencyLimiter("readiness checks", 2, 1000)
+        # Viewers may be the public's, and so take none of the turns above.
+        viewers = min(os.cpu_count() or 1, MOST_VIEWERS_AT_ONCE)
+        self.viewers_searches = ConcurrencyLimiter("searches from viewers", viewers, serve.questions_queued)
+        self.viewers_images = ConcurrencyLimiter("images for viewers", viewers, MOST_VIEWERS_IMAGES_QUEUED)
+        self.image_cache = ImageCache()
+        self.public = Key(PUBLIC, b"", frozenset(serve.iiif.public))
 
 
 @dataclass(frozen=True)
@@ -130,5 +141,18 @@ async def _may_write(name: str, caller: Known) -> CorpusAccess:
     return caller.access(name, write=True)
 
 
+async def _may_view(name: str, request: Request, service: Served, bearer: _Bearer) -> CorpusAccess:
+    """For IIIF. What a viewer is given gets cached and passed on, so no key shows it restricted documents."""
+    if service.public.may_read(name):
+        request.state.visit.by = PUBLIC
+        return Caller(service, service.public, request.state.visit).access(name)
+    # Another site gets nothing by a visitor's cookie, nor by its browser being on this machine.
+    if request.state.viewer_origin and not (service.keys and bearer):
+        raise NoKeyError("a viewer on another site needs a key, unless the corpus is among serve.iiif.public")
+    caller = await _caller(request, service, bearer)
+    return replace(caller.access(name), may_see_restricted=False)
+
+
 MayRead = Annotated[CorpusAccess, Depends(_may_read)]
 MayWrite = Annotated[CorpusAccess, Depends(_may_write)]
+MayView = Annotated[CorpusAccess, Depends(_may_view)]

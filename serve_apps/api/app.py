@@ -18,11 +18,14 @@ from serve_apps.api.routes import (
     chat,
     documents,
     exports,
+    extract,
+    iiif,
     jobs,
     maintenance,
     mcp,
     parse,
     questions,
+    report,
     review,
     service,
     uploads,
@@ -30,7 +33,23 @@ from serve_apps.api.routes import (
 from serve_apps.api.schemas import Refusal
 from serve_apps.web import routes as web
 
-ROUTES = (service, questions, chat, mcp, jobs, uploads, parse, maintenance, documents, review, exports, web)
+ROUTES = (
+    service,
+    questions,
+    chat,
+    mcp,
+    jobs,
+    uploads,
+    parse,
+    maintenance,
+    documents,
+    review,
+    exports,
+    extract,
+    iiif,
+    report,
+    web,
+)
 
 
 def make_api(backend: Backend, keys: Keys) -> FastAPI:

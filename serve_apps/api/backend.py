@@ -13,6 +13,8 @@ from pipelines.store.events import Entry
 
 if TYPE_CHECKING:
     from pipelines.corpus import Corpus
+    from pipelines.extraction.extraction import Runner
+    from pipelines.extraction.worker import Method
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -67,6 +69,9 @@ class Backend(Protocol):
 
     def parse(self, data: bytes, order: Order, passwords: Sequence[str] = ()) -> tuple[Inspection, list[Reading]]:
         """Reads one file with the order's lanes, quality and languages, and stores nothing."""
+
+    def extractor(self, needs_model: bool) -> tuple["Method", "Runner"]:
+        """How an extraction finds fields here, and what runs its batches."""
 
     def isolated(self, step: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
         """Runs a module's function in another process of this machine, where native code may crash or hang."""

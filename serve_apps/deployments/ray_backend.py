@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ParamSpec, TypeVar
 
 import ray
@@ -18,6 +18,8 @@ from cluster.placement.hardware import holds_gpu
 from cluster.placement.plan import Plan
 from cluster.settings import Lane, Settings
 from pipelines.corpus import Corpus
+from pipelines.extraction.extraction import Runner
+from pipelines.extraction.worker import Method
 from pipelines.flow.actor_names import SCHEDULER, named, open_corpora, writer_name
 from pipelines.flow.actors import ActorLostError, wait
 from pipelines.flow.isolation import CrashError, isolated_here
@@ -29,7 +31,7 @@ from pipelines.model.source import Inspection
 from pipelines.storage.storage import Storage
 from pipelines.store.events import Entry
 from serve_apps.api.stored_jobs import StoredJobs
-from serve_apps.deployments.answers import ServedWriter
+from serve_apps.deployments.answers import BatchWriter, ServedWriter, is_running
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -46,6 +48,7 @@ class RayBackend:
         self.settings, self.dashboard_url = settings, dashboard_url
         self.lanes: tuple[Lane, ...] = plan.lanes
         self._writer, self._use_gpu = ServedWriter() if plan.answers else None, holds_gpu()
+        self._plan = plan
         self._storage = lru_cache(maxsize=None)(Storage)
         self._corpora: dict[str, Storage] = {}
         self._opened: dict[str, Corpus] = {}  # By location.
@@ -122,6 +125,16 @@ class RayBackend:
     def parse(self, data: bytes, order: Order, passwords: Sequence[str] = ()) -> tuple[Inspection, list[Reading]]:
         result: tuple[Inspection, list[Reading]] = self._ask("parse", data, order, passwords)
         return result
+
+    def extractor(self, needs_model: bool) -> tuple[Method, Runner]:
+        from pipelines.flow.extraction_dataset import run_batches  # Ray Data takes seconds to import.
+
+        answers = self._plan.answers if needs_model else None
+        if answers and not is_running():
+            raise BusyError("the answer model is not running yet; try again in a moment", RESTART_S)
+        requests = answers.pages_in_flight // 2 if answers else 1  # The rest of its places are for questions.
+        method = Method.of(self.settings.answers, BatchWriter if answers else None, requests)
+        return method, partial(run_batches, "pecia-extract", self._plan.cpus)
 
     def isolated(self, step: Callable[Arguments, Result], *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
         try:

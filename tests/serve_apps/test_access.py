@@ -72,7 +72,7 @@ def test_anothers_corpus_or_job_looks_like_one_that_does_not_exist(http, job):
 
 
 def test_a_key_that_reads_changes_nothing(http, job):
-    reading = ("/search", "/ask", "/session", "/parse", "/completions", "/mcp", "/image")
+    reading = ("/search", "/ask", "/session", "/parse", "/completions", "/mcp", "/image", "/extract")
     for method, path in routes(http, name="lights", job_id=job.id, action="cancel"):
         if method != "GET" and not path.endswith(reading):
             assert http.request(method, path, headers=key("bob")).status_code == 403, path

@@ -11,6 +11,7 @@ from cluster.errors import ForbiddenError, UsageError
 from cluster.ports import is_loopback
 from serve_apps.api.middleware.audit import Audit, Visit
 from serve_apps.api.middleware.body_limits import LimitedBody
+from serve_apps.api.middleware.cross_origin import IIIF_PATH, allow, preflight, viewer_origin
 from serve_apps.api.middleware.errors import refused
 
 LOGGED_CHARACTERS = 500
@@ -36,6 +37,8 @@ class Guard:
         request, named = Request(scope), _CORPUS.match(scope["path"])
         visit = request.state.visit = Visit(named[1] if named else None)
         body = request.state.body = LimitedBody(scope, receive)
+        origins = request.app.state.service.backend.settings.serve.iiif.origins
+        viewer = request.state.viewer_origin = viewer_origin(request, origins)
         status = None
 
         async def reply(message: Message) -> None:
@@ -44,14 +47,22 @@ class Guard:
                 status, headers = message["status"], MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
+                if IIIF_PATH.match(scope["path"]):
+                    headers.add_vary_header("Origin")
+                if viewer:
+                    allow(headers, viewer)
                 self._conclude(request, visit, status)
                 if visit.writes and status < 400:
                     await run_in_threadpool(self._audit.flush)
             await send(message)
 
-        error = self._objection(request)
+        app = self._app
+        if error := self._objection(request):
+            app = refused(error)
+        elif viewer and request.method == "OPTIONS":
+            app = preflight()
         try:
-            await (refused(error) if error else self._app)(scope, body, reply)
+            await app(scope, body, reply)
         finally:
             if status is None:
                 self._conclude(request, visit, 500)
@@ -63,6 +74,8 @@ class Guard:
         # A web page could otherwise reach this port by pointing a host name of its own at loopback.
         if not (self._needs_key or ((name := _HOST.fullmatch(host)) and is_loopback(name[1] or name[2] or ""))):
             return UsageError("a service without keys answers only under the names 127.0.0.1 and localhost")
+        if request.state.viewer_origin:
+            return None
         if site := headers.get("sec-fetch-site"):
             follows_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
             own = site in ("same-origin", "none") or (follows_link and not request.scope["path"].startswith("/v1/"))

@@ -15,9 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cluster.errors import BusyError, PeciaError
 from pipelines.exports.context import ExportContext
-from pipelines.exports.download import download
+from pipelines.exports.download import ExportStream, download
 from pipelines.exports.export import Export
-from pipelines.exports.formats import Format
+from pipelines.exports.formats import Format, Naming
 from pipelines.exports.options import ExportOptions
 from pipelines.search.filters import Filters, fields_from
 from serve_apps.api.access import MayRead
@@ -55,6 +55,9 @@ class ExportQuery(BaseModel):
     type: list[str] = Field([], description="Only blocks of these types.")
     since: str | None = Field(None, description="Only what was read or corrected since this ISO 8601 date or time.")
     running_heads: bool = True
+    name_by: Naming = "path"
+    base_url: str | None = Field(None, description="For iiif: the address at which the files will be published.")
+    search_url: str | None = Field(None, description="For iiif: the corpus's IIIF address on a service.")
 
 
 def _scratch(_: MayRead) -> Iterator[Path]:
@@ -68,23 +71,30 @@ def _scratch(_: MayRead) -> Iterator[Path]:
         _places.release()
 
 
+Scratch = Annotated[Path, Depends(_scratch)]
+
+
 @router.get("/v1/corpora/{name}/export", response_class=Response, responses=gives(media="application/octet-stream"))
-def export(
-    access: MayRead, query: Annotated[ExportQuery, Query()], scratch: Annotated[Path, Depends(_scratch)]
-) -> Response:
+def export(access: MayRead, query: Annotated[ExportQuery, Query()], scratch: Scratch) -> Response:
     """One file as itself, and several as a zip."""
     access.audit("export", **query.model_dump(exclude_defaults=True))
     backend = access.backend
-    choice = ExportOptions.checked(query.format, query.doc, query.pages, query.type, query.since, query.running_heads)
-    choice = choice._replace(among=Filters(folder=query.folder, fields=fields_from(query.field)))
+    urls = query.base_url, query.search_url
+    choice = ExportOptions.checked(
+        query.format, query.doc, query.pages, query.type, query.since, query.running_heads, *urls
+    )
+    choice = choice._replace(among=Filters(folder=query.folder, fields=fields_from(query.field)), name_by=query.name_by)
     context = ExportContext(scratch, partial(_one_by_one, backend), backend.settings.limits.page_timeout_s)
-    name, size, blocks = download(Export(access.corpus.catalogue_view, choice), context, query.format)
+    return download_reply(download(Export(access.corpus.catalogue_view, choice), context, query.format))
+
+
+def download_reply(stream: ExportStream) -> Response:
     headers = {
-        "Content-Disposition": _attachment(name),
+        "Content-Disposition": _attachment(stream.name),
         "Content-Security-Policy": "sandbox; default-src 'none'",  # Should a browser show it all the same.
-        **({} if size is None else {"Content-Length": str(size)}),
+        **({} if stream.size is None else {"Content-Length": str(stream.size)}),
     }
-    return StreamingResponse(blocks, headers=headers, media_type=MEDIA_TYPES.get(Path(name).suffix))
+    return StreamingResponse(stream.blocks, headers=headers, media_type=MEDIA_TYPES.get(Path(stream.name).suffix))
 
 
 def _one_by_one(backend: Backend, step: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:

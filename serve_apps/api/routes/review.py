@@ -15,9 +15,10 @@ from pipelines.readers.vision.formats.tables import Cell
 from pipelines.review.corrections import OVERTAKEN, Edit, correction_entry
 from pipelines.review.document_list import document_in
 from pipelines.review.image import shard_of
-from pipelines.review.queue import Queue, review_queue
+from pipelines.review.queue import Queue, SampleQueue, review_queue, sample_queue
 from pipelines.review.rereading import rerouting
 from pipelines.review.restoring import CHANGED, earlier_states, restoring_entry
+from pipelines.review.sample import MOST_PAGES, MOST_SEED, Draw
 from pipelines.review.view import History, PageView, reading_view
 from pipelines.store.events import Entry
 from serve_apps.api.access import CorpusAccess, MayRead, MayWrite
@@ -32,6 +33,7 @@ MOST_CHARACTERS = 100_000  # Of a block or a cell.
 Text = Annotated[str, Meta(max_length=MOST_CHARACTERS)]
 ReadingId = Annotated[str, Meta(pattern="^[0-9a-f]{16}$")]
 Span = Annotated[int, Meta(ge=1)]
+Limit = Annotated[int, Query(ge=1, le=200)]
 
 router = APIRouter(prefix="/v1/corpora/{name}", tags=["review"])
 
@@ -76,16 +78,35 @@ class Rereading(Decision, frozen=True):
     lane: Annotated[Lane | None, Meta(description="null takes the next better lane.")] = None
 
 
+class Drawing(Body, frozen=True):
+    size: Annotated[int, Meta(ge=1, le=MOST_PAGES, description="Pages.")]
+    seed: Annotated[int, Meta(ge=0, le=MOST_SEED)] = 0
+
+
 @router.get("/review", responses=gives(Queue))
 def queue(
     access: MayRead,
     below: Annotated[float | None, Query(ge=0, le=1, description="By default `reading.low_confidence`.")] = None,
     offset: Offset = 0,
-    limit: Annotated[int, Query(ge=1, le=200)] = 20,
+    limit: Limit = 20,
 ) -> Response:
     """List failed pages and those of low confidence, worst first."""
     below = access.backend.settings.reading.low_confidence if below is None else below
     return json_reply(review_queue(access.corpus, below, offset, limit))
+
+
+@router.get("/review/sample", responses=gives(SampleQueue))
+def sample(access: MayRead, offset: Offset = 0, limit: Limit = 20) -> Response:
+    """List the pages of the random sample that nobody has checked yet, in its order."""
+    return json_reply(sample_queue(access.corpus, offset, limit))
+
+
+@router.post("/review/sample", responses=gives(SampleQueue), openapi_extra=takes(Drawing))
+def draw_sample(access: MayWrite, body: Annotated[Drawing, json_body(Drawing, '{"size": 200}')]) -> Response:
+    """Draw the random sample from which the report estimates word accuracy, in place of any earlier one."""
+    Draw(body.size, body.seed, access.by).save(access.storage)
+    access.audit("sample", size=body.size, seed=body.seed)
+    return sample(access)
 
 
 @router.post("/documents/{doc_id}/pages/{page}/accept", responses=gives(PageView), openapi_extra=takes(Decision))

@@ -10,6 +10,7 @@ import { restoreTheme } from "./core/theme.js";
 import { mayLeave } from "./core/unsaved.js";
 import { Uploads } from "./core/uploads.js";
 import { sentence } from "./core/words.js";
+import { SAMPLE } from "./parts/cases.js";
 import { bareMasthead, masthead } from "./parts/masthead.js";
 import { action, empty, failure, loading, notice } from "./parts/notices.js";
 import { askView } from "./views/ask.js";
@@ -18,6 +19,7 @@ import { documentsView } from "./views/documents.js";
 import { jobsView } from "./views/jobs.js";
 import { pageView } from "./views/page.js";
 import { reviewView } from "./views/review.js";
+import { sampleView } from "./views/sample.js";
 import { signInForm } from "./views/signin.js";
 
 const VIEWS = new Map([
@@ -86,6 +88,7 @@ function show() {
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
   if (section === "documents" && docId) (page ? pageView : documentView)(context, docId, page);
+  else if (section === "review" && parts[1] === SAMPLE) sampleView(context);
   else if (VIEWS.has(section)) VIEWS.get(section)(context);
   else
     fill(

@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.running import committed, ledger, pages_of, wait_for, write_pdf
+from tests.running import PATIENCE_S, committed, ledger, pages_of, wait_for, write_pdf
 from tests.service import SCRIPTED, Service, searched
 
 pytestmark = pytest.mark.ray
@@ -95,7 +95,8 @@ def datasets(service):
     """Their names, as the Ray dashboard lists them."""
     token = Path(service.process.announced(r"the token in (\S+)\)")).read_text()
     url = service.process.announced(r"Dashboard: (\S+)")
-    with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, trust_env=False) as dashboard:
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=PATIENCE_S) as dashboard:
         (job,) = dashboard.get("/api/jobs/").json()
         return [one["dataset"] for one in dashboard.get(f"/api/data/datasets/{job['job_id']}").json()["datasets"]]
 
@@ -131,3 +132,15 @@ def check_that_sigterm_to_all_leaves_a_running_job_queued(service):
     assert service.process.finish() == 0
     assert service.process.survivors() == []
     assert json.loads(record.read_text())["state"] == "queued"
+
+
+def test_fields_are_extracted_on_the_services_cluster(service):
+    source = write_pdf(service.root / "register" / "ship.pdf", ["Ship: Ada of Leith"])
+    assert service.finished(service.submit("jobs", source))["state"] == "done"
+    order = {"wanted": [{"name": "ship"}], "doc": str(source)}
+
+    events = service.api.post("/corpora/jobs/extract", json=order | {"stream": True}).text
+    sheet = service.api.post("/corpora/jobs/extract", json=order).text
+
+    assert '"done":1,"failed":0' in events and ",Ada of Leith,1," in sheet
+    wait_for(lambda: any("pecia-extract" in name for name in datasets(service)))

@@ -1,8 +1,10 @@
 // Calls the HTTP API. Paths are relative, so that a proxy may serve it all under a prefix.
 
 import { queryString } from "./address.js";
+import { h } from "./dom.js";
 
 const UNREACHABLE = "Pecia does not answer. Check that it is still running";
+const KEPT_MS = 60_000;
 
 export class ApiError extends Error {
   constructor(message, status = 0, retryAfterS = 0) {
@@ -31,6 +33,14 @@ export async function request(url, { body, method = body ? "POST" : "GET", signa
 export async function call(url, options) {
   const response = await request(url, options);
   return response.status === 204 ? null : response.json();
+}
+
+/** For a file that is slow to make. Unlike an export it is fetched once, and saved from memory. */
+export async function save(url, name, options) {
+  const response = await request(url, options);
+  const href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
 }
 
 /** Yields the name and data of each server-sent event. */

@@ -20,6 +20,19 @@ export function select(attributes, options, chosen) {
 
 export const field = (label, control, hint) => h("label.field", null, label, control, hint && h("small", null, hint));
 
+/** Each format is its value, its name and a line about it. The first is chosen. */
+export function formatChoices(formats) {
+  const choice = ([value, name, about], position) =>
+    h(
+      "label.choice",
+      null,
+      h("input", { type: "radio", name: "format", value, checked: !position }),
+      h("b", null, name),
+      h("small", null, about),
+    );
+  return h("div.choices", { role: "radiogroup", "aria-label": "Format" }, formats.map(choice));
+}
+
 /** Pairs of a term and its value. Those with no value are left out. */
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value);
@@ -44,15 +57,17 @@ export function pager(offset, size, total, addressAt) {
   );
 }
 
-/** `onSubmit` gets the form's values. The dialog closes if it succeeds, and shows why if it does not. */
+/** `onSubmit` gets the form's values, and a signal of its closing. It closes on success, and else shows the cause. */
 export function openDialog(title, content, submitLabel, onSubmit) {
   const trouble = h("div");
+  const closing = new AbortController();
   const submit = submitLabel && h("button.primary", null, submitLabel);
   const onsubmit = async (event) => {
     event.preventDefault();
     if (submit.ariaBusy) return;
     submit.ariaBusy = "true";
-    await onSubmit(Object.fromEntries(new FormData(event.target))).then(
+    fill(trouble);
+    await onSubmit(Object.fromEntries(new FormData(event.target)), closing.signal).then(
       () => dialog.close(),
       (error) => fill(trouble, failure(error)),
     );
@@ -67,6 +82,10 @@ export function openDialog(title, content, submitLabel, onSubmit) {
     trouble,
     h("div.row.end", null, close, submit),
   );
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  const onclose = () => {
+    closing.abort();
+    dialog.remove();
+  };
+  const dialog = h("dialog", { "aria-label": title, onclose }, form);
   document.body.appendChild(dialog).showModal();
 }

@@ -3,11 +3,14 @@
 import { corpusUrl, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { BLOCK_TYPES } from "../core/words.js";
-import { field, openDialog, select } from "./controls.js";
+import { field, formatChoices, openDialog, select } from "./controls.js";
 import { icon } from "./icons.js";
 
 const FORMATS = [
   ["pdf", "Searchable PDF", "The originals, with text under the words"],
+  ["pdfa", "PDF/A", "Searchable, for long keeping"],
+  ["bag", "Deposit", "BagIt bags of METS, ALTO, text and PDF/A"],
+  ["iiif", "IIIF", "Manifests and images for a web server"],
   ["md", "Markdown", "With figures cut out as images"],
   ["html", "HTML", "One page to read in a browser"],
   ["txt", "Plain text", "Only the words"],
@@ -20,28 +23,32 @@ const FORMATS = [
   ["parquet", "Parquet", "A few large tables"],
   ["manifest", "Manifest", "Each source's checksum and outcome"],
 ];
+const NAMINGS = [
+  ["", "Path"],
+  ["identifier", "Identifier"],
+];
 
 export function exportButton(corpus, docId, page) {
   return h("button", { onclick: () => openExport(corpus, docId, page) }, icon("download"), "Export");
 }
 
 function openExport(corpus, doc, page) {
-  const choice = ([value, name, about], position) =>
-    h(
-      "label.choice",
-      null,
-      h("input", { type: "radio", name: "format", value, checked: !position }),
-      h("b", null, name),
-      h("small", null, about),
-    );
+  const baseUrl = h("input", { name: "base_url", type: "url", required: true, placeholder: "https://library.example/iiif" });
+  const published = field("Where the files will be published", baseUrl);
+  const showFor = (format) => {
+    published.hidden = baseUrl.disabled = format !== "iiif";
+  };
+  showFor(null);
   const content = [
-    h("div.choices", { role: "radiogroup", "aria-label": "Format" }, FORMATS.map(choice)),
+    h("div", { onchange: (event) => showFor(event.target.value) }, formatChoices(FORMATS)),
+    published,
     h(
       "div.fields",
       null,
       field("Pages", h("input", { name: "pages", value: page, placeholder: "All, or 1-5,9" })),
       field("Blocks", select({ name: "type" }, [["", "All"], ...Object.entries(BLOCK_TYPES)])),
       field("Changed since", h("input", { name: "since", type: "date" })),
+      field("Name files by", select({ name: "name_by" }, NAMINGS)),
       !doc && field("Folder", h("input", { name: "folder", placeholder: "All, or Box 01" })),
       !doc && field("Catalogue field", h("input", { name: "field", placeholder: "Such as series=Letters" })),
     ),

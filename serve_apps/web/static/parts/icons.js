@@ -4,6 +4,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const PATHS = {
   add: "M12 5v14M5 12h14",
   alert: "M12 4 2.5 20h19zM12 10v4M12 17v.1",
+  chart: "M4 20h16M7 16v-5M12 16V5M17 16V9",
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "m6 6 12 12M18 6 6 18",
   down: "m6 9 6 6 6-6",
@@ -17,6 +18,7 @@ const PATHS = {
   right: "m9 5 7 7-7 7",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5 20 20",
   stop: "M6 6h12v12H6z",
+  table: "M4 5h16v14H4zM4 10h16M10 10v9",
   theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
   turn: "M20 12a8 8 0 1 1-2.5-5.8M20 3v5h-5",
   up: "m6 15 6-6 6 6",

@@ -4,11 +4,11 @@ import { address, documentAddress, go, offsetIn, pageAddress } from "../core/add
 import { call, corpusUrl } from "../core/api.js";
 import { fill, h, update } from "../core/dom.js";
 import { bytes, count, sentence } from "../core/words.js";
-import { facts, openDialog, pager } from "../parts/controls.js";
+import { facts, field, openDialog, pager } from "../parts/controls.js";
 import { exportButton } from "../parts/exporting.js";
 import { imageUrl } from "../parts/facsimile.js";
 import { icon } from "../parts/icons.js";
-import { failure, loading, notice, toast } from "../parts/notices.js";
+import { action, failure, loading, notice, toast } from "../parts/notices.js";
 import { passwordForm } from "../parts/passwords.js";
 import { restrictButton, restrictionBadge } from "../parts/restriction.js";
 import { describe, legend, mark, marksOf, stateBadges } from "../parts/strip.js";
@@ -59,6 +59,7 @@ export function documentView(context, docId) {
       ),
       !error && h("a.button", { href: address(corpus, ["ask"], { doc: docId }) }, icon("search"), "Ask this document"),
       !error && exportButton(corpus, docId),
+      !error && !found.restricted_until && h("button", { onclick: action(showManifest) }, "IIIF"),
       context.mayWrite && restrictButton(context, found, load),
       context.mayWrite && h("button", { onclick: () => remove(name) }, "Remove"),
     );
@@ -117,6 +118,14 @@ export function documentView(context, docId) {
       page_count > 0 && h("a.cover", { href: pageAddress(corpus, docId, 1) }, cover),
       facts(pairs),
     );
+  }
+
+  /** The manifest names its own address, which behind a proxy may not be the one that this page reaches it by. */
+  async function showManifest() {
+    const { id } = await call(corpusUrl(corpus, ["iiif", docId, "manifest.json"]), { signal });
+    const input = h("input", { value: id, readonly: true, onfocus: ({ target }) => target.select() });
+    const hint = "Paste it into a viewer such as Mirador. Whoever runs the service must allow that viewer's site.";
+    openDialog("Open it in a IIIF viewer", field("Manifest", input, hint));
   }
 
   function remove(name) {

@@ -8,9 +8,11 @@ import { count, sentence } from "../core/words.js";
 import { pager, select } from "../parts/controls.js";
 import { caveats, pagesRead } from "../parts/coverage.js";
 import { exportButton } from "../parts/exporting.js";
+import { extractButton } from "../parts/extracting.js";
 import { intake } from "../parts/intake.js";
 import { jobCard } from "../parts/job.js";
 import { empty, failure, loading } from "../parts/notices.js";
+import { reportButton } from "../parts/reporting.js";
 import { restrictionBadge } from "../parts/restriction.js";
 import { legend, stateBadges, strip } from "../parts/strip.js";
 
@@ -27,7 +29,7 @@ export function documentsView(context) {
   const summary = h("p.muted");
   const list = h("div.stack", null, loading("Fetching the documents…"));
   const jobs = h("div.stack");
-  const exporter = exportButton(corpus);
+  const exporter = h("div.row", null, reportButton(corpus), extractButton(corpus), exportButton(corpus));
   let typing;
   let round = 0;
 

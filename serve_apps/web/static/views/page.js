@@ -5,6 +5,7 @@ import { call, corpusUrl } from "../core/api.js";
 import { fill, h, update } from "../core/dom.js";
 import { guard } from "../core/unsaved.js";
 import { BLOCK_TYPES, LANES, number, sentence } from "../core/words.js";
+import { SAMPLE, queueAddress, queueUrl } from "../parts/cases.js";
 import { openEditor } from "../parts/editor.js";
 import { exportButton } from "../parts/exporting.js";
 import { Facsimile } from "../parts/facsimile.js";
@@ -105,7 +106,8 @@ export function pageView(context, docId, pageNumber) {
         { onclick: action(() => decide("reread", { lane }, `Sent to ${LANES[lane]}`)) },
         lane === reading.lane ? `Try ${LANES[lane]} again` : `Send to ${LANES[lane]}`,
       );
-    const sendable = context.service.takes_jobs && !(page.due && pulse.working);
+    // A sample whose pages got a better lane than the rest would flatter the corpus.
+    const sendable = context.service.takes_jobs && !(page.due && pulse.working) && query.review !== SAMPLE;
     const doubted = sendable && !lanes.length && (state === "low" || state === "failed");
     return [
       h(
@@ -201,7 +203,7 @@ function heading(context, page) {
     go(to(input.valueAsNumber));
   };
   const back = query.review
-    ? ["Review", address(corpus, ["review"], { below: query.review })]
+    ? ["Review", queueAddress(corpus, query.review)]
     : (query.at && context.lastQuestion) || ["Documents", context.documentsLink()];
   return h(
     "div.heading",
@@ -233,10 +235,8 @@ function heading(context, page) {
 /** `query.rank` is this page's place in the queue. If it has left, the next one has moved up to that place. */
 async function nextToReview({ corpus, query, signal }, page) {
   const rank = Math.max(Number.parseInt(query.rank, 10) || 0, 0);
-  const { pages } = await call(corpusUrl(corpus, ["review"], { below: query.review, offset: rank, limit: 2 }), {
-    signal,
-  });
+  const { pages } = await call(queueUrl(corpus, query.review, { offset: rank, limit: 2 }), { signal });
   const step = pages.findIndex((one) => !one.due && (one.doc_id !== page.doc_id || one.page !== page.page));
-  if (step < 0) go(address(corpus, ["review"], { below: query.review }));
+  if (step < 0) go(queueAddress(corpus, query.review));
   else go(pageAddress(corpus, pages[step].doc_id, pages[step].page, { review: query.review, rank: rank + step }));
 }
