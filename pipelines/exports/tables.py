@@ -6,9 +6,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pipelines.exports.amounts import decimal_mark
-from pipelines.exports.cells import Row, rows_of
+from pipelines.exports.cells import Cell, Row, rows_of
 from pipelines.exports.page import ExportPage
+from pipelines.layout.continuation import column_count
 from pipelines.layout.roles import is_sentence
+from pipelines.layout.table_cells import columns_under
 from pipelines.model.page import Block
 
 LONGEST_TITLE = 300  # Characters.
@@ -41,8 +43,7 @@ class TableCollector:
         self.notes: list[str] = []  # On pages whose tables may be missing or wrong. Complete after the last part.
 
     def __iter__(self) -> Iterator[TablePart]:
-        table: ExportTable | None = None
-        head: list[Row] = []
+        first: TablePart | None = None
         heading, last_page = "", 0
         for page in self._pages:
             heading, last_page = heading if page.number == last_page + 1 else "", page.number
@@ -51,17 +52,29 @@ class TableCollector:
                 self.notes.append(page.note)
             for number, (position, block) in enumerate(blocks, 1):
                 rows = rows_of(block)
-                if table and block.continues is not None:
-                    yield TablePart(table, page, rows[_repeated(head, rows) :], position)
+                if first and block.continues is not None and (rest := _in_columns_of(first.block, block, rows)):
+                    yield TablePart(first.table, page, rest[_repeated(first.rows, rest) :], position)
                     continue
                 title = _joined(title_blocks(page.blocks, position))
                 caption = _caption(page.blocks, position) or _last_heading(page.blocks, position) or title or heading
                 mark = decimal_mark(
                     (cell.text for row in rows for cell in row if not cell.header), page.content.language
                 )
-                table, head = ExportTable(page.number, number, caption, mark), rows
-                yield TablePart(table, page, rows, position)
+                first = TablePart(ExportTable(page.number, number, caption, mark), page, rows, position)
+                yield first
             heading = _last_heading(page.blocks, len(page.blocks)) or heading
+
+
+def _in_columns_of(first: Block, part: Block, rows: list[Row]) -> list[Row] | None:
+    """The rows of a later part, with empty cells for the columns that it lacks. None if it does not line up."""
+    width = column_count(first)
+    if column_count(part) == width:
+        return rows
+    places = columns_under(first, part)
+    if not places or any(cell.text and cell.column not in places for row in rows for cell in row):
+        return None
+    texts = ({places[cell.column]: cell.text for cell in row if cell.text} for row in rows)
+    return [[Cell(row.get(column, ""), column) for column in range(width)] for row in texts]
 
 
 def _caption(blocks: Sequence[Block], position: int) -> str:

@@ -8,8 +8,9 @@ from pipelines.exports.page import ExportPage
 from pipelines.extraction.labels import COLON
 from pipelines.extraction.table_rows import is_contents
 from pipelines.layout.boxes import turn_back
-from pipelines.layout.geometry import Interval, overlap, union
-from pipelines.model.page import Block, Box, Line, Word
+from pipelines.layout.geometry import overlap, union
+from pipelines.layout.table_cells import cell_words
+from pipelines.model.page import Block, Box, Word
 
 GAP = 1.0  # In line heights. Words further apart are separate entries.
 REACH = 1.5  # The same, between an entry and the one under or over it.
@@ -71,14 +72,6 @@ class Entries:
     def height_of(self, words: Sequence[Word]) -> float:
         return max(bottom - top for _, top, _, bottom in (self._upright(word.box) for word in words))
 
-    def column_extents(self, table: Block) -> dict[int, Interval]:
-        """Of the columns that have text."""
-        boxes: dict[int, list[Box]] = {}
-        for one in self._entries:
-            if one.block is table:
-                boxes.setdefault(one.place, []).append(one.box)
-        return {place: union(boxes[place])[::2] for place in sorted(boxes)}
-
     def _labelled_lines(self, cell: Sequence[Word]) -> list[list[Word]]:
         """A line with a colon starts an entry of its own, and so does the one after a label in brackets."""
         parts: list[list[Word]] = []
@@ -94,7 +87,8 @@ class Entries:
             for text in block.text.splitlines():
                 yield [[Word(word, block.box) for word in cell.split()] for cell in text.split("\t")]
         else:
-            yield from (_cells(line) if block.type == "table" else self._split(line.words) for line in block.lines)
+            for line in block.lines:
+                yield cell_words(line) if block.type == "table" else self._split(line.words)
 
     def _split(self, words: Sequence[Word]) -> Iterator[list[Word]]:
         entry: list[Word] = []
@@ -115,13 +109,3 @@ class Entries:
 
 def text_of(words: Sequence[Word]) -> str:
     return " ".join(word.text for word in words)
-
-
-def _cells(row: Line) -> Iterator[list[Word]]:
-    words = iter(row.words)
-    for text in row.text.split("\t"):
-        cell, letters = [], len("".join(text.split()))
-        while letters > 0 and (word := next(words, None)):
-            cell.append(word)
-            letters -= len(word.text)
-        yield cell

@@ -1,19 +1,17 @@
 """The tables of one document that best match a query, with a heading for each column."""
 
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
+from itertools import groupby, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pipelines.exports.cells import Row
 from pipelines.exports.tables import TableCollector, TablePart, is_header, title_blocks
-from pipelines.extraction.entries import Entries
 from pipelines.extraction.pages import DocumentPages
 from pipelines.extraction.scales import scale_note
 from pipelines.extraction.table_rows import is_contents, titles_above
-from pipelines.layout.continuation import HIGHEST_END, LOWEST_START
-from pipelines.layout.geometry import overlap
+from pipelines.layout.continuation import meet_at_page_break
 from pipelines.layout.patterns import CURRENCY
 from pipelines.layout.tables.entries import is_value
 from pipelines.model.page import Box
@@ -44,7 +42,8 @@ def like_tables(query: str, document: DocumentPages) -> list[FoundTable]:
     """A table must have every word of the query. Of equal matches, the largest is taken, and any with its headings."""
     best, found = 1, list[FoundTable]()
     taken: TablePart | None = None  # The end of the table before, if that matched.
-    for parts in _tables(document):
+    for _, run in groupby(TableCollector(document), lambda part: part.table):
+        parts = list(run)
         page, position = parts[0].page, parts[0].position
         if taken and _may_go_on(taken, parts[0]):
             found[-1].rows[-1] = replace(found[-1].rows[-1], note=MAY_GO_ON.format(page.number))
@@ -62,45 +61,9 @@ def like_tables(query: str, document: DocumentPages) -> list[FoundTable]:
     return [table for table in found if largest and table.headings == largest.headings]
 
 
-def _tables(document: DocumentPages) -> Iterator[list[TablePart]]:
-    """The parts of each, with those that lack a column because it is empty on their page."""
-    parts: list[TablePart] = []
-    for part in TableCollector(document):
-        if not parts:
-            parts = [part]
-        elif rest := _as_rest_of(parts, part):
-            parts.append(rest)
-        else:
-            yield parts
-            parts = [part]
-    if parts:
-        yield parts
-
-
-def _as_rest_of(parts: Sequence[TablePart], part: TablePart) -> TablePart | None:
-    if part.table == parts[0].table:
-        return part
-    goes_on = part.table == parts[-1].table or _may_go_on(parts[-1], part)
-    return _in_columns_of(parts[0], part) if goes_on else None
-
-
-def _in_columns_of(first: TablePart, part: TablePart) -> TablePart | None:
-    """None unless each of its columns stands under one of the first part's, and no two under the same."""
-    above, own = (Entries(one.page).column_extents(one.block) for one in (first, part))
-    under = {x: [n for n, other in above.items() if overlap(extent, other) > 0] for x, extent in own.items()}
-    places = {x: columns[0] for x, columns in under.items() if len(columns) == 1}
-    filled = {cell.column for row in part.rows for cell in row if cell.text}
-    if not filled <= places.keys() or len(set(places.values())) < len(places):
-        return None
-    rows = [[cell._replace(column=places[cell.column]) for cell in row if cell.text] for row in part.rows]
-    return part._replace(rows=rows)
-
-
 def _may_go_on(end: TablePart, start: TablePart) -> bool:
-    """Layout joins only parts with equal columns, and a part with no header may lack one that is empty there."""
     is_untitled = not title_blocks(start.page.blocks, start.position) and not _header(start.rows)
-    is_low, is_high = end.block.box[3] >= HIGHEST_END, start.block.box[1] <= LOWEST_START
-    return start.page.number == end.page.number + 1 and is_low and is_high and is_untitled
+    return start.page.number == end.page.number + 1 and meet_at_page_break(end.block, start.block) and is_untitled
 
 
 def _score(query: str, texts: Sequence[str], language: str | None) -> int:

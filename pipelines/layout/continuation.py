@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from pipelines.layout.table_cells import columns_under
 from pipelines.layout.tables.entries import is_value
 from pipelines.model.page import Block
 
@@ -42,19 +43,30 @@ def _outermost_table(blocks: Iterable[tuple[int, Block]]) -> int | None:
 
 
 def _goes_on(before: Block, table: Block, above: Sequence[Block]) -> bool:
-    if _columns(before) != _columns(table):
+    is_alike = column_count(before) == column_count(table)
+    if not (is_alike or _lacks_empty_columns(before, table)):
         return False
     if any(_CONTINUED.search(block.text) for block in above):
         return True
     titled = any(block.type in ("heading", "caption") or block.text.endswith(":") for block in above)
+    if titled or not meet_at_page_break(before, table):
+        return False
     same_width = abs((before.box[2] - before.box[0]) - (table.box[2] - table.box[0])) <= WIDTH_TOLERANCE
-    return (
-        not titled
-        and not _has_new_header(before, table)
-        and same_width
-        and before.box[3] >= HIGHEST_END
-        and table.box[1] <= LOWEST_START
-    )
+    return not is_alike or (same_width and not _has_new_header(before, table))
+
+
+def meet_at_page_break(before: Block, table: Block) -> bool:
+    return before.box[3] >= HIGHEST_END and table.box[1] <= LOWEST_START
+
+
+def _lacks_empty_columns(before: Block, table: Block) -> bool:
+    """Whether one of them does. Without a header, nothing shows a column that is empty on a whole page."""
+    narrower, wider = sorted((before, table), key=column_count)
+    return _opens_with_figures(table) and _opens_with_figures(narrower) and bool(columns_under(wider, narrower))
+
+
+def _opens_with_figures(table: Block) -> bool:
+    return any(map(is_value, table.text.partition("\n")[0].split("\t")[1:]))
 
 
 def _has_new_header(before: Block, table: Block) -> bool:
@@ -65,7 +77,7 @@ def _has_new_header(before: Block, table: Block) -> bool:
     return bool(words) and not any(map(is_value, words)) and first_row not in earlier
 
 
-def _columns(table: Block) -> int:
+def column_count(table: Block) -> int:
     """Counted in the first row, which no cell from above can reach into."""
     if not table.html:
         return table.text.partition("\n")[0].count("\t") + 1

@@ -9,6 +9,7 @@ from pipelines.exports.formats import xlsx
 from pipelines.model.page import Block
 from tests.corpora import add_document
 from tests.exports import BOX, files_in, table
+from tests.pdfs import Pdf
 
 HEAD = '<tr><th rowspan="2">Ship</th><th colspan="2">Cargo</th></tr><tr><th>Tons</th><th>Value</th></tr>'
 ROWS = [["Ship", "Cargo", ""], ["", "Tons", "Value"], ["Ada", "-12.50", "1,200"], ["Bee", "007", "(3)"]]
@@ -40,6 +41,37 @@ def test_csv_joins_the_table_and_says_which_pages_are_missing(ledger):
 
     assert files_in(folder) == ["ledger/page-0001-table-1.csv", "ledger/page-notes.txt"]
     assert list(csv.reader((folder / "ledger/page-0001-table-1.csv").read_text("utf-8-sig").splitlines())) == ROWS
+
+
+LEFTS = (72, 222, 322, 422)
+CASH_BOOK = [["Item", "Debit", "Credit", "Balance"], *[["Coal", "1.50", "", "9.00"], ["Dues", "", "2.50", "7.00"]] * 2]
+
+
+def sheets_of(archive, pdf, pages):
+    doc_id = add_document(archive.writer, "a.pdf", pages)
+    for number in range(1, pages + 1):
+        archive.read(doc_id, number, *pdf.blocks(number), language="en")
+    return [list(sheet.values) for sheet in openpyxl.load_workbook(archive.export("xlsx") / "a.xlsx").worksheets[1:]]
+
+
+def test_pages_that_leave_columns_empty_are_joined_under_the_right_headings(archive):
+    pdf = Pdf().cells(LEFTS, 580, CASH_BOOK)
+    pdf.new_page().cells(LEFTS, 100, [["Rent", "", "4.25", "3.00"]] * 32)
+    pdf.new_page().cells(LEFTS, 100, [["Oil", "6.75", "", "2.00"]] * 32)
+    pdf.new_page().cells(LEFTS, 100, CASH_BOOK[1:])
+
+    (sheet,) = sheets_of(archive, pdf, 4)
+
+    assert sheet[5:69] == [("Rent", None, 4.25, 3)] * 32 + [("Oil", 6.75, None, 2)] * 32
+    assert sheet[69:] == sheet[1:5]
+
+
+def test_a_narrower_table_with_other_margins_is_not_forced_under_the_headings(archive):
+    shifted = [left + 100 for left in LEFTS]
+    pdf = Pdf().cells(LEFTS, 580, [[f"{row[0]} for the north light", *row[1:]] for row in CASH_BOOK])
+    pdf.new_page().cells(shifted, 100, [["Rent", "4.25", "3.00", ""]] * 3)
+
+    assert [len(sheet) for sheet in sheets_of(archive, pdf, 2)] == [5, 3]
 
 
 def test_a_full_workbook_goes_on_in_another(ledger, monkeypatch):
