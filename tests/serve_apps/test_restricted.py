@@ -9,11 +9,15 @@ from datetime import date
 import httpx
 import pytest
 
+from jobs.cli.output.summary import print_summary
+from jobs.cli.output.terminal import plain_console
 from pipelines.corpus import Corpus
 from pipelines.model.restrictions import FOR_GOOD, closed_until
-from pipelines.model.source import Inspection, Source
+from pipelines.model.source import Inspection, SkippedFile, Source
+from pipelines.storage.storage import Storage
 from pipelines.store import catalogue_view
-from pipelines.store.events import Entry, Listed, Opened
+from pipelines.store.events import Entry, Listed, Opened, Skipped
+from pipelines.store.job_summary import summarise
 from tests.backends import serving
 from tests.corpora import open_writer, read_page
 from tests.questions import NO_RERANKER, add_read, finish
@@ -110,6 +114,22 @@ def test_at_the_terminal_it_takes_the_option_and_outlives_the_journal(folder, tm
         )
         pecia("export", "--format", "txt", "--corpus", folder, "--to", tmp_path / str(total), *option)
     assert [len(list((tmp_path / name).rglob("*.txt"))) for name in "14"] == [1, 3]
+
+
+@pytest.mark.parametrize("fault", ["damaged", "missing"])
+def test_a_jobs_summary_tells_of_its_failure_without_its_name(folder, fault):
+    source = Source("/archive", "lunacy.pdf", "lunacy.pdf", 1, "stamp", fields={"restricted": "yes"})
+    events = {
+        "damaged": [Listed(source), Opened(source.key, Inspection("f" * 64, 1, error="it is torn"))],
+        "missing": [Skipped("list.csv", (SkippedFile(source.name, source.key, "it is not there", True, FOR_GOOD),))],
+    }
+    with open_writer(folder) as writer:
+        writer.commit(list(map(Entry, events[fault])))
+        summary = summarise(writer.catalogue, Storage(folder), list(writer.catalogue.sources), ["list.csv"])
+
+    assert print_summary(plain_console(log := io.StringIO()), summary, 1) == 3
+    assert "status --restricted" in log.getvalue() and "lunacy" not in f"{log.getvalue()} {summary}"
+    assert "lunacy.pdf" in pecia("status", "--restricted", "--corpus", folder).stdout
 
 
 def test_it_opens_by_itself_on_the_day_after(folder, monkeypatch):

@@ -42,6 +42,8 @@ def print_summary(console: Console, summary: JobSummary, elapsed_s: float) -> in
         console.print(f"Low confidence: {low}. The `doubts` column of pages/ says why.")
     print_skipped(console, summary.skipped, summary.skipped_count)
     _print_failures(console, summary.failures)
+    if summary.has_restricted_failures:
+        console.print("Some restricted files or pages failed, or are missing. `pecia status --restricted` names them.")
     return FINISHED_WITH_FAILURES if summary.has_failures else 0
 
 

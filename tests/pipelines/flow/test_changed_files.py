@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import shutil
+from datetime import date
 
 import pandas as pd
 import pymupdf
@@ -24,7 +25,7 @@ from pipelines.review.restoring import restoring_entry
 from pipelines.storage.storage import Storage
 from pipelines.store.committer import GroupCommitter
 from pipelines.store.contents import Contents
-from pipelines.store.events import Entry, Opened, read_entry
+from pipelines.store.events import Entry, Opened, Restricted, read_entry
 from pipelines.store.history import machine_reading
 from pipelines.store.journal import SNAPSHOT, Journal
 from pipelines.store.known_sources import found_again
@@ -158,6 +159,17 @@ def test_a_pdfs_pages_are_known_again_wherever_they_stand_and_a_lost_correction_
     assert archive.texts() == ["run 2 page 1", "Oil, by hand.", "run 1 page 2", "run 2 page 4"]
     assert "no longer has these corrected pages as they were: 3." in archive.notices[0]
     assert "Rope, by hand." in archive.texts("earlier-versions/pages")
+
+
+def test_a_notice_does_not_name_a_restricted_file(archive):
+    archive.pdf("Oil.")
+    archive.run()
+    archive.correct(1, "Oil, by hand.")
+    with open_writer(archive.corpus) as writer:
+        writer.commit([Entry(Restricted(archive.document(writer).doc_id, date.max))])
+    archive.pdf("Tar.")
+    archive.run()
+    assert archive.notices[0].startswith("A restricted file has changed")
 
 
 def test_pages_that_differ_only_in_a_picture_a_turn_or_a_comment_are_not_taken_for_each_other(tmp_path):
