@@ -71,7 +71,8 @@ class Archive:
     def export(self, format, to=None, passwords=(), runner=map, name_by="path", **choice) -> Path:
         """Returns the folder. What could not be exported is in `problems`."""
         storage = Storage(self.corpus)
-        folder = Folder(to or tempfile.mkdtemp(dir=self.folder), storage.location, [*self.writer.catalogue.sources])
+        folder = Folder(to or tempfile.mkdtemp(dir=self.folder), storage.location, self.writer.catalogue)
+        folder.hide_from_jobs()
         with folder.scratch() as scratch:
             options = ExportOptions.checked(format, **choice)._replace(name_by=name_by)
             parts = Export(CatalogueView(storage), options).parts(ExportContext(scratch, runner, 60, passwords))

@@ -19,6 +19,10 @@ from pipelines.storage.storage import Storage
 from pipelines.store.catalogue_view import CatalogueView
 
 DOCUMENTS_QUEUED = 1000
+AMONG_SOURCES = (
+    "This folder is among the sources, so the next job will read the exported PDFs and images as new documents. "
+    "Move them, or export to a new folder."
+)
 
 
 def export_to(
@@ -34,7 +38,8 @@ def export_to(
     catalogue_view = CatalogueView(storage)
     export = Export(catalogue_view if restricted else catalogue_view.screened(), choice)
     with catalogue_view.now() as catalogue:
-        folder = Folder(to, storage.location, list(catalogue.sources))
+        folder = Folder(to, storage.location, catalogue)
+    folder.hide_from_jobs()
     files = problems = 0
     noun = "bag" if choice.format == "bag" else "file"
 
@@ -66,6 +71,8 @@ def export_to(
     for status, words in (("unread", "not read yet"), ("failed", "failed")):
         if export.pages[status]:
             terminal.err.print(f"{counted(export.pages[status], 'page')} {words}, and marked so.")
-    outcome = f"Wrote {counted(files, noun)} to {printable(str(folder.path))}."
+    if folder.adds_sources:
+        terminal.err.print(AMONG_SOURCES)
+    outcome = f"Wrote {counted(files, noun)} into the folder {printable(str(folder.path))}."
     terminal.out.print(outcome if files or problems else "Nothing to export: no page or table matches.")
     return FINISHED_WITH_FAILURES if problems else 0

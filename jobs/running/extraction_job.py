@@ -46,7 +46,7 @@ def extract_to(
     """Returns the exit status."""
     view = CatalogueView(storage)
     with view.now() as catalogue:
-        folder = Folder(to.parent, storage.location, list(catalogue.sources))
+        folder = Folder(to.parent, storage.location, catalogue)
     hardware = find_hardware(settings)
     answers = None if request.is_for_tables else _answers_plan(settings, hardware)
     requests = answers.pages_held * answers.max_replicas if answers else 1

@@ -10,6 +10,7 @@ import watchfiles
 
 from cluster.errors import PeciaError
 from pipelines.sources.disk import Folders
+from pipelines.sources.export_folders import export_folder_of
 from pipelines.sources.files import File, relative
 from pipelines.sources.roots import Roots
 
@@ -63,7 +64,7 @@ class Arrivals:
     def _counts(self, path: str) -> bool:
         names = relative(path, self._folder).lower().split("/")
         passing = any(name.startswith((".", "~$")) or name.endswith(PARTIAL) for name in names)
-        return not passing and os.access(path, os.R_OK)
+        return not passing and os.access(path, os.R_OK) and not export_folder_of(path, self._folder)
 
     def _changes(self) -> Iterator[Iterable[str]]:
         """Events only make it quicker. Listing finds everything, so it goes on where there can be none."""

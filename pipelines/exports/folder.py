@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +11,18 @@ from tempfile import TemporaryDirectory
 from cluster.errors import UsageError
 from pipelines.exports.bagit import INFO, are_of_one_document, unlisted_files
 from pipelines.exports.context import Output, Problem
-from pipelines.exports.names import IMAGE_ENDING
+from pipelines.exports.names import IMAGE_ENDING, SOURCE_ENDING
+from pipelines.sources.export_folders import EXPORT_MARK, MARK_TEXT, export_folder_of
+from pipelines.store.catalogue import Catalogue
 
 SOURCE_REFUSAL = "would replace or change a source; export to another folder"
 
 
 class Folder:
-    def __init__(self, path: Path, corpus: str, sources: Sequence[str]) -> None:
-        self.path, self._corpus, self._sources = Path(os.path.realpath(path)), corpus, sources
+    def __init__(self, path: Path, corpus: str, catalogue: Catalogue) -> None:
+        self.path, self._corpus, self._sources = Path(os.path.realpath(path)), corpus, list(catalogue.sources)
+        self._roots = {state.source.root for state in catalogue.sources.values()}
+        self.adds_sources = False  # Whether it has put a PDF or an image where the next job will find it.
         if self.path.is_relative_to(corpus):
             raise UsageError(f"{path} is inside the corpus; export to another folder")
 
@@ -33,11 +37,19 @@ class Folder:
         with scratch as name:
             yield Path(name)
 
+    def hide_from_jobs(self) -> None:
+        """Only an empty folder is marked, since files that are there already may be sources to come."""
+        with suppress(OSError):  # `scratch` says why it cannot be written.
+            if self._root and not (self.path.exists() and any(self.path.iterdir())):
+                self.path.mkdir(parents=True, exist_ok=True)
+                (self.path / EXPORT_MARK).write_text(MARK_TEXT)
+
     def take(self, output: Output) -> Problem | None:
         target = self.path / output.name
         try:
             if not (refusal := self._refusal(target) or self._bag_refusal(output, target)):
                 target.parent.mkdir(parents=True, exist_ok=True)
+                self.adds_sources = self.adds_sources or (_is_readable(output) and self._is_among_sources)
                 _move(output, target)
                 return None
         except OSError as error:
@@ -74,8 +86,23 @@ class Folder:
         return (identity := _identity(path)) is not None and identity in self._identities
 
     @cached_property
+    def _root(self) -> str | None:
+        """The outermost folder of sources that holds this one."""
+        roots = (os.path.realpath(root) for root in self._roots if os.path.isabs(root))
+        return min(filter(self.path.is_relative_to, roots), key=len, default=None)
+
+    @cached_property
+    def _is_among_sources(self) -> bool:
+        return self._root is not None and not export_folder_of(str(self.path), self._root)
+
+    @cached_property
     def _identities(self) -> set[tuple[int, int] | None]:
         return set(map(_identity, self._sources))
+
+
+def _is_readable(output: Output) -> bool:
+    """Whether a job would take it, or a file in it, for a source."""
+    return any(SOURCE_ENDING.search(one.name) for one in output.files())
 
 
 def _move(output: Output, target: Path) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cluster.errors import UsageError
 from pipelines.model.file_kinds import HEAD_BYTES, Kind, kind_by_name, sniff
 from pipelines.sources.errors import AWAY_ERRNOS, CHANGED, SourcesAwayError, SourceUnavailableError
+from pipelines.sources.export_folders import EXPORT_MARK, export_folder_of
 from pipelines.sources.files import File, as_text
 from pipelines.storage.header import KEY as CORPUS_HEADER
 from pipelines.storage.header import OWN_NAMES
@@ -23,6 +24,7 @@ class PassedOver(NamedTuple):
 
 # The same words whether or not anything is there.
 LEADS_OUT = PassedOver("a link leads from it to a place that this corpus may not read from", True)
+EXPORTED = PassedOver("`pecia export` made this folder; name it to have it read")
 
 
 class Folders:
@@ -57,7 +59,13 @@ class Folders:
 
     def matching(self, root: str, pattern: str) -> list[File]:
         matches = (os.path.normpath(match) for match in glob.iglob(os.path.join(root, pattern), recursive=True))
-        return self._files({path for one in matches for path in (self._walk(one) if os.path.isdir(one) else [one])})
+        paths: set[str] = set()
+        for match in matches:
+            if self._allows(match) and (folder := export_folder_of(match, root)):
+                self.passed_over[folder] = EXPORTED
+            else:
+                paths.update(self._walk(match) if os.path.isdir(match) else [match])
+        return self._files(paths)
 
     def kind(self, file: File) -> Kind | None:
         """By content. Where that says nothing the name decides, so that a damaged PDF is reported and not skipped."""
@@ -116,6 +124,10 @@ class Folders:
         for folder, folders, files in os.walk(top, onerror=refuse, followlinks=True) if self._allows(top) else ():
             if CORPUS_HEADER in files and "pages" in folders:  # A corpus may lie among its sources.
                 folders[:], files = set(folders) - OWN_NAMES, list(set(files) - OWN_NAMES)
+            if EXPORT_MARK in files and folder != top:
+                self.passed_over[folder] = EXPORTED
+                folders.clear()
+                continue
             if (real := os.path.realpath(folder)) in seen:
                 folders.clear()
                 continue

@@ -66,6 +66,7 @@ def test_a_file_arrives_once_it_has_been_still(inbox, backend):
 
     put(inbox, "a.pdf", ".hidden.pdf", ".sync/b.pdf", "c.pdf.crdownload", "d.pdf.download/d.pdf", "~$e.pdf")
     put(inbox, "notes.txt", data=b"notes")
+    put(inbox, "searchable/.pecia-export", "searchable/box/a.pdf")
     put(inbox, "empty.pdf", data=b"")
     assert arrived(0) == []
     put(inbox, "a.pdf", "told/f.pdf", "untold.pdf", data=b"%PDF-longer")

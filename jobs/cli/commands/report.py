@@ -29,7 +29,7 @@ def report(
 
     view = CatalogueView(Storage(corpus))
     with view.now() as catalogue:
-        folder = Folder(to, view.storage.location, list(catalogue.sources))
+        folder = Folder(to, view.storage.location, catalogue)
     with folder.scratch() as scratch, terminal().err.status("Counting pages"):
         try:
             findings = write_report(view if restricted else view.screened(), scratch, by)
