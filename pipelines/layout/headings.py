@@ -17,6 +17,7 @@ MOST_LINES = 3
 MOST_WORDS = 18
 MOST_PLAIN_WORDS = 10  # Of a heading that only italics or its number mark out.
 MOST_SCANNED_WORDS = 8
+LEAST_SENTENCE_WORDS = 7
 LARGER = 1.12
 SCANNED_LARGER = 1.35
 SMALLEST = 0.88
@@ -42,6 +43,7 @@ class BodyStyle:
 
     def __init__(self, parts: Sequence[Part], size: float, scanned: bool, across: Sequence[Rule]) -> None:
         self.size, self.scanned, self.across = size, scanned, across
+        self.has_tables = any(isinstance(part, Table) for part in parts)
         lines = [line for part in parts if isinstance(part, Paragraph) for line in part.lines]
         lines = [line for line in lines if line.is_prose] or lines
         looks: Counter[tuple[str, int, bool]] = Counter()
@@ -60,7 +62,7 @@ def is_heading(paragraph: Paragraph, before: Part | None, after: Part | None, bo
     text, scale, words = paragraph.text, paragraph.size / body.size, count_words(paragraph.text)
     numbered = bool(SECTION_NUMBER.match(text) or _DIVISION.match(text))
     if scale >= (SCANNED_LARGER if body.scanned else LARGER):
-        return numbered or not (text.endswith(".") and words > 12)
+        return numbered or not ((text.endswith(".") and words > 12) or _is_plain_sentence(paragraph, body))
     if words > MOST_WORDS or after is None or (text.endswith(".") and not numbered and words > 3):
         return False
     above = paragraph.top - before.bottom if before and before.middle < paragraph.top else 2 * body.size
@@ -96,6 +98,13 @@ def _could_be_title(paragraph: Paragraph, body: BodyStyle) -> bool:
         return False
     worded = sum(map(str.isalpha, text)) >= max(2, 0.4 * len(text))
     return worded and not _NOT_A_TITLE.search(text) and not paragraph.lines[0].sideways
+
+
+def _is_plain_sentence(paragraph: Paragraph, body: BodyStyle) -> bool:
+    """On a page of tables in small type, the few lines of ordinary text are larger than the body."""
+    text = paragraph.text
+    is_plain = paragraph.size / body.size < LEVEL_SCALES[0] and not (text.isupper() or paragraph.lines[0].bold)
+    return body.has_tables and is_plain and text.endswith((".", ":")) and count_words(text) >= LEAST_SENTENCE_WORDS
 
 
 def _has_cells(paragraph: Paragraph) -> bool:

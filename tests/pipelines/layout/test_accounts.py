@@ -179,6 +179,13 @@ def test_title_between_two_tables_of_the_same_columns_heads_the_second(size, hea
     assert [block.text for block in pdf.blocks() if block.type == "heading"] == titles
 
 
+def test_sentences_round_a_table_in_small_type_are_no_headings():
+    pdf = Pdf().text(72, 120, "Dues of the harbour trust", 13)
+    pdf.text(72, 160, "The following shows the dues of each port:", 13)
+    figures(pdf, 190, [YEARS, *DUES * 6]).text(72, 500, "The notes are a part of these accounts.", 13)
+    assert [block.type for block in pdf.blocks()] == ["heading", "paragraph", "table", "paragraph"]
+
+
 def test_debits_and_credits_stay_apart_on_a_page_without_their_headings():
     rows = [["Coal", "11.37", "", "88.63"], ["Dues", "", "204.66", "293.29"], ["Rope", "2.74", "", "290.55"]] * 2
     assert tables(figures(Pdf(), 100, rows)) == [rows]
