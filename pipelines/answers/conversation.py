@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 from cluster.errors import UsageError
 from pipelines.search.index.terms import is_stopword, words_of
-from pipelines.search.names import names_in
+from pipelines.search.names import ANY_YEAR, names_in
 from pipelines.search.results import Turn
 
 MOST_TURNS = 20  # Earlier ones are not looked at.
 MOST_CHARACTERS = 1000  # A longer question stands by itself, and lends nothing to the next.
 
 _LINK = re.compile(r"^\W*(?:(?:and|but|so|also|ok|okay|then|und|et|y)\b\W*)?(?:(?:what|how) about\b\s*)?", re.I)
-_YEAR = re.compile(r"(?<!\d)(?:1[0-9]|20)\d\d(?!\d)")
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10}
 _OTHER_YEAR = re.compile(
     rf"\b(?:in |for )?(?:(?:the|(?P<count>{'|'.join(_COUNTS)}|\d\d?)) years? (?P<way>before|earlier|prior|after|later)"
@@ -45,11 +44,11 @@ def _resolved(question: str, earlier: Turn) -> str:
     link = _LINK.match(question)
     is_linked = bool(link and words_of(link[0]))
     rest, previous = question[link.end() if link else 0 :].strip(), earlier.question
-    if (other := _OTHER_YEAR.search(rest)) and (years := _YEAR.findall(previous)):
+    if (other := _OTHER_YEAR.search(rest)) and (years := ANY_YEAR.findall(previous)):
         count = _COUNTS.get((other["count"] or "a").lower()) or int(other["count"])
         step = -count if (other["way"] or other["which"]).lower() in _EARLIER else count
         rest, is_linked = rest.replace(other[0], f"in {int(years[-1]) + step}"), True
-    names, years = [name.text for name in names_in(f"About {rest}")], _YEAR.findall(rest)
+    names, years = [name.text for name in names_in(f"About {rest}")], ANY_YEAR.findall(rest)
     topic = _topic(rest, names)
     if not topic and (names or years):
         return _swapped(previous, names, years)
@@ -63,13 +62,13 @@ def _resolved(question: str, earlier: Turn) -> str:
         context += [name.text for name in names_in(earlier.answer)[:1]]
     elif not topic or (has_pronoun and not earlier_names) or (is_fragment and not earlier_names and not names):
         context += [word for word in _topic(previous, earlier_names) if word not in topic]
-    context += [] if years or not (is_fragment or earlier_names) else _YEAR.findall(previous)
+    context += [] if years or not (is_fragment or earlier_names) else ANY_YEAR.findall(previous)
     return f"{rest.rstrip('?. ')} ({' '.join(context)})?" if context else question
 
 
 def _topic(text: str, names: Sequence[str]) -> list[str]:
     """Its telling words, but for names and years."""
-    taken = {*words_of(" ".join(names)), *_YEAR.findall(text), *_PERIOD_WORDS}
+    taken = {*words_of(" ".join(names)), *ANY_YEAR.findall(text), *_PERIOD_WORDS}
     return [word for word in words_of(text) if word not in taken and not is_stopword(word, "en")]
 
 
@@ -81,8 +80,8 @@ def _swapped(previous: str, names: Sequence[str], years: Sequence[str]) -> str:
         previous = previous.replace(old_names[0], " and ".join(names))
     else:
         added += names
-    if years and _YEAR.search(previous):
-        previous = _YEAR.sub(lambda _: " and ".join(years), previous)
+    if years and ANY_YEAR.search(previous):
+        previous = ANY_YEAR.sub(lambda _: " and ".join(years), previous)
     else:
         added += years
     return f"{previous.rstrip('?. ')} ({' '.join(added)})?" if added else previous

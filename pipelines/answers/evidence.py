@@ -1,14 +1,13 @@
 """Whether the best passages are evidence at all. A search always has a best passage, however poor."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pipelines.answers.candidates import Candidate
 from pipelines.search.chunks import searchable_text
 from pipelines.search.index.terms import DEFAULT_LANGUAGE, is_stopword, telling_stems
-from pipelines.search.names import Name, names_in, owners_in
+from pipelines.search.names import ANY_YEAR, Name, names_in, owners_in
 from pipelines.search.query import parse_query
 from pipelines.search.ranking import Ranked
 from pipelines.search.reranker import is_english
@@ -37,7 +36,6 @@ class Signs(NamedTuple):
 _WEIGHTS, _BIAS = Signs(3.34, 0.05, 0.1, 0.04, -0.27, -1.37, -0.87), -2.14
 LEAST_CHANCE = 0.47
 _MOST_MARGIN, _MOST_COUNT = 8, 2  # More says no more.
-_YEAR = re.compile(r"(?:1[0-9]|20)\d\d")
 
 
 def is_evidence(question: str, ranked: Sequence[Ranked]) -> bool:
@@ -89,14 +87,14 @@ def signs_of(question: str, best: Candidate, margin: float | None, lacking: Lack
         max(-_MOST_MARGIN, min(margin or 0.0, _MOST_MARGIN)),
         min(_MOST_COUNT, sum(word.isalpha() for word in absent)),
         min(_MOST_COUNT, sum(not word.isalpha() for word in absent)),
-        min(_MOST_COUNT, sum(bool(_YEAR.fullmatch(word)) and word not in _whole(best.found) for word in words)),
+        min(_MOST_COUNT, sum(bool(ANY_YEAR.fullmatch(word)) and word not in _whole(best.found) for word in words)),
     )
 
 
 def is_of_other_year(question: str, candidates: Sequence[Candidate], lacking: Lacking) -> bool:
     """The passages give years, and the best one's document has none of those that the question names."""
-    years = [word for word in parse_query(question).words if _YEAR.fullmatch(word)]
-    is_dated = bool(years) and any(_YEAR.search(_whole(one.found)) for one in candidates)
+    years = [word for word in parse_query(question).words if ANY_YEAR.fullmatch(word)]
+    is_dated = bool(years) and any(ANY_YEAR.search(_whole(one.found)) for one in candidates)
     return is_dated and lacking(years, candidates[0].quote.passage.doc_id, ()) >= set(years)
 
 

@@ -1,4 +1,4 @@
-"""The proper names in a question, told by their capitals."""
+"""What a question names: years, and proper names as told by their capitals."""
 
 import calendar
 from typing import NamedTuple
@@ -6,6 +6,8 @@ from typing import NamedTuple
 import regex
 
 from pipelines.search.index.terms import is_stopword, words_of
+
+ANY_YEAR = regex.compile(r"(?<!\d)(?:1[0-9]|20)\d\d(?!\d)")
 
 _WORD = r"\p{Lu}[\p{L}\p{M}]*(?:&\p{Lu}+)?(?![\p{L}\d])"
 _RUN = regex.compile(rf"(?<![\p{{L}}\d]){_WORD}(?:(?: & |[ -]){_WORD})*(?P<possessive>['’]s\b|(?<=s)['’](?=\s))?")

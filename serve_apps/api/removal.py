@@ -67,5 +67,5 @@ def id_of(catalogue: Catalogue, name: str) -> str:
     if (state := find_source(catalogue, name)) is None:
         return find_id(catalogue, name)
     if state.doc_id is None:
-        raise ConflictError(f"{name!r} has not been opened yet, so there is no document to remove")
+        raise ConflictError(f"{name!r} has not been opened yet, so it is no document so far")
     return state.doc_id
