@@ -6,9 +6,12 @@ from pipelines.extraction.fields import Field
 from pipelines.extraction.request import ExtractionRequest
 from pipelines.extraction.sheets import Sheet
 from pipelines.extraction.worker import Method, extract_batch
+from pipelines.model.page import Block
 from pipelines.search.filters import Filters
 from pipelines.storage.storage import Storage
 from pipelines.store.catalogue_view import CatalogueView
+from tests.corpora import add_document
+from tests.exports import BOX
 
 LABELS_ONLY = Method("labels")
 WITH_READER = Method.of(load_settings().answers, None, 1)
@@ -34,3 +37,16 @@ def finished(extraction, runner=in_this_process) -> Sheet:
 def rows_of(corpus, wanted, method=LABELS_ONLY, **choice) -> list[dict]:
     sheet = finished(extraction_of(corpus, wanted, method, **choice))
     return [dict(zip(sheet.schema.names, row, strict=True)) for row in sheet]
+
+
+def grid(*rows):
+    return Block("table", "\n".join("\t".join(row.split("|")) for row in rows), BOX)
+
+
+def row_of(archive, pages, *fields, **options):
+    doc_id = add_document(archive.writer, "a.pdf", len(pages))
+    for number, blocks in enumerate(pages, 1):
+        archive.read(doc_id, number, *blocks, language="en")
+    (row,) = rows_of(archive.corpus, fields, **options)
+    assert row["doc_error"] is None
+    return row

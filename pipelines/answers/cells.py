@@ -23,7 +23,7 @@ _PART_YEAR = re.compile(r"\b(?:three|six|nine|[369]) months|\b(?:13|26|39) weeks
 _FISCAL = re.compile(r"\b(?:fiscal(?: year)?|FY) ?\d{2}", re.I)
 _EARLY_DATE = re.compile(r"\b(?:Jan|Feb)\w*\.? \d")
 _CHANGE = re.compile(r"%|\b(?:change|increase|decrease|growth|percent)", re.I)
-_NOT_SCALED = re.compile(r"per share|%|\bEPS\b|\bratio\b|\brate\b|\bnumber of\b", re.I)
+_NOT_SCALED = re.compile(r"per (?:\w+ ){0,2}share|%|\bEPS\b|\bratio\b|\brate\b|\bnumber of\b", re.I)
 _BESIDE_FIGURES = re.compile(r"(?:notes?|ref|qty|quantity)\.?", re.I)
 _TOTAL = re.compile(r"(?:grand )?totals?\b", re.I)
 _SHORT_FORMS = {
@@ -74,7 +74,7 @@ class Table:
         label = next((cell for cell in cells if cell), "")
         asked = telling_stems(spelt_out(question), self._language) - set(ignored)
         asked -= telling_stems(label, self._language)
-        headings = self._headings(len(cells))
+        headings = self.headings(len(cells))
         places = [place for place, cell in enumerate(cells) if place > cells.index(label) and cell.strip("$€£ ")]
         fits = {place: self._fit(headings[place], cells[place], asked, question) for place in places}
         if not fits:
@@ -96,10 +96,10 @@ class Table:
     def cell_at(self, row: str, place: int) -> Cell:
         """`row` is as the text has it, with any empty cells at its start."""
         cells = row.split("\t")
-        heading = self._headings(len(cells))[place]
+        heading = self.headings(len(cells))[place]
         return Cell(self._with_unit(cells[place], cells[0], heading, place), cells[0], heading, 0)
 
-    def _headings(self, width: int) -> list[str]:
+    def headings(self, width: int) -> list[str]:
         """A heading over several columns stands in the first of them."""
         parts: list[list[str]] = [[] for _ in range(width)]
         for number, row in enumerate(self.header):

@@ -27,9 +27,13 @@ class Quote(NamedTuple):
         return "\t" in self.text
 
 
+def sentences_in(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
+
+
 def quotes_in(passage: Passage) -> list[Quote]:
     lines = passage.chunk.text.split("\n")
-    parts = (part.strip() for line in lines for part in ([line] if "\t" in line.strip() else _SENTENCE_END.split(line)))
+    parts = (part.strip() for line in lines for part in ([line] if "\t" in line.strip() else sentences_in(line)))
     return [Quote(passage, part) for part in dict.fromkeys(parts) if part]
 
 

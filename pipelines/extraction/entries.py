@@ -59,6 +59,12 @@ class Entries:
                 gaps.append((gap, one))
         return min(gaps, key=lambda pair: pair[0])[1] if gaps else None
 
+    def whole_label(self, entry: Entry) -> str:
+        """One in brackets may go on under itself."""
+        is_open = entry.text.startswith("(") and ")" not in entry.text
+        rest = self.neighbour(entry, above=False) if is_open else None
+        return f"{entry.text} {rest.text}" if rest and rest.text.endswith(")") else entry.text
+
     def lines_of(self, words: Sequence[Word]) -> list[list[Word]]:
         """A table's cell may have several."""
         lines: list[list[Word]] = []

@@ -46,6 +46,10 @@ class Field(Struct, frozen=True, forbid_unknown_fields=True):
         return self.name.replace("_", " ")
 
     @property
+    def name_and_description(self) -> str:
+        return f"{self.words} {self.description}"
+
+    @property
     def wanted(self) -> str:
         return self.description or self.words
 

@@ -52,7 +52,7 @@ class DocumentPages:
         (first,) = self.at(self.numbers[:1])
         assert first.reading
         opening = [Passage(self.state.doc_id, chunk) for chunk in chunks_of(first.reading)[:OPENING_PASSAGES]]
-        words = " ".join(words_of(f"{field.words} {field.description}"))  # So that none is taken for an operator.
+        words = " ".join(words_of(field.name_and_description))  # So that none is taken for an operator.
         where = self._where._replace(doc_ids=frozenset([self.state.doc_id]))
         ranked = retrieve(self._index, parse_query(words), self._vector(field), where, top)
         return list({one.chunk.text: one for one in (*opening, *(one.passage for one in ranked))}.values())

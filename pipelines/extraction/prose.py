@@ -7,10 +7,12 @@ from pipelines.answers.cells import is_of_other_period
 from pipelines.answers.quotes import quotes_in
 from pipelines.answers.reader import read_span
 from pipelines.extraction.fields import Field
-from pipelines.extraction.labels import COLON
+from pipelines.extraction.labels import COLON, labels_of
 from pipelines.extraction.pages import DocumentPages, evidenced, page_text
+from pipelines.extraction.shapes import shape_of
 from pipelines.extraction.tally import Finding
-from pipelines.extraction.values import typed, whole_value
+from pipelines.extraction.values import typed, value_spans, whole_value
+from pipelines.extraction.wording import wording_of
 from pipelines.search.index.passages import Passage
 from pipelines.search.index.terms import telling_stems
 
@@ -18,14 +20,14 @@ LEAST_MARGIN = 4.0  # In log odds. Stricter than for an answer, whose reader see
 LEAST_OTHER_WORDS = 2
 LABEL_REACH = 5  # Words.
 
-_ASIDE = re.compile(r"\s*\([^()]*\)")
 _BOUND = re.compile(r"\b(?:before|after|(?:more|less|fewer) than|up to|at least|over|under|e\.g\.) $", re.I)
 # The reader cannot tell a figure from the one that it is compared with.
 _COMPARISON = re.compile(r",? \(?(?:(?:as )?compared (?:to|with)|versus|vs\.|(?:up|down) from)\b.*", re.I)
 
 
 def findings(field: Field, passages: Sequence[Passage], document: DocumentPages, reader: str) -> Iterator[Finding]:
-    question = _question(field)
+    question, labels = wording_of(field).question, labels_of(field, "en")
+    shape = shape_of(labels) if field.type == "text" else None
     for passage in (one for one in passages if one.chunk.language in (None, "en")):
         sentences = {_COMPARISON.sub(".", one.text): one.text for one in quotes_in(passage) if not one.is_row}
         context = " ".join(sentences)
@@ -39,9 +41,21 @@ def findings(field: Field, passages: Sequence[Passage], document: DocumentPages,
             continue
         if field.type == "number" and is_of_other_period(sentence, question):
             continue
+        if not labels.is_spoken_of(sentence):
+            continue
+        if shape and not (text := next((one[0] for one in shape.finditer(sentence) if text in one[0]), "")):
+            continue
         (page,) = document.at([passage.chunk.page])
+        if labels.is_own_date and not (page.number == document.numbers[0] and _is_first_date(text, page_text(page))):
+            continue
         if found := typed(text, field.type, "en", page_text(page)):
             yield Finding(evidenced(found, page, sentences[sentence]), (page.number == document.numbers[0],))
+
+
+def _is_first_date(text: str, page: str) -> bool:
+    """A document gives its own date before those that it speaks of."""
+    start, end = next(value_spans(page, "date"), (0, 0))
+    return page[start:end] == text
 
 
 def _is_stated(text: str, sentence: str) -> bool:
@@ -61,10 +75,3 @@ def _bears_out(sentence: str, text: str, question: str, reader: str) -> bool:
         return False
     again = sentence[span.start : span.end]
     return again in text or text in again
-
-
-def _question(field: Field) -> str:
-    wanted = _ASIDE.sub("", field.wanted).strip(" .") or field.words
-    if wanted.endswith("?"):
-        return wanted
-    return f"What is the {(wanted[0].lower() + wanted[1:]).removeprefix('the ')}?"

@@ -2,6 +2,8 @@
 
 import re
 
+CENTS = re.compile(r"(?<!per )\b(?:cents|pence|cps)\b|\(p\)", re.I)
+
 _SIGN = r"(?:[$€£¥]|\b(?:USD|EUR|GBP|CHF))"
 _NOTES = {
     "thousand": rf"{_SIGN} ?(?:['’]?000s?|k)\b|\(['’]?000s?\b|\b[TK](?:EUR|CHF|€)|\bin Tsd\b|\ben mil(?:lier|e)s\b",

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pipelines.extraction.values import Value
 from pipelines.search.locate import folded
 
@@ -19,6 +21,9 @@ class Finding(NamedTuple):
     rank: Rank  # Only the findings of the highest rank count.
     digits: str = ""  # Of a table's cell, as printed.
     lacks_scale: bool = False  # It is a sum of money, and its table does not say in what unit.
+
+    def with_note(self, note: str) -> "Finding":
+        return self._replace(value=replace(self.value, note=" ".join(filter(None, (self.value.note, note)))))
 
 
 def chosen(findings: Sequence[Finding], has_scales: bool = False) -> Value:

@@ -1,10 +1,12 @@
 """From the words on a page to a typed value. What could be read in two ways is not read at all."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pipelines.exports.amounts import amount_of, decimal_mark
 from pipelines.model.page import Box
@@ -16,6 +18,7 @@ SCALES = {
     **dict.fromkeys(("thousand", "k", "tausend", "tsd"), 3),
     **dict.fromkeys(("million", "m", "mm", "mn", "mio", "millionen", "millones", "milioni"), 6),
     **dict.fromkeys(("billion", "bn", "b", "mrd", "milliard", "milliarde", "milliarden", "miliardi"), 9),
+    **dict.fromkeys(("cent", "pence", "cp"), -2),
     "trillion": 12,
     "lakh": 5,
     "crore": 7,
@@ -36,6 +39,14 @@ _DATE = re.compile(
     rf"|{_DAY}[ -](?:day of |of |de )?{_MONTH},?[ -](?:de )?\d{{4}}|{_MONTH} {_DAY}, ?\d{{4}}|{_MONTH} {_DAY} \d{{4}}"
     r"|\d{4} ?年 ?\d\d? ?月 ?\d\d? ?日)(?!\d)"
 )
+_IN_WORDS = re.compile(
+    r"(?:\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand|million)|teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|\b(?:dollars|pounds|euros|cents|percent|only)) $",
+    re.I,
+)
+_LOSS = re.compile(r"\b(?:loss|deficit)", re.I)
+_GAIN = re.compile(r"\b(?:income\b(?! tax)|profit|earnings|result|surplus|EPS)", re.I)
+_AS_POSITIVE = re.compile(r"\bas (?:a )?positive\b", re.I)
 _YES, _NO = {"yes", "true", "ja", "oui", "sí"}, {"no", "false", "nein", "non"}
 _TYPED_BOX = re.compile(r"\[( ?[xX] ?| *)\]")
 _TICKED = re.compile(r"[☒☑✓✔]")
@@ -75,11 +86,37 @@ def typed(text: str, kind: str, language: str | None, context: str = "") -> Type
 
 def whole_value(text: str, start: int, end: int, kind: str) -> str:
     """Widens a span of the text to the numbers or dates that it touches, so that none loses its scale or year."""
+    touched = [(first, last) for first, last in value_spans(text, kind) if first < end and last > start]
+    return text[touched[0][0] : touched[-1][1]] if touched else text[start:end]
+
+
+def value_spans(text: str, kind: str) -> Iterator[tuple[int, int]]:
+    """Of the numbers or dates in running text. Brackets there may only repeat words, as in "sixty (60) days"."""
     pattern = {"date": _DATE, "number": _NUMBER, "integer": _NUMBER}.get(kind)
     for match in pattern.finditer(text) if pattern else ():
-        if match.start() < end and match.end() > start:
-            start, end = min(start, match.start()), max(end, match.end())
-    return text[start:end]
+        is_repeated = match[0][0] == "(" and match[0][-1] == ")" and _IN_WORDS.search(text, 0, match.start())
+        yield (match.start() + 1, match.end() - 1) if is_repeated else match.span()
+
+
+def signed(found: Typed, label: str, wanted: str) -> Typed | None:
+    """A loss is a negative profit, however it is printed. A profit is no loss at all."""
+    is_loss, wants_loss = (bool(_LOSS.search(text)) and not _GAIN.search(text) for text in (label, wanted))
+    if wants_loss and _GAIN.search(label) and not _LOSS.search(label):
+        return None
+    if isinstance(found.value, str):
+        return found
+    if is_loss and _GAIN.search(wanted):
+        return found._replace(value=-abs(found.value))
+    return found._replace(value=abs(found.value)) if _AS_POSITIVE.search(wanted) else found
+
+
+def in_scale(value: Value, scale: str | None) -> Value:
+    """As so many cents, thousands, millions or billions."""
+    if scale is None or not isinstance(value.value, int | float) or value.unit == "%":
+        return value
+    scaled = Decimal(str(value.value)).scaleb(-SCALES[scale])
+    number = round(scaled) if isinstance(value.value, int) else float(scaled)
+    return replace(value, value=number, unit=f"{value.unit or ''} {scale}".strip())
 
 
 def as_printed(copied: str, text: str, kind: str) -> str | None:
@@ -113,7 +150,7 @@ def _number(match: re.Match[str], kind: str, language: str | None, context: str)
     if amount is None:
         return None
     unit = match["before"] or match["after"]
-    if len(scale) <= 2 and not unit:  # "12 m" is a length, and "4b" a flat.
+    if len(scale) <= 2 and not unit and scale != "cp":  # "12 m" is a length, and "4b" a flat.
         scale = ""
     is_bracketed = (match["open"] or match["inner"] == "(") and (match["close"] or match["last"])
     is_negative = is_bracketed or match["minus"] or match["trailing"] or match["inner"] not in (None, "(")

@@ -18,7 +18,8 @@ from pipelines.extraction.like_tables import like_tables
 from pipelines.extraction.pages import DocumentPages
 from pipelines.extraction.quoted import quoted_values
 from pipelines.extraction.request import TABLE
-from pipelines.extraction.values import Value
+from pipelines.extraction.values import Value, in_scale
+from pipelines.extraction.wording import wording_of
 from pipelines.extraction.written import checked_value, prompt_for, reply_to
 from pipelines.search.embedder import Embedder
 from pipelines.search.filters import Where
@@ -98,7 +99,7 @@ def _start(task: Task, contents: Contents, item: Item, requests: ThreadPoolExecu
     if not document.numbers:
         return partial(list, [Value()] * len(item.fields))
     if writer is None:
-        return partial(list, quoted_values(item.fields, document, task.method.reader))
+        return partial(_as_asked, item.fields, quoted_values(item.fields, document, task.method.reader))
     prompts = [prompt_for(field, document) for field in item.fields]
     replies = [requests.submit(reply_to, prompt, writer()) for prompt in prompts]
 
@@ -106,9 +107,14 @@ def _start(task: Task, contents: Contents, item: Item, requests: ThreadPoolExecu
         if error := next(filter(None, (reply.exception() for reply in replies)), None):
             raise _ModelError(last_line(error) or type(error).__name__)
         again = pages()  # The first one's index is not kept waiting in memory.
-        return [checked_value(prompt, reply.result(), again) for prompt, reply in zip(prompts, replies, strict=True)]
+        found = [checked_value(prompt, reply.result(), again) for prompt, reply in zip(prompts, replies, strict=True)]
+        return _as_asked(item.fields, found)
 
     return values
+
+
+def _as_asked(fields: Sequence[Field], values: Sequence[Value]) -> list[Value]:
+    return [in_scale(value, wording_of(field).scale) for field, value in zip(fields, values, strict=True)]
 
 
 def _finish(item: Item, pending: Pending) -> Outcome:

@@ -88,7 +88,7 @@ def checked_value(prompt: Prompt, text: str, document: DocumentPages) -> Value:
 def _is_about(field: Field, quote: Quote) -> bool:
     """A yes or a no cannot be traced to words, and a model takes silence for a no."""
     language = quote.passage.chunk.language
-    return bool(telling_stems(f"{field.words} {field.description}", language) & telling_stems(quote.text, language))
+    return bool(telling_stems(field.name_and_description, language) & telling_stems(quote.text, language))
 
 
 def _in_line(field: Field, copied: str, quote: Quote, document: DocumentPages) -> Value | None:

@@ -4,24 +4,11 @@ from pipelines.layout.geometry import holds
 from pipelines.model.page import Block
 from tests.corpora import add_document
 from tests.exports import BOX
-from tests.extraction import WITH_READER, rows_of
+from tests.extraction import WITH_READER, grid, row_of, rows_of
 from tests.pdfs import BOLD, HEIGHT, WIDTH, Pdf, prose
 
 SALES = ("sales", "number", "Total revenue or net sales for the latest full year")
 IN_MILLIONS = Block("paragraph", "(Dollars in millions)", BOX)
-
-
-def grid(*rows):
-    return Block("table", "\n".join("\t".join(row.split("|")) for row in rows), BOX)
-
-
-def row_of(archive, pages, *fields, **options):
-    doc_id = add_document(archive.writer, "a.pdf", len(pages))
-    for number, blocks in enumerate(pages, 1):
-        archive.read(doc_id, number, *blocks, language="en")
-    (row,) = rows_of(archive.corpus, fields, **options)
-    assert row["doc_error"] is None
-    return row
 
 
 def test_values_beside_under_and_over_their_labels(archive):
@@ -204,6 +191,45 @@ def test_a_figure_in_a_set_of_accounts(archive, pages, value, note):
     assert note in row["sales_note"] if note else row["sales_note"] is None
 
 
+STATEMENT = Block("heading", "Consolidated Statements of Income", BOX)
+EPS = ("|2022", "Net income|$50", "Per common share:|", "Net income|$0.50", "Earnings per share:|", "Diluted|$0.40")
+
+
+@pytest.mark.parametrize(
+    ("blocks", "description", "value"),
+    [
+        ([grid("|3/25/2023|12/31/2022", "Total assets|9|8")], "Total assets", 9),
+        ([grid("|30.06.21|31.03.20", "Turnover|9|8")], "Revenue", 9),
+        ([grid("|FY22|FY23", "Turnover|8|9")], "Revenue", 9),
+        ([grid("|Q4 23/24|FY 22/23|FY 23/24", "Turnover|2|8|9")], "Revenue", 9),
+        ([grid("|Last year|This year", "Turnover|8|9")], "Revenue", 9),
+        ([grid("|Restricted 2024|Total 2024|Total 2023", "Turnover|2|9|8")], "Revenue", 9),
+        ([grid("|Restricted 2024|Total 2024", "Turnover|2|9")], "Revenue, restricted", 2),
+        ([grid("|Six months 2022|Three months 2022", "Net sales|6|3")], "Revenue for the period", 3),
+        ([grid("|Year 2022|Quarter 2022", "Net sales|12|3")], "Revenue for the quarter", 3),
+        ([grid("|Year 2022|Quarter 2022", "Net sales|12|3")], "Revenue for the year or the quarter", 12),
+        ([grid("|2022", "Revenues|", "Rooms|4", "Food|5", "|9", "Expenses|", "Rooms|1", "Food|1", "|2")], "Revenue", 9),
+        ([grid("|2022", "Revenue|1"), STATEMENT, grid("|2022", "Net sales|9")], "Revenue", 9),
+        ([grid("|2022", "Net sales|8", "Total revenue|9")], "Net sales", 8),
+        ([IN_MILLIONS, grid(*EPS)], "Diluted EPS", 0.4),
+        ([IN_MILLIONS, grid(*EPS)], "Net income", 50e6),
+        ([IN_MILLIONS, grid(*EPS)], "Net income in thousands of dollars", 50e3),
+        ([grid("|2022", "EPS (US cents)|70.5")], "Earnings per share", 0.705),
+        ([grid("|2022", "EPS (US cents)|70.5")], "Earnings per share, in cents", 70.5),
+        ([grid("|2022", "Loss for the year|7")], "Net profit", -7),
+        ([grid("|2022", "Capital expenditures|(7)")], "Capex, as a positive amount", 7),
+        (Pdf().table((72, 222, 372), 200, [["$1,126", "86%"], ["Revenues", "Load"]]).blocks(), "Revenue", 1126),
+    ],
+)
+def test_the_figure_that_an_analyst_would_take(archive, blocks, description, value):
+    assert row_of(archive, [blocks], ("x", "number", description))["x"] == value
+
+
+def test_a_quarters_figure_and_one_in_millions_say_so(archive):
+    row = row_of(archive, [[IN_MILLIONS, grid("|Q1 2022", "Net sales|$3")]], ("x", "number", "Sales in millions"))
+    assert (row["x"], row["x_unit"], row["x_note"]) == (3, "$ million", "It is for a part of a year: Q1 2022.")
+
+
 def test_a_count_among_millions_is_not_taken_for_millions(archive):
     row = row_of(archive, [[IN_MILLIONS, grid("|2022", "Sales|$12", "Shops|40")]], ("shops", "integer"))
     assert row["shops"] is None
@@ -226,6 +252,13 @@ def test_values_in_sentences(archive):
     assert [str(row[name]) for name, _, _ in fields] == ["Margaret Ogilvie", "1911-04-03", "1250", "None"]
     assert row["chair_quote"] == "The meeting was chaired by Margaret Ogilvie."
     assert (row["dockers_box"][2] - row["dockers_box"][0]) * WIDTH < 30
+
+
+def test_the_reader_gives_nothing_that_only_looks_like_the_value(archive):
+    text = "Issued by Bell Ltd, ABN 41 602 337 915. We called on 3 May 1911. Return this letter by 9 June 1911."
+    fields = ("po", "text", "Our purchase order number"), ("sent", "date", "Date of the letter")
+    row = row_of(archive, [[Block("paragraph", text, BOX)]], *fields, method=WITH_READER)
+    assert (row["po"], row["sent"]) == (None, None)
 
 
 def test_a_line_of_a_paragraph_is_no_title(archive):

@@ -1,0 +1,32 @@
+"""Kinds of text that can be told by their looks, such as a telephone number."""
+
+import re
+
+from pipelines.extraction.labels import Labels
+
+_EXCHANGES = "NYSE(?: American)?|NASDAQ|Nasdaq|TSX|ASX|LSE|AIM|SIX|JSE|NSE|BSE|HKEX|SGX|Euronext(?: [A-Z][a-z]+)?"
+_TICKER = r"[A-Z]{1,5}(?:\.[A-Z]{1,2})?\b"
+# By the standard term of `synonyms`.
+_SHAPES = {
+    "telephone": re.compile(r"(?<![\w/-])(?=(?:\D{0,2}\d){7})[+(]?\d+(?:[ ().–-]{1,2}\d+){1,6}(?!\w)"),
+    "email": re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
+    "website": re.compile(r"(?:https?://|www\.)[\w./-]+\w"),
+    "ticker": re.compile(rf"^{_TICKER}$"),
+    "stock_exchange": re.compile(rf"(?:[A-Z]\w+ )*(?:Stock Exchange|{_EXCHANGES})(?: [A-Z]\w+)*"),
+}
+# As in "Bell Inc. (NYSE: BEL)".
+LISTING = re.compile(rf"\b(?P<stock_exchange>{_EXCHANGES})[A-Za-z ]{{0,20}}: ?(?P<ticker>{_TICKER})")
+SYMBOL = re.compile(rf"\bunder the (?:ticker |trading )?symbol [\"“'‘]?(?P<ticker>{_TICKER})")
+_CODES = ("reference", "invoice_number", "purchase_order", "company_number", "charity_number")
+_PARTIES = ("auditor", "supplier", "customer", "landlord", "tenant", "signer", "recipient", "chair")
+
+
+def is_possible(labels: Labels, text: str) -> bool:
+    """A reference has a digit, and a party's name a letter."""
+    if labels.is_only_for(_CODES):
+        return any(map(str.isdecimal, text))
+    return any(map(str.isalpha, text)) or not labels.is_only_for(_PARTIES)
+
+
+def shape_of(labels: Labels) -> re.Pattern[str] | None:
+    return next((shape for term, shape in _SHAPES.items() if labels.is_only_for([term])), None)

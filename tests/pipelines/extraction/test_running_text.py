@@ -1,0 +1,88 @@
+"""Values that conventions mark in sentences, with no model at all."""
+
+import pytest
+
+from pipelines.model.page import Block
+from tests.exports import BOX
+from tests.extraction import grid, row_of
+from tests.pdfs import Pdf
+
+
+def value_in(archive, text, field):
+    return row_of(archive, [[Block("paragraph", part, BOX) for part in text.split("\n")]], field)[field[0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("Bell today reported net sales of $2.34 billion.", ("revenue", "number"), 2.34e9),
+        ("Net sales rose 18% to $3.2 million.", ("revenue", "number", "In millions"), 3.2),
+        ("VAT 20%", ("vat", "number"), None),
+        ("VAT rate 20%", ("vat_rate", "number"), 20),
+        ("Passenger revenue was $1,012 million.", ("revenue", "number"), None),
+        ("We expect revenue of $196 million.", ("revenue", "number"), None),
+        ("Revenue was $196 to $198.", ("revenue", "number"), None),
+        ("Revenue for the quarter was $5.", ("revenue", "number", "For the year"), None),
+        ("The net loss was $4.1 million.", ("net_income", "number"), -4.1e6),
+        ("Net income was $4.1 million.", ("net_loss", "number"), None),
+        ("The board declared a dividend of 46 cents a share.", ("dividend", "number"), 0.46),
+        ("The term is sixty (60) months.", ("term", "integer"), 60),
+        ("We had about 3,700 total employees.", ("headcount", "integer"), 3700),
+        ("We employed 1,250 people, compared with 900 employees.", ("staff", "integer"), 1250),
+        ("Approved in 1911. Reg. Charity No. 702519. Its partner is No. 1104.", ("charity_number",), "702519"),
+        ("Bell Inc. (NYSE: BEL) reports.", ("ticker",), "BEL"),
+        ("It trades under the symbol “BEL”.", ("stock_symbol",), "BEL"),
+        ("FORM 10-Q\nSee our annual report.", ("kind", "text", "Such as 10-K, 10-Q or 8-K"), "10-Q"),
+        ("FORM 10-Q\nFORM 10-K", ("kind", "text", "Such as 10-K, 10-Q or 8-K"), None),
+        ("Telephone, including area code: (425) 313-8100 (office)", ("phone",), "(425) 313-8100"),
+        ("Your order: to follow", ("po_number",), None),
+    ],
+)
+def test_a_value_after_its_label(archive, text, field, value):
+    assert value_in(archive, text, field) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ('It is made between Bell Ltd, of Leith (the "Lessor") and Ann Lee ("Lessee").', ("landlord",), "Bell Ltd"),
+        ('It is made between Bell Ltd, of Leith (the "Lessor") and Ann Lee ("Lessee").', ("tenant",), "Ann Lee"),
+        ("So said Ann R. Lee, President and Chief Executive Officer.", ("ceo",), "Ann R. Lee"),
+        ("So said Bob Ray, Chief Financial Officer, to CEO Ann Lee.", ("ceo",), "Ann Lee"),
+        ("Present: Bob Ray (Vice Chair), Cllrs Ann Lee (Chairman).", ("chair",), "Ann Lee"),
+        ("Yours faithfully,\nBell & Sons Ltd\nAnn Lee, Partner", ("signed_by",), "Ann Lee"),
+        ("Mr Bob Ray\n4 Quay Street\nDear Mr Ray,", ("recipient",), "Mr Bob Ray"),
+        ("Bell & Sons Ltd\nThe yard of Ray Brothers Ltd was bought.", ("company_name",), "Bell & Sons Ltd"),
+        ("Bell & Sons Ltd\nInvoice for coal", ("customer", "text", "The company that was billed"), None),
+        ("Bell & Sons Ltd\nInvoice for coal", ("supplier", "text", "Who the invoice is from"), "Bell & Sons Ltd"),
+        ("News\nLEITH - Bell Lines (LSE: BEL) bought Ray Ltd.", ("company",), "Bell Lines"),
+    ],
+)
+def test_the_parties(archive, text, field, value):
+    assert value_in(archive, text, field) == value
+
+
+def test_the_head_of_an_order_is_not_its_supplier(archive):
+    blocks = [Block("heading", text, BOX) for text in ("Bell & Sons Ltd", "Purchase order")]
+    assert row_of(archive, [[*blocks, Block("paragraph", "Send the invoice.", BOX)]], ("supplier",))["supplier"] is None
+
+
+@pytest.mark.parametrize(
+    ("pages", "value"),
+    [
+        (["For the 52 weeks to 29 June 1912 (before: 52 weeks to 1 July 1911)."], "1912-06-29"),
+        (["Accounts", "1 March 1911 to 29 February 1912"], "1912-02-29"),
+        ([grid("|Year ended 30 June 1911|Year ended 30 June 1912", "Dues|1|2")], "1912-06-30"),
+        (["We expect more in the year ending 30 June 1913."], "None"),
+        (["For the quarter ended 30 June 1912"], "None"),
+        (["A", "B", "C", "See our report for the year ended 30 June 1911."], "None"),
+    ],
+)
+def test_the_end_of_a_reports_own_year(archive, pages, value):
+    pages = [[Block("paragraph", page, BOX) if isinstance(page, str) else page] for page in pages]
+    assert str(row_of(archive, pages, ("end", "date", "Last day of the financial year"))["end"]) == value
+
+
+def test_a_label_in_brackets_may_take_two_lines(archive):
+    pdf = Pdf().text(72, 100, "77-0019522").text(72, 112, "(I.R.S. Employer\nIdentification No.)", 8)
+    assert row_of(archive, [pdf.blocks()], ("ein",))["ein"] == "77-0019522"
