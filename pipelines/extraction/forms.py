@@ -27,7 +27,7 @@ NO_VALUE = "Page {} has its label, but no plain {} with it."
 # What may stand around a number or a date: a weekday or a place before it, and a unit or an aside after it.
 _AROUND = re.compile(
     r"(?:(?:[^\d,():]{1,40}, ?|[A-Z][a-z]+day )(?:den |le |the )?)?\0[.,;]?"
-    r"(?: per \D{1,60}| (?!CR\b|DR\b|OD\b)[^\W\d]+\.?)?(?: \(\D*\))?"
+    r"(?:(?: per| each|(?<=,) [a-z]+) \D{1,60}| (?!CR\b|DR\b|OD\b)[^\W\d]+\.?)?(?: \(\D*\))?"
 )
 _AFTER_A_CODE = re.compile(r"(?<=\d{4}) \(\D*\)$")
 _NOTHING = re.compile(r"n/?a|n\.a\.|none|nil|unknown|not (?:known|applicable|given|stated)", re.I)
@@ -79,9 +79,11 @@ class Form:
         return Finding(value, (fit, value.value is not None, -self._page.number))
 
     def _dateline(self, field: Field) -> Iterator[Finding]:
-        """A date on a line of its own, as at the head of a letter."""
+        """A date on a line of its own, as at the head of a letter, or beside what is too long for a label."""
         for entry in self._entries:
-            if len(self._entries.row_of(entry)) == 1 and (value := self._value(field, entry, entry.words)):
+            *others, last = self._entries.row_of(entry)
+            is_alone = entry is last and all(len(one.words) > MOST_RUN_ON_WORDS for one in others)
+            if is_alone and (value := self._value(field, entry, entry.words)):
                 over = self._entries.neighbour(entry, above=True)
                 if not (over and over.text.endswith(":")):
                     yield self._finding(value, DATELINE_FIT)
@@ -122,6 +124,8 @@ class Form:
         if _NOTHING.fullmatch(text) or (field.type == "number" and label.block.type == "table" and self.has_scale):
             return None
         if field.type != "text" and not _AROUND.fullmatch(text.strip("_ ").replace(found.printed, "\0")):
+            return None
+        if field.type == "number" and not wording_of(field).suits_rate(text):
             return None
         own = [word for word in words if word.text.strip(".,;") in found.printed] or words
         parts = (text, label.text) if label.text.startswith("(") else (label.text, text)

@@ -18,6 +18,7 @@ NUMBERING = re.compile(r"^\d{1,2}(?:\.\d{1,2})*[.)] ")
 
 _DATED = re.compile(r" (?:on|at|as at|as of) (?:\w+ )?\d.*\d{4}$", re.I)
 _OF_A_BILL = re.compile(r"(?<=^total)(?: amount)?(?: due| payable| to pay| inc(?:l|luding)?\.? \w+)?$", re.I)
+_AS_CARRIED = re.compile(r", (?:net|(?:excluding|less|net of) current (?:portion|maturities))$", re.I)
 _OWNER = re.compile(r"^(?:company|registrant|issuer)['’]s ", re.I)
 _CURRENCY = re.compile(r"\b(?:in )?(?:USD|EUR|GBP|CHF|CAD|AUD)\b")
 # What a form adds to a label, as in "Name, if changed" or "Name as given in the charter".
@@ -39,6 +40,7 @@ _NARROWED = {
     "net_income": "attributable",
     "earnings_per_share": "attributable diluted net income",
     "operating_cash_flow": "net",
+    "employees": "average monthly number",
 }
 # The date of one of these is a document's own, which it gives under a bare "Date", or with no label at all.
 _DOCUMENTS = "document letter memo memorandum invoice receipt report notice telegram meeting minutes order certificate"
@@ -132,7 +134,7 @@ class Labels:
             yield head
 
     def _core(self, label: str) -> str:
-        for noise in (NUMBERING, _OWNER, _ASIDE, RATE, _CURRENCY, _DATED, _OF_A_BILL):
+        for noise in (NUMBERING, _OWNER, _ASIDE, RATE, _CURRENCY, _DATED, _OF_A_BILL, _AS_CARRIED):
             label = noise.sub(" ", label).strip()
         return _OR_WORD.sub(self._known_choice, label)
 

@@ -23,14 +23,14 @@ REACH = 300  # Characters.
 _CODE = re.compile(r"(?<!\S)[A-Z/.-]*\d[A-Z\d/.-]*(?<![/.-])(?=[.,;)]?(?:\s|$))")
 _NAMES_A_CODE = re.compile(r"(?:\b(?:no|nr|number|ref|reference|id|order)|[#№])$", re.I)
 _ROUGHLY = "(?: (?:approximately|about|around|some))?"
+_VERB = r"of|is|was|were|totall?ed|amounted to|reached|stood at|(?:increased|decreased|rose|fell|grew)(?: \S+%)? to"
 _LINK = re.compile(
-    r"(?:(?: (?:for|in|during) (?:the|fiscal) [\w -]{4,30}?)?"
-    r" (?:of|is|was|were|totall?ed|amounted to|reached|stood at|(?:increased|decreased|rose|fell|grew)(?: \S+%)? to)"
-    rf"{_ROUGHLY}(?: [a-z -]+ \()?|[.:]) ?$"
+    r"(?:, including [\w ]{3,30},)?(?: (?:for|in|during) (?:the|fiscal) [\w -]{4,30}?)?"
+    rf"(?: (?:{_VERB}){_ROUGHLY}(?: [a-z -]+ \()?|[.:]) ?$"
 )
 _BEFORE_A_LABEL = re.compile(r"[\d,;:.)•]$|^(?:reported|reports|recorded|posted|generated|declared|announced)$", re.I)
 _NOT_ALONE = re.compile(r" (?:to|and|or) [$€£¥]?\d|%| per ?cent")  # A range, or a change.
-_EXPECTED = re.compile(r"\b(?:expect|anticipat|target|will be|would)", re.I)
+_EXPECTED = re.compile(r"\b(?:expect|anticipat|target|will be)", re.I)
 _HAVING = re.compile(rf"\b(?:ha[ds]|have|(?<!compared )with|supported by|(?P<employ>employ(?:s|ed)?)){_ROUGHLY} $")
 
 
@@ -71,19 +71,19 @@ def is_forecast(text: str) -> bool:
 
 
 def _stated(field: Field, sentence: str, language: str | None, context: str) -> Iterator[Typed]:
-    labels = labels_of(field, language)
-    if field.type != "date" and not wording_of(field).suits(sentence):
+    labels, wording = labels_of(field, language), wording_of(field)
+    if field.type != "date" and not wording.suits(sentence):
         return
     for start, end in value_spans(sentence, field.type):
-        before = text_before(sentence, start)
-        if is_forecast(before) or _NOT_ALONE.match(sentence, end):
+        before, after = text_before(sentence, start), " ".join(sentence[end : end + REACH].split()[:3])
+        if is_forecast(before) or _NOT_ALONE.match(sentence, end) or not wording.suits_rate(after):
             continue
         link = _LINK.search(before)
         label = _label_ending(labels, before[: link.start()] if link else before, field.type == "date" or bool(link))
         if field.type == "integer":
-            label = label or _counted(labels, before, sentence[end:])
+            label = label or _counted(labels, before, after)
         found = label and typed(sentence[start:end], field.type, language, context)
-        if label and found and (found.unit != "%" or wording_of(field).is_rate):
+        if label and found and (found.unit != "%" or wording.is_rate):
             yield from filter(None, [signed(found, label, field.name_and_description)])
 
 

@@ -1,6 +1,7 @@
 """The people and organisations of an English document, by the conventions that mark them."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import regex
 
@@ -43,9 +44,10 @@ _OFFICES = {
     "secretary": "secretary",
     "treasurer": "treasurer",
 }
+# After the office, a name must stand in a sentence: "CEO Pay Ratio" is a heading.
 _HOLDERS = {
     term: regex.compile(
-        rf"(?<!(?i:vice|deputy|former|assistant|whose)[ -])\b(?i:{office}):? (?P<name>{_PERSON})"
+        rf"(?<!(?i:vice|deputy|former|assistant|whose)[ -])\b(?i:{office}) (?P<name>{_PERSON})(?=[,.]| \p{{Ll}})"
         rf"|(?P<name>{_PERSON})(?:,? | \(|\n)(?:{_OTHER_OFFICE}){{0,5}}(?i:{office})\b"
     )
     for term, office in _OFFICES.items()
@@ -61,6 +63,7 @@ _CLOSING = regex.compile(
 _SALUTATION = regex.compile(rf"(?m)^Dear (?:(?:Mr|Mrs|Ms|Miss|Dr|Professor|Sir)\.? )?({_GIVEN})[,:]?$")
 _ORGANISATIONS = ("company", "organisation", "organization", "entity", "business", "firm", "charity", "society")
 _AUDIT = regex.compile(r"(?i)\b(?:we have (?:audited|served as)|statutory auditor|in our opinion)")
+_ADDRESSED = regex.compile(r"(?i)\b(?:attn|attention|accounts payable|to)\b")
 _BILL = regex.compile(r"(?i)\b(?:invoice|bill|receipt)\b")
 
 
@@ -107,10 +110,10 @@ def _is_bill(page: ExportPage, text: str) -> bool:
 
 
 def _letterhead(page: ExportPage) -> Iterator[Match]:
-    """An organisation that heads or foots the first page is the document's own."""
-    for position, block in enumerate(page.blocks):
-        if block.type in ("heading", "header", "footer") or (not position and block.type != "table"):
-            yield from _ORGANISATION.finditer(_lines(block))
+    """An organisation that heads or foots the first page is the document's own. An addressee may come first too."""
+    first = [block for block in page.blocks[:1] if block.type != "table" and not _ADDRESSED.search(block.text)]
+    for block in (*(block for block in page.blocks if block.type in ("heading", "header", "footer")), *first):
+        yield from chain(_ORGANISATION.finditer(_lines(block)), _ORGANISATION.finditer(block.text))
 
 
 def _opens_title(name: str, page: ExportPage) -> bool:

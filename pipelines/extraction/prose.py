@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pipelines.answers.cells import is_of_other_period
+from pipelines.answers.cells import YEAR, is_of_other_period
 from pipelines.answers.quotes import quotes_in
 from pipelines.answers.reader import read_span
 from pipelines.extraction.fields import Field
@@ -26,30 +26,41 @@ _COMPARISON = re.compile(r",? \(?(?:(?:as )?compared (?:to|with)|versus|vs\.|(?:
 
 
 def findings(field: Field, passages: Sequence[Passage], document: DocumentPages, reader: str) -> Iterator[Finding]:
-    question, labels = wording_of(field).question, labels_of(field, "en")
-    shape = shape_of(labels) if field.type == "text" else None
+    question, is_own_date = wording_of(field).question, labels_of(field, "en").is_own_date
     for passage in (one for one in passages if one.chunk.language in (None, "en")):
         sentences = {_COMPARISON.sub(".", one.text): one.text for one in quotes_in(passage) if not one.is_row}
         context = " ".join(sentences)
         span = read_span(reader, question, context) if context else None
         if span is None or span.margin < LEAST_MARGIN:
             continue
-        text = whole_value(context, span.start, span.end, field.type)
         holding = (one for one in sentences if context.find(one) <= span.start < context.find(one) + len(one))
         sentence = next(holding, "")
-        if not (_is_stated(text, sentence) and (field.type == "date" or _bears_out(sentence, text, question, reader))):
+        text = _in_shape(field, whole_value(context, span.start, span.end, field.type), sentence)
+        if not (text and _is_stated(text, sentence) and _is_of_field(field, text, sentence)):
             continue
-        if field.type == "number" and is_of_other_period(sentence, question):
-            continue
-        if not labels.is_spoken_of(sentence):
-            continue
-        if shape and not (text := next((one[0] for one in shape.finditer(sentence) if text in one[0]), "")):
+        if field.type != "date" and not _bears_out(sentence, text, question, reader):
             continue
         (page,) = document.at([passage.chunk.page])
-        if labels.is_own_date and not (page.number == document.numbers[0] and _is_first_date(text, page_text(page))):
+        is_first = page.number == document.numbers[0]
+        if is_own_date and not (is_first and _is_first_date(text, page_text(page))):
             continue
         if found := typed(text, field.type, "en", page_text(page)):
-            yield Finding(evidenced(found, page, sentences[sentence]), (page.number == document.numbers[0],))
+            yield Finding(evidenced(found, page, sentences[sentence]), (is_first,))
+
+
+def _in_shape(field: Field, text: str, sentence: str) -> str:
+    """The whole of a telephone number, say, of which the reader may mark a part."""
+    shape = shape_of(labels_of(field, "en")) if field.type == "text" else None
+    return next((match[0] for match in shape.finditer(sentence) if text in match[0]), "") if shape else text
+
+
+def _is_of_field(field: Field, text: str, sentence: str) -> bool:
+    wording = wording_of(field)
+    if field.type != "text" and YEAR.fullmatch(text) and not wording.is_year:
+        return False
+    if field.type == "number" and (is_of_other_period(sentence, wording.question) or not wording.suits_rate(sentence)):
+        return False
+    return labels_of(field, "en").is_spoken_of(sentence)
 
 
 def _is_first_date(text: str, page: str) -> bool:

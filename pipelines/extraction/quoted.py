@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from pipelines.exports.page import ExportPage
-from pipelines.extraction import mentions, parties, period_end, prose, table_rows
+from pipelines.extraction import dates, mentions, parties, prose, table_rows
 from pipelines.extraction.fields import Field
 from pipelines.extraction.forms import Form
 from pipelines.extraction.labels import COLON
@@ -32,7 +32,7 @@ class _Search:
     """For one field, a page at a time."""
 
     def __init__(self, field: Field, first: ExportPage) -> None:
-        self._field, self._first, self._is_period_end = field, first, period_end.is_period_end(field)
+        self._field, self._first, self._is_period_end = field, first, dates.is_period_end(field)
         self._surest: list[Finding] = []  # A number's in the rows of tables, or a period's end.
         self._labelled: list[Finding] = []
         self._mentioned: Finding | None = None
@@ -40,16 +40,17 @@ class _Search:
     def look_at(self, page: ExportPage, form: Form, index: int) -> None:
         field = self._field
         if self._is_period_end:
-            if index >= period_end.OPENING_PAGES:
+            if index >= dates.OPENING_PAGES:
                 return
-            self._surest += period_end.findings(field, page)
+            self._surest += dates.period_ends(field, page)
         if may_have := form.may_have(field):
             self._surest += table_rows.findings(field, page) if field.type in ("number", "integer") else ()
             self._labelled += form.findings(field)
         if not (self._surest or self._labelled or self._mentioned):
             labelled = mentions.findings(field, page) if may_have else ()
+            cued = dates.cued(field, page) if index < dates.OPENING_PAGES else ()
             unlabelled = parties.findings(field, page, self._first), mentions.unlabelled(field, page, not index)
-            self._mentioned = next(chain(labelled, *unlabelled), None)
+            self._mentioned = next(chain(labelled, cued, *unlabelled), None)
 
     def best(self) -> list[Finding]:
         found = self._surest or self._labelled

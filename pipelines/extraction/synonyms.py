@@ -54,7 +54,7 @@ subtotal, sub-total, net amount, net total, net value
 shipping, delivery charge, freight, carriage, postage
 invoice number, invoice reference, invoice ref, invoice ID, bill number, bill reference
 purchase order, purchase order number, purchase order reference, PO, PO number, PO ref, customer PO, your order
-purchase order, order number, order ref, order reference, your order number, customer order
+purchase order, order number, order ref, order reference, your order number, customer order, cust PO
 due date, date due, payment due, payment due date, payment is due, pay by, payable by, due by, due
 delivery date, deliver by, required by, date required
 supplier, vendor, seller, issued by
@@ -70,7 +70,10 @@ email, e-mail, email address, e-mail address
 website, web site, web address, URL
 postcode, post code, postal code, zip code, zip
 landlord, lessor
-tenant, lessee, occupier
+tenant, lessee, occupier, renter
+deposit, security deposit, rent deposit
+deadline, reply by, respond by, reply deadline, response deadline, deadline for responding
+invoice date, date of invoice, tax point
 start date, commencement date, date of commencement
 end date, expiry date, expiration date, date of expiry, expires, valid until
 date of birth, birth date, born, DOB

@@ -24,6 +24,7 @@ LEAST_CONTENTS = 4
 OTHER_PERIOD = "Its tables give it only for other periods than the one asked for."
 COUNT_AMONG_SUMS = "Its table is in thousands or millions, which may or may not hold for a count."
 UNDECIDED = "A table has it, but in no one column that surely suits the description."
+ONLY_A_CHANGE = "Only a statement of cash flows has it, where it stands for its change."
 INTERIM = "It is for a part of a year: {}."
 
 NOT_ACTUAL = re.compile(r"\b(?:outlook|guidance|forecast|budget|estimated?|projected|adjusted|non-GAAP)\b", re.I)
@@ -34,6 +35,8 @@ _STATEMENT = re.compile(
     r"|\b(?:balance sheets?|income statements?|profit and loss account|cash flow statements?)\b",
     re.I,
 )
+_CASH_FLOWS = re.compile(r"\b(?:operating|investing|financing) activities\b", re.I)
+_BALANCES = re.compile(r"\b(?:inventor|stocks|receivable|payable|debtors|creditors|accrued|prepaid|deferred)", re.I)
 _OF_GROUP = re.compile(r"\b(?:consolidated|group)\b", re.I)
 
 
@@ -55,7 +58,9 @@ def findings(field: Field, page: ExportPage) -> Iterator[Finding]:
     for position, block in enumerate(page.blocks):
         for row in _rows(block) if block.type == "table" and not is_contents(block) else ():
             label = next(filter(labels.fit, row.labels), None)
-            if label and (found := _in_row(field, page, position, row.number, label)):
+            if label and _BALANCES.search(label) and _CASH_FLOWS.search(block.text):
+                yield Finding(Value(note=ONLY_A_CHANGE), (-2,))
+            elif label and (found := _in_row(field, page, position, row.number, label)):
                 yield found
 
 

@@ -15,8 +15,8 @@ _EXAMPLES = re.compile(
 )
 _CHOICES = re.compile(r"[(:]([^()]+(?:,|/| or )[^()]+)\)?\.?$")
 _BETWEEN_OPTIONS = re.compile(r",|/|\bor\b|\betc\b")
-_EXCLUDED = re.compile(r"\b(?:excluding|excl|without|not|rather than|ignoring)\b[^().;]*", re.I)
-_REMARK = re.compile(r"\b(?:if|unless|leave|convert\w*|negative)\b[^().;]*", re.I)
+_EXCLUDED = re.compile(r"\b(?:excluding|excl|without|not|rather than|ignoring)\b[^().,;]*", re.I)
+_REMARK = re.compile(r"\b(?:if|unless|leave|convert\w*|negative)\b[^().,;]*", re.I)
 _CURRENCY = r"(?:(?:US|U\.S\.) ?)?(?:dollars|euros|cents|pence|pounds(?: sterling)?|USD|EUR|GBP|CHF|[$€£¥])"
 _SCALE = r"(?:thousands?|millions?|billions?)"
 _UNIT = re.compile(
@@ -27,7 +27,9 @@ _UNIT = re.compile(
 _UNIT_IN_NAME = re.compile(r" (?:usd|eur|gbp)?(?:m|mm|mn|k|bn|musd)$", re.I)
 _ASKED_SCALE = re.compile(r"\b(thousand|million|billion)s?\b", re.I)
 _UNSCALED = re.compile(r"\b(?:whole|absolute|actual|multipl\w+)\b|\bfull (?:amount|figure|number|unit|dollar)", re.I)
+_A_YEAR = re.compile(r"^(?:(?:the|in|what|which) )*year\b|\byear$", re.I)
 _RATE = re.compile(r"%|\b(?:rate|per ?cent\w*|pct|margin|ratio|growth|yield|change)\b", re.I)
+_LIST = re.compile(r",(?: (?!and\b)\w+){0,3} or\b")
 _BRACKETS = re.compile(r"\(([^()]*)\)")
 _ASKING = re.compile(r"(?:who|what|when|where|which|how)\b", re.I)
 _LEADING = re.compile(r"^(?:(?:the|a|an|our|its|what|who|which|is|was|are|were|how much|how many)\s+)+", re.I)
@@ -35,6 +37,9 @@ _OWNER = re.compile(r"\b(?:company|registrant|filer|issuer|group|firm)['’]s\s+
 _NO_LABEL = re.compile(r"\b(?:is|was) (?:from|to|for|by)$")  # "Who the invoice is from" is not the invoice.
 _PERIOD = re.compile(r"\b(?:period|year|quarter)", re.I)
 _ANY_PERIOD = re.compile(r"(?:\bor |/)(?:\w+ ){0,2}period|\bperiod(?: or |/)", re.I)
+_INTERVAL = re.compile(
+    r"\b(?:(?:per|a|each) (?:calendar )?|(?=\w+(?:ly|al)\b))(?P<unit>week|month|quarter|year|annu)", re.I
+)
 _LENGTHS: dict[Length, re.Pattern[str]] = {
     "quarter": re.compile(r"\bquarter|\bQ[1-4]\b|\b(?:three|3)[ -]months?|\b(?:1[2-6]|thirteen)[ -]weeks?", re.I),
     "part": re.compile(r"\b(?:(?:six|nine|[69]).months?|(?:2[4-8]|3[6-9]|40).weeks?|half|H[12]|YTD|to.date)\b", re.I),
@@ -53,10 +58,19 @@ class Wording(NamedTuple):
     length: Length | None  # None if any period will do.
     question: str
 
+    @property
+    def is_year(self) -> bool:
+        return bool(_A_YEAR.search(self.name) or _A_YEAR.match(self.text))
+
     def suits(self, text: str) -> bool:
         """Unless the text speaks only of periods of another length."""
         lengths = lengths_in(text)
         return self.length is None or not lengths or self.length in lengths
+
+    def suits_rate(self, text: str) -> bool:
+        """A rent per month is no annual one."""
+        wanted, given = (_intervals(one) for one in (f"{self.name} {self.text}", text))
+        return not (wanted and given) or bool(wanted & given)
 
 
 @lru_cache(maxsize=1024)
@@ -85,6 +99,10 @@ def lengths_in(text: str) -> list[Length]:
     return [length for length, pattern in _LENGTHS.items() if pattern.search(text)]
 
 
+def _intervals(text: str) -> set[str]:
+    return {match["unit"].lower()[:3].replace("ann", "yea") for match in _INTERVAL.finditer(text)}
+
+
 def _length(name: str, description: str) -> Length | None:
     """Where it names several, as in "the year, or else the quarter", the document decides."""
     lengths = lengths_in(description if _PERIOD.search(description) else f"{name} {description}")
@@ -101,7 +119,7 @@ def _tidy(text: str) -> str:
 
 def _alternatives(text: str) -> tuple[str, ...]:
     """Commas part alternatives only in a list that ends with "or". After any other comes a remark."""
-    main, is_list = _BRACKETS.sub("", text), re.search(r",.*\bor\b", text)
+    main, is_list = _BRACKETS.sub("", text), _LIST.search(text)
     parts = [main if is_list else main.partition(",")[0], *_BRACKETS.findall(text)]
     found = (one for part in parts for one in re.split(r",|/|\bor\b(?! \(?loss)", part))
     labels = (_OWNER.sub("", _LEADING.sub("", one.strip(" ?"))) for one in found)

@@ -216,6 +216,8 @@ EPS = ("|2022", "Net income|$50", "Per common share:|", "Net income|$0.50", "Ear
         ([IN_MILLIONS, grid(*EPS)], "Net income in thousands of dollars", 50e3),
         ([grid("|2022", "EPS (US cents)|70.5")], "Earnings per share", 0.705),
         ([grid("|2022", "EPS (US cents)|70.5")], "Earnings per share, in cents", 70.5),
+        ([grid("|2022", "Inventories|(4)", "Net cash from operating activities|9")], "Inventories", None),
+        ([grid("|2022", "Inventories, net|4")], "Inventories", 4),
         ([grid("|2022", "Loss for the year|7")], "Net profit", -7),
         ([grid("|2022", "Capital expenditures|(7)")], "Capex, as a positive amount", 7),
         (Pdf().table((72, 222, 372), 200, [["$1,126", "86%"], ["Revenues", "Load"]]).blocks(), "Revenue", 1126),

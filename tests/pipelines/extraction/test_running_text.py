@@ -27,6 +27,11 @@ def value_in(archive, text, field):
         ("Net income was $4.1 million.", ("net_loss", "number"), None),
         ("The board declared a dividend of 46 cents a share.", ("dividend", "number"), 0.46),
         ("The term is sixty (60) months.", ("term", "integer"), 60),
+        ("The average number of persons employed, including directors, was 74.", ("staff", "integer"), 74),
+        ("Deposit: £915, held by the agent", ("deposit", "number"), 915),
+        ("Rent: £795 per calendar month", ("rent", "number", "Annual rent"), None),
+        ("The rent is £9,000 a year.", ("rent", "number", "Rent per month"), None),
+        ("The rent is £9,000 per annum.", ("rent", "number", "Yearly rent"), 9000),
         ("We had about 3,700 total employees.", ("headcount", "integer"), 3700),
         ("We employed 1,250 people, compared with 900 employees.", ("staff", "integer"), 1250),
         ("Approved in 1911. Reg. Charity No. 702519. Its partner is No. 1104.", ("charity_number",), "702519"),
@@ -55,11 +60,26 @@ def test_a_value_after_its_label(archive, text, field, value):
         ("Bell & Sons Ltd\nThe yard of Ray Brothers Ltd was bought.", ("company_name",), "Bell & Sons Ltd"),
         ("Bell & Sons Ltd\nInvoice for coal", ("customer", "text", "The company that was billed"), None),
         ("Bell & Sons Ltd\nInvoice for coal", ("supplier", "text", "Who the invoice is from"), "Bell & Sons Ltd"),
+        ("Ray Ltd Attn: Accounts Payable\nInvoice for coal", ("supplier",), None),
+        ("CEO Pay Ratio", ("ceo",), None),
         ("News\nLEITH - Bell Lines (LSE: BEL) bought Ray Ltd.", ("company",), "Bell Lines"),
     ],
 )
 def test_the_parties(archive, text, field, value):
     assert value_in(archive, text, field) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "day"),
+    [
+        ("Signed on 1 May 1911. The term shall commence June 2, 1911 and expire June 1, 1912.", "start_date", "06-02"),
+        ("The term shall commence June 2, 1911 and expire June 1, 1912.", "expiry_date", "06-01"),
+        ("I would be grateful for payment by Tuesday 16 May 1911.", "due_date", "05-16"),
+        ("It was built by 1 May 1911. Please return the form no later than 9 June 1911.", "reply_by", "06-09"),
+    ],
+)
+def test_a_date_by_its_turn_of_phrase(archive, text, name, day):
+    assert f"{value_in(archive, text, (name, 'date')):%m-%d}" == day
 
 
 def test_the_head_of_an_order_is_not_its_supplier(archive):

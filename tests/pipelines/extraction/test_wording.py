@@ -47,6 +47,7 @@ def test_a_label_in_other_words_names_the_field(name, description, label):
         ("x", "Total income for the year, all funds", "Total funds"),
         ("x", "Who the invoice is from", "This invoice"),
         ("x", "Date on which the ship sailed", "Date"),
+        ("x", "Cash spent on land, plant and equipment this year or last", "Plant and equipment"),
         ("x", "Our reference", "Your ref"),
     ],
 )
@@ -59,6 +60,7 @@ def test_a_label_of_something_else_does_not(name, description, label):
     [
         ("x", "Revenue for the quarter, in millions of dollars", "million", "quarter"),
         ("x", "Annual revenue ($m)", "million", "year"),
+        ("x", "Debt, excluding leases, in $ billions", "billion", None),
         ("cash_thousands", "", "thousand", None),
         ("x", "Dividend in pence", "cent", None),
         ("x", "Share in per cent", None, None),
