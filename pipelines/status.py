@@ -3,6 +3,7 @@
 from itertools import islice
 
 from pipelines.job_records.records import latest_job
+from pipelines.job_records.screening import screened_job
 from pipelines.search.results import Status
 from pipelines.storage.errors import OutdatedError
 from pipelines.store.catalogue_view import CatalogueView
@@ -14,7 +15,9 @@ FAILURES_SHOWN = 100
 
 
 def corpus_status(view: CatalogueView) -> Status:
+    view.refresh()
     job = latest_job(view.storage)
+    job = job and screened_job(job, view.hidden_names())
     while True:
         try:
             with view.now() as catalogue:

@@ -15,10 +15,13 @@ from pipelines.storage.header import corpus_embedder
 from pipelines.storage.storage import OutageError, Storage
 from pipelines.store.catalogue import Catalogue
 from pipelines.store.follower import Follower
+from pipelines.store.hidden_names import HiddenNames
 from pipelines.store.restricted import Screen
 from pipelines.store.state import DocumentState
 
 Result = TypeVar("Result")
+
+LOCK_WAIT_S = 0.5
 
 
 class CatalogueView:
@@ -31,6 +34,7 @@ class CatalogueView:
         self._fresh_at = 0.0  # All that was committed before this has been followed.
         self._outage: tuple[float, OutageError] | None = None
         self._screen: Screen | None = None
+        self._hidden_names: HiddenNames | None = None
 
     def screened(self) -> "CatalogueView":
         """A view of the same corpus, whose `now` leaves out the restricted documents."""
@@ -47,6 +51,15 @@ class CatalogueView:
         """Whether any document may be, as of the last look at the store."""
         catalogue = self._follower.catalogue
         return bool(catalogue.restricted_keys or catalogue.restricted_ids)
+
+    def hidden_names(self) -> HiddenNames:
+        """As of the last look at the store. It waits for no other, since jobs are listed while their store is away."""
+        if self._screen and self._lock.acquire(timeout=-1 if self._hidden_names is None else LOCK_WAIT_S):
+            try:
+                self._hidden_names = self._screen.names(self._follower.catalogue, self.segment, today())
+            finally:
+                self._lock.release()
+        return self._hidden_names or HiddenNames()
 
     @property
     def segment(self) -> int:
@@ -69,6 +82,10 @@ class CatalogueView:
                     raise
             catalogue = self._follower.catalogue
             yield self._screen.of(catalogue, self.segment, today()) if self._screen else catalogue
+
+    def refresh(self) -> None:
+        with self.now():
+            pass
 
     def _follow(self) -> None:
         started = time.monotonic()
@@ -120,8 +137,8 @@ class CatalogueView:
 
     def moved_since(self, segment: int) -> bool:
         """Tells a file that sealing has moved, which the journal then says, from one that is lost."""
-        with self.now():
-            return self.segment != segment
+        self.refresh()
+        return self.segment != segment
 
 
 def copy_of(document: DocumentState) -> DocumentState:

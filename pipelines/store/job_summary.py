@@ -26,7 +26,7 @@ class JobSummary(Struct, frozen=True):
     pages_kept_after_failure: int  # The model that they want gave no reading, so an earlier one stands.
     pages_with_hidden_text: int
     other_attached_files: int  # Neither PDFs nor images.
-    # No list has a restricted file, since any key that reads may see a job's log.
+    # No list has a restricted file, since a job's output may be passed on.
     failures: list[Failure]  # One more than are listed, if there are more.
     skipped: list[SkippedFile]  # The first of them.
     skipped_count: int

@@ -6,6 +6,7 @@ from datetime import date
 
 from pipelines.model.restrictions import closed_until
 from pipelines.store.catalogue import Catalogue, PageCounter
+from pipelines.store.hidden_names import HiddenNames
 from pipelines.store.state import DocumentState, Tally
 
 
@@ -20,6 +21,7 @@ class Screen:
 
     def __init__(self) -> None:
         self._last: tuple[tuple[int, date], Catalogue] | None = None
+        self._names: tuple[Catalogue, HiddenNames] | None = None
         self._tallies: dict[str, tuple[int, Tally]] = {}
 
     def of(self, catalogue: Catalogue, segment: int, day: date) -> Catalogue:
@@ -28,6 +30,14 @@ class Screen:
         if self._last is None or self._last[0] != (segment, day):
             self._last = (segment, day), self._without(catalogue, *_hidden(catalogue, day))
         return self._last[1]
+
+    def names(self, catalogue: Catalogue, segment: int, day: date) -> HiddenNames:
+        """Of the files that it leaves out."""
+        if (seen := self.of(catalogue, segment, day)) is catalogue:
+            return HiddenNames()
+        if self._names is None or self._names[0] is not seen:
+            self._names = seen, HiddenNames.of(catalogue, seen)
+        return self._names[1]
 
     def _without(self, catalogue: Catalogue, keys: set[str], doc_ids: set[str]) -> Catalogue:
         seen = copy(catalogue)

@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import shutil
 import zipfile
+from collections import Counter
 from datetime import date
 
 import httpx
@@ -12,10 +14,13 @@ import pytest
 from jobs.cli.output.summary import print_summary
 from jobs.cli.output.terminal import plain_console
 from pipelines.corpus import Corpus
+from pipelines.job_records.orders import Order
+from pipelines.job_records.records import JobRecord
 from pipelines.model.restrictions import FOR_GOOD, closed_until
 from pipelines.model.source import Inspection, SkippedFile, Source
 from pipelines.storage.storage import Storage
 from pipelines.store import catalogue_view
+from pipelines.store.coverage import Progress, coverage_of
 from pipelines.store.events import Entry, Listed, Opened, Skipped
 from pipelines.store.job_summary import summarise
 from tests.backends import serving
@@ -130,6 +135,42 @@ def test_a_jobs_summary_tells_of_its_failure_without_its_name(folder, fault):
     assert print_summary(plain_console(log := io.StringIO()), summary, 1) == 3
     assert "status --restricted" in log.getvalue() and "lunacy" not in f"{log.getvalue()} {summary}"
     assert "lunacy.pdf" in pecia("status", "--restricted", "--corpus", folder).stdout
+
+
+def test_a_file_that_is_closed_after_its_job_leaves_the_jobs_record_and_log(folder):
+    backend = ReviewBackend(folder)
+    job = backend.records["j"] = JobRecord(
+        ["/archive/Box 1/log.pdf", "/archive/catalog.pdf"],
+        id="j",
+        name="log.pdf and 1 more",
+        corpus="archive",
+        order=Order(("/archive/Box 1/log.pdf",), documents=(id_of(folder, "log.pdf"),), name="log.pdf"),
+        progress=Progress(coverage_of(Counter()), {}, True, notices=("Box 1/log.pdf has changed.",)),
+    )
+    backend.update("j", state="done", failed_files=["Box 1/log.pdf"], error="cannot open 'log.pdf'")
+    backend.printed["j"] = "Failed:\n  Box 1/log.pdf, page 2: it is torn\n  catalog.pdf: it is empty\n"
+    paths = ["/v1/jobs", f"{TOP}/jobs", f"{TOP}/status", "/v1/jobs/j", "/v1/jobs/j/events", "/v1/jobs/j/logs"]
+    with serving(backend, KEYS) as url:
+
+        def reply(who, path, method="GET", **body):
+            headers = {"Authorization": f"Bearer {SECRETS[who]}"}
+            return httpx.request(method, url + path, json=body or None, headers=headers).raise_for_status().text
+
+        assert all(re.search(r"\blog.pdf", reply("reader", path)) for path in paths)
+        reply("clerk", f"{TOP}/restrict", "POST", docs=["log.pdf"])
+        for text in (*(reply("reader", path) for path in paths), reply("clerk", "/v1/jobs/j/retry", "POST")):
+            assert "catalog.pdf" in text and not re.search(rf"\blog.pdf|{job.order.documents[0]}", text), text
+        assert reply("reader", paths[-1]) == "Failed:\n(restricted)\n  catalog.pdf: it is empty\n"
+        assert reply("keeper", paths[-1]) == backend.printed["j"]
+
+
+def test_the_jobs_of_a_corpus_that_will_not_open_are_listed_without_their_words(folder, monkeypatch):
+    backend = ReviewBackend(folder)
+    backend.records["j"] = JobRecord(["asylum.pdf"], id="j", corpus="archive", state="failed")
+    monkeypatch.setattr(backend, "corpus", lambda name: Corpus(folder / "gone"))
+    with serving(backend) as url:
+        (job,) = httpx.get(f"{url}/v1/jobs").json()["jobs"]
+    assert (job["state"], job["sources"]) == ("failed", ["(restricted)"])
 
 
 def test_it_opens_by_itself_on_the_day_after(folder, monkeypatch):

@@ -10,12 +10,14 @@ from fastapi.responses import PlainTextResponse
 from natsort import natsorted
 from starlette.concurrency import run_in_threadpool
 
-from cluster.errors import NotFoundError
+from cluster.errors import NotFoundError, PeciaError
 from pipelines.job_records.orders import Order
 from pipelines.job_records.records import UNFINISHED, Action, JobRecord
+from pipelines.job_records.screening import screened_job
 from pipelines.sources.files import as_text, parent
 from pipelines.sources.places import Places
 from pipelines.sources.roots import Roots
+from pipelines.store.hidden_names import AnyName, HiddenNames
 from serve_apps.api.access import Caller, Known, MayRead, MayWrite
 from serve_apps.api.bodies import Body, json_body
 from serve_apps.api.openapi import gives, takes
@@ -58,22 +60,23 @@ def submit(
 
 
 @router.get("/corpora/{name}/jobs", responses=gives(Jobs))
-def corpus_jobs(access: MayRead, limit: Limit = None) -> Response:
+def corpus_jobs(caller: Known, access: MayRead, limit: Limit = None) -> Response:
     """List a corpus's jobs, newest first."""
-    return json_reply(Jobs(access.backend.jobs(access.name)[:limit]))
+    return json_reply(Jobs(_jobs(caller, access.name, limit)))
 
 
 @router.get("/jobs", responses=gives(Jobs))
 def all_jobs(caller: Known, limit: Limit = None) -> Response:
     """List the jobs of every corpus that this caller may see, newest first."""
-    jobs = [job for name in caller.corpora() for job in caller.service.backend.jobs(name)]
+    jobs = [job for name in caller.corpora() for job in _jobs(caller, name, limit)]
     return json_reply(Jobs(sorted(jobs, key=lambda job: job.started_at, reverse=True)[:limit]))
 
 
 @router.get("/jobs/{job_id}", responses=gives(JobRecord))
 def show(caller: Known, job_id: str) -> Response:
     """Say how far a job is."""
-    return json_reply(_find(caller, job_id)[1])
+    corpus, job = _find(caller, job_id)
+    return json_reply(screened_job(job, _hidden_from(caller, corpus)))
 
 
 @router.get("/jobs/{job_id}/logs", response_class=PlainTextResponse)
@@ -82,7 +85,8 @@ def logs(
 ) -> Response:
     """Give what a job has printed."""
     corpus, _ = _find(caller, job_id)
-    return PlainTextResponse(caller.service.backend.logs(corpus, job_id)[skip:].encode(errors="replace"))
+    log = _hidden_from(caller, corpus).screened(caller.service.backend.logs(corpus, job_id))
+    return PlainTextResponse(log[skip:].encode(errors="replace"))
 
 
 @router.get("/jobs/{job_id}/events", response_class=Response, responses=gives(media="text/event-stream"))
@@ -97,7 +101,21 @@ def control(caller: Known, job_id: str, action: Action, body: Annotated[Password
     access = caller.access(_find(caller, job_id)[0], write=True)
     job = access.backend.control(access.name, job_id, action, body.passwords)
     access.audit(action, job=job_id)
-    return json_reply(job)
+    return json_reply(screened_job(job, _hidden_from(caller, access.name)))
+
+
+def _hidden_from(caller: Caller, corpus: str) -> HiddenNames:
+    if caller.key.may_see_restricted(corpus):
+        return HiddenNames()
+    try:
+        return caller.service.backend.corpus(corpus).catalogue_view.hidden_names()
+    except PeciaError:  # A corpus that will not open must not hide the jobs of the others.
+        return AnyName()
+
+
+def _jobs(caller: Caller, corpus: str, limit: int | None) -> list[JobRecord]:
+    hidden = _hidden_from(caller, corpus)
+    return [screened_job(job, hidden) for job in caller.service.backend.jobs(corpus)[:limit]]
 
 
 def _find(caller: Caller, job_id: str, corpus: str | None = None) -> tuple[str, JobRecord]:
@@ -112,12 +130,13 @@ async def _progress(caller: Caller, job_id: str) -> AsyncGenerator[Event, None]:
         corpus, sent, sent_at = None, b"", 0.0
         while True:
             corpus, job = await run_in_threadpool(_find, caller, job_id, corpus)
+            shown = screened_job(job, await run_in_threadpool(_hidden_from, caller, corpus))
             if job.state not in UNFINISHED:
-                yield "end", job
+                yield "end", shown
                 return
             if (encoded := msgspec.json.encode(job)) != sent or time.monotonic() - sent_at >= HEARTBEAT_S:
                 sent, sent_at = encoded, time.monotonic()
-                yield "progress", job
+                yield "progress", shown
             await caller.service.backend.job_change(corpus, job)
 
 

@@ -60,6 +60,7 @@ def restrict(
     with _in_charge(access, service).catalogue_view.now() as catalogue:
         entries, result = restriction(catalogue, body.docs, body.until, body.lift)
     access.backend.commit(access.name, entries)
+    access.corpus.catalogue_view.refresh()  # So that its name leaves the list of jobs at once.
     for one in result.documents:
         access.audit("lift" if body.lift else "restrict", doc_id=one.doc_id, until=one.until and one.until.isoformat())
     return json_reply(result)
