@@ -1,5 +1,6 @@
 """A field as a language model finds it. The model only points: a value counts if its line has it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,10 +15,11 @@ from pipelines.extraction.fields import Field
 from pipelines.extraction.pages import DocumentPages, evidenced, page_text
 from pipelines.extraction.scales import scale_note
 from pipelines.extraction.tally import chosen
-from pipelines.extraction.values import Typed, Value, as_printed, typed
+from pipelines.extraction.values import Typed, Value, as_printed, signed, typed
 from pipelines.search.index.terms import telling_stems
 
 SHOWN_PASSAGES = 8
+LABEL_WORDS = 8
 UNSUPPORTED = "The model gave a value that the page does not bear out."
 UNREADABLE = "The model's reply was cut short, or was not the JSON that was asked for."
 
@@ -101,4 +103,11 @@ def _in_line(field: Field, copied: str, quote: Quote, document: DocumentPages) -
         has_scales = bool(found and found.lacks_scale) and any(scale_note(page_text(one)) for one in document)
         return chosen([found], has_scales) if found else None
     value = typed(printed, field.type, page.content.language, page_text(page))
+    value = value and signed(value, _label_before(printed, quote.text), field.name_and_description)
     return evidenced(value, page, quote.text) if value else None
+
+
+def _label_before(printed: str, line: str) -> str:
+    """It ends at the sum before, whose own label may be the opposite, as in "a profit of £5 after a loss of £3"."""
+    since_last_sum = re.split(r"[$€£¥]\s?\d", line.partition(printed)[0])[-1]
+    return " ".join(since_last_sum.split()[-LABEL_WORDS:])

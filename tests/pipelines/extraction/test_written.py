@@ -66,6 +66,15 @@ def test_a_models_value_counts_only_as_the_page_has_it(archive, kind, reply, val
     assert "<|" not in request and schema["required"] == ["value", "line"]
 
 
+@pytest.mark.parametrize(("copied", "value"), [("£3 million", -3e6), ("-3", -3e6), ("£5 million", 5e6)])
+def test_a_loss_in_a_sentence_is_a_negative_profit(archive, copied, value):
+    add_read(archive.writer, "a.pdf", ["After a profit of £5 million, the line made a net loss of £3 million."])
+
+    (row,) = rows_of(archive.corpus, [("profit", "number")], Model(pointing(copied, "loss")).method)
+
+    assert row["profit"] == value
+
+
 def test_the_requests_of_several_documents_are_under_way_together(archive):
     meeting = threading.Barrier(4, timeout=30)
 
