@@ -38,7 +38,7 @@ def export_to(
     catalogue_view = CatalogueView(storage)
     export = Export(catalogue_view if restricted else catalogue_view.screened(), choice)
     with catalogue_view.now() as catalogue:
-        folder = Folder(to, storage.location, catalogue)
+        folder = Folder(to, storage.location, catalogue, restricted and catalogue_view.has_restricted)
     folder.hide_from_jobs()
     files = problems = 0
     noun = "bag" if choice.format == "bag" else "file"

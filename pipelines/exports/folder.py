@@ -16,12 +16,17 @@ from pipelines.sources.export_folders import EXPORT_MARK, MARK_TEXT, export_fold
 from pipelines.store.catalogue import Catalogue
 
 SOURCE_REFUSAL = "would replace or change a source; export to another folder"
+OPEN_COPY_REFUSAL = (
+    "is among the sources, where a job would read a restricted document's export as an open one; export to a new folder"
+)
 
 
 class Folder:
-    def __init__(self, path: Path, corpus: str, catalogue: Catalogue) -> None:
+    def __init__(self, path: Path, corpus: str, catalogue: Catalogue, takes_restricted: bool = False) -> None:
         self.path, self._corpus, self._sources = Path(os.path.realpath(path)), corpus, list(catalogue.sources)
-        self._roots = {state.source.root for state in catalogue.sources.values()}
+        roots = {state.source.root for state in catalogue.sources.values()}
+        self._roots = {Path(os.path.realpath(root)) for root in roots if os.path.isabs(root)}
+        self._takes_restricted = takes_restricted
         self.adds_sources = False  # Whether it has put a PDF or an image where the next job will find it.
         if self.path.is_relative_to(corpus):
             raise UsageError(f"{path} is inside the corpus; export to another folder")
@@ -40,16 +45,20 @@ class Folder:
     def hide_from_jobs(self) -> None:
         """Only an empty folder is marked, since files that are there already may be sources to come."""
         with suppress(OSError):  # `scratch` says why it cannot be written.
-            if self._root and not (self.path.exists() and any(self.path.iterdir())):
+            if self._root_of(self.path) and not (self.path.exists() and any(self.path.iterdir())):
                 self.path.mkdir(parents=True, exist_ok=True)
                 (self.path / EXPORT_MARK).write_text(MARK_TEXT)
 
     def take(self, output: Output) -> Problem | None:
         target = self.path / output.name
         try:
-            if not (refusal := self._refusal(target) or self._bag_refusal(output, target)):
+            is_new_source = _is_readable(output) and self._is_among_sources(target.parent)
+            refusal = self._refusal(target) or self._bag_refusal(output, target)
+            if is_new_source and self._takes_restricted:
+                refusal = refusal or OPEN_COPY_REFUSAL
+            if not refusal:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                self.adds_sources = self.adds_sources or (_is_readable(output) and self._is_among_sources)
+                self.adds_sources = self.adds_sources or is_new_source
                 _move(output, target)
                 return None
         except OSError as error:
@@ -85,15 +94,13 @@ class Folder:
     def _is_source(self, path: Path) -> bool:
         return (identity := _identity(path)) is not None and identity in self._identities
 
-    @cached_property
-    def _root(self) -> str | None:
+    def _root_of(self, folder: Path) -> Path | None:
         """The outermost folder of sources that holds this one."""
-        roots = (os.path.realpath(root) for root in self._roots if os.path.isabs(root))
-        return min(filter(self.path.is_relative_to, roots), key=len, default=None)
+        return next((one for one in reversed([folder, *folder.parents]) if one in self._roots), None)
 
-    @cached_property
-    def _is_among_sources(self) -> bool:
-        return self._root is not None and not export_folder_of(str(self.path), self._root)
+    def _is_among_sources(self, folder: Path) -> bool:
+        root = self._root_of(folder)
+        return root is not None and not export_folder_of(str(folder), str(root))
 
     @cached_property
     def _identities(self) -> set[tuple[int, int] | None]:

@@ -48,3 +48,9 @@ def test_the_next_job_does_not_take_an_export_among_the_sources_for_new_document
 
     assert "as new documents" in pecia(*call, archive.sources).stderr
     assert not (archive.sources / ".pecia-export").exists()
+
+    (archive.sources / "scan.pdf").unlink()
+    pecia("restrict", "scan.png", "--corpus", archive.corpus)
+    refused = pecia(*call, archive.sources, "--restricted")
+    assert (refused.returncode, "as an open one" in refused.stderr) == (3, True)
+    assert not (archive.sources / "scan.pdf").exists()
