@@ -19,6 +19,8 @@ IsHeader = Callable[[list[str]], bool]
 
 def rows_from_header(name: str, data: bytes, is_header: IsHeader) -> Rows:
     """Those that are not empty. None at all if there is no header."""
+    if not data:
+        return []
     return (_workbook_rows if name.lower().endswith(WORKBOOKS) else _csv_rows)(name, data, is_header)
 
 
