@@ -27,9 +27,9 @@ _COMMA_LANGUAGES = {
     "tr",
     "uk",
 }
-_CURRENCY = r"(?:[A-Z]{1,2}(?=\$))?[$€£¥₹]"
+CURRENCY = r"(?:[A-Z]{1,2}(?=\$))?[$€£¥₹]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN)\b"
 _FIGURE = re.compile(
-    rf"(?P<lead>(?:[-−–+(]|{_CURRENCY}| )*)(?P<digits>[.,]?[0-9]+(?:[.,'’ ][0-9]+)*)(?P<tail>(?:[%)]|{_CURRENCY}| )*)"
+    rf"(?P<lead>(?:[-−–+(]|{CURRENCY}| )*)(?P<digits>[.,]?[0-9]+(?:[.,'’ ][0-9]+)*)(?P<tail>(?:[%)]|{CURRENCY}| )*)"
 )
 _SHAPES = {
     mark: re.compile(
@@ -72,7 +72,7 @@ def amount_of(text: str, mark: str | None) -> Amount | None:
         return None
     shape = shapes.get(mark or "") or next(iter(shapes.values()))
     brackets, signs = (lead.count("("), tail.count(")")), re.findall("[-−–+]", lead)
-    currencies = re.findall(_CURRENCY, lead + tail)
+    currencies = re.findall(CURRENCY, lead + tail)
     if brackets not in ((0, 0), (1, 1)) or brackets[0] + len(signs) > 1 or len(currencies) + tail.count("%") > 1:
         return None
     whole, decimals = re.sub("[^0-9]", "", shape["whole"]), shape["decimals"] or ""

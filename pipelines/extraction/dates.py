@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
+from itertools import pairwise
 
 from pipelines.exports.page import ExportPage
 from pipelines.extraction.fields import Field
@@ -14,6 +15,7 @@ from pipelines.extraction.tally import Finding
 from pipelines.extraction.values import Value, typed, value_spans
 from pipelines.extraction.wording import wording_of
 from pipelines.model.page import Block
+from pipelines.search.index.terms import telling_stems
 
 OPENING_PAGES = 3  # Later ones speak as much of other periods and other deadlines.
 
@@ -31,8 +33,13 @@ _CUES = {
     "start_date": r"\b(?:commenc(?:es?|ing)|begin(?:s|ning)?|start(?:s|ing)?|from and including)(?: on)?",
     "end_date": r"\b(?:expir(?:es?|ing)|terminates?)(?: on)?",
     "due_date": rf"\bpay(?:ment)?\b\D{{0,40}}{_BY}",
-    "deadline": rf"\b(?:hear from|reply|respon\w+|return|send|let (?:me|us) have|back to us)\b.*{_BY}",
+    "delivery_date": rf"\bdeliver\w*\b\D{{0,40}}{_BY}",
+    "deadline": rf"\b(?:hear from|reply|respon\w+|return|send|let (?:me|us) have|back to us|due|submit\w*)\b.*{_BY}",
 }
+_DEADLINE_FOR = re.compile(r"\b(?:deadline|due date) (?:for|of) ([^,()]+)", re.I)
+_ANY_DEADLINE = "reply response respond answer return submit submitting submission send sending"
+_TERM = re.compile(r"\b(?:period|term)\b\D{0,40}$", re.I)
+_UNTIL = re.compile(r" ?(?:to|until|through|[-–—]) ?")
 _WEEKDAY = r"(?: \w+day,?)? $"
 
 
@@ -52,10 +59,33 @@ def period_ends(field: Field, page: ExportPage) -> Iterator[Finding]:
 
 
 def cued(field: Field, page: ExportPage) -> Iterator[Finding]:
+    if field.type != "date":
+        return
     labels = labels_of(field, page.content.language)
-    for term, cue in _CUES.items():
-        if field.type == "date" and labels.is_only_for([term]):
-            yield from (Finding(value, ()) for _, _, value in _dates_after(re.compile(cue + _WEEKDAY, re.I), page))
+    for term in (term for term in _CUES if labels.is_only_for([term])):
+        for _, before, value in _dates_after(re.compile(_CUES[term] + _WEEKDAY, re.I), page):
+            if _subject(field) <= telling_stems(before, "en"):
+                yield Finding(value, ())
+    for end, term in enumerate(("start_date", "end_date")):
+        if labels.is_only_for([term]):
+            yield from (Finding(value, ()) for value in _ends_of_terms(page, end))
+
+
+def _subject(field: Field) -> set[str]:
+    """What a deadline is for. A document may set several."""
+    named = _DEADLINE_FOR.search(wording_of(field).text)
+    return telling_stems(named[1], "en") - telling_stems(_ANY_DEADLINE, "en") if named else set()
+
+
+def _ends_of_terms(page: ExportPage, end: int) -> Iterator[Value]:
+    """The first or the second date, as in "Period of cover: 1 May 1911 to 30 April 1912"."""
+    for line in page_text(page).split("\n"):
+        for pair in pairwise(value_spans(line, "date")):
+            (start, first_end), (second_start, last) = pair
+            term = _TERM.search(text_before(line, start))
+            if term and _UNTIL.fullmatch(line, first_end, second_start):
+                found = typed(line[slice(*pair[end])], "date", page.content.language, page_text(page))
+                yield from [evidenced(found, page, line[start - len(term[0]) : last])] if found else ()
 
 
 def _dates_after(cue: re.Pattern[str], page: ExportPage) -> Iterator[tuple[Block, str, Value]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from pipelines.exports.page import ExportPage
@@ -74,6 +75,12 @@ class Entries:
                 lines.append([])
             lines[-1].append(word)
         return lines
+
+    def before_address(self, words: Sequence[Word]) -> Sequence[Word]:
+        """A name, without the lines from the first that has a house's number or a postcode."""
+        first, *rest = self.lines_of(words)
+        name = takewhile(lambda line: not any(map(str.isdecimal, text_of(line))), rest)
+        return [*first, *(word for line in name for word in line)]
 
     def height_of(self, words: Sequence[Word]) -> float:
         return max(bottom - top for _, top, _, bottom in (self._upright(word.box) for word in words))

@@ -19,7 +19,7 @@ from pipelines.storage.extraction_cache import CachedResult, ExtractionCache
 from pipelines.store.catalogue_view import CatalogueView, copy_of
 from pipelines.store.state import DocumentState, PageState
 
-REVISION = 2  # Raised when a change alters what is found, so that cached results are not used.
+REVISION = 3  # Raised when a change alters what is found, so that cached results are not used.
 WAVE = 1000  # Documents that are handed out together. Memory follows this, and not the corpus.
 BATCH_DOCUMENTS, BATCH_PAGES = 20, 100
 READ_TOGETHER = 100

@@ -103,7 +103,7 @@ def _text(value: object) -> str:
         case None:
             return ""
         case Figure():
-            return value.printed
+            return _text(value.value)
         case bool():
             return str(value).lower()
         case float():

@@ -8,10 +8,10 @@ from pipelines.answers.cells import YEAR
 from pipelines.exports.page import ExportPage
 from pipelines.extraction.entries import Entries, Entry, text_of
 from pipelines.extraction.fields import Field
-from pipelines.extraction.labels import COLON, RATE, Labels, label_stems, labels_of
+from pipelines.extraction.labels import COLON, IMPLIED_FIT, RATE, Labels, label_stems, labels_of
 from pipelines.extraction.pages import evidenced, page_text
 from pipelines.extraction.scales import scale_note
-from pipelines.extraction.shapes import is_possible, shape_of
+from pipelines.extraction.shapes import is_party, is_possible, shape_of
 from pipelines.extraction.tally import Finding
 from pipelines.extraction.value_places import value_places
 from pipelines.extraction.values import Value, signed, typed
@@ -55,8 +55,11 @@ class Form:
                 if value := next(filter(None, values), None):
                     yield self._finding(value, fit)
                     continue
-                if rest:
+                if rest and fit != IMPLIED_FIT:
                     yield self._finding(Value(note=NO_VALUE.format(self._page.number, field.type)), fit)
+            if field.type == "boolean" and (found := self._after_question(field, labels, entry)):
+                yield found
+                continue
             if not rest and (found := self._in_box(field, labels, entry)):
                 yield found
                 continue
@@ -98,6 +101,14 @@ class Form:
         value = self._value(field, entry, entry.words[len(first) :])
         return self._finding(value, fit) if value else None
 
+    def _after_question(self, field: Field, labels: Labels, entry: Entry) -> Finding | None:
+        """As in "Insured? [X] Yes [ ] No", whose boxes may stand apart."""
+        words = [word for one in self._entries.row_of(entry) if one.place >= entry.place for word in one.words]
+        end = next((n for n, word in enumerate(entry.words, 1) if word.text.endswith("?")), 0)
+        fit = end and words[end:] and labels.fit_on_form(text_of(words[:end]))
+        value = fit and self._value(field, entry, words[end:])
+        return self._finding(value, fit) if fit and value else None
+
     def _before_figures(self, field: Field, labels: Labels, entry: Entry) -> Finding | None:
         """A label with no colon before its figures, as in "Invoice no. 4711" or "VAT 20% £45.00"."""
         starts = [n for n, word in enumerate(entry.words) if any(map(str.isdecimal, word.text))]
@@ -116,6 +127,8 @@ class Form:
 
     def _value(self, field: Field, label: Entry, words: Sequence[Word]) -> Value | None:
         """It must be all that stands there: "before 3 May 1850" is not that day."""
+        if field.type == "text" and is_party(labels_of(field, self._language)):
+            words = self._entries.before_address(words)
         text = text_of(words)
         found = typed(self._bare(field, text) if field.type == "text" else text, field.type, self._language, self._text)
         found = found and signed(found, label.text, field.name_and_description)

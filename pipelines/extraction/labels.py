@@ -11,13 +11,17 @@ from pipelines.search.index.terms import DEFAULT_LANGUAGE, is_stopword, stem, wo
 
 LONGEST_LABEL = 160
 MOST_FORM_WORDS = 12
+BEST_FIT = MOST_FORM_WORDS
+IMPLIED_FIT = 0.75  # Of a label that leaves it to its value to show that it is a date.
 
 COLON = re.compile(r"[:：](?!\d|//)|：")
 RATE = re.compile(r"(?:@ ?|\bat )?\d+(?:[.,]\d+)? ?%")  # "VAT 20%" labels the tax, and not its rate.
+NAMES_A_CODE = re.compile(r"(?:\b(?:no|nr|number|ref|reference|id|order)\.?|[#№])$", re.I)
 NUMBERING = re.compile(r"^\d{1,2}(?:\.\d{1,2})*[.)] ")
 
 _DATED = re.compile(r" (?:on|at|as at|as of) (?:\w+ )?\d.*\d{4}$", re.I)
 _OF_A_BILL = re.compile(r"(?<=^total)(?: amount)?(?: due| payable| to pay| inc(?:l|luding)?\.? \w+)?$", re.I)
+_WITH_TAX = re.compile(r"total(?: amount)? (?:due|payable|to pay|\(?inc(?:l|luding)?\.? \w+\)?)\W*", re.I)
 _AS_CARRIED = re.compile(r", (?:net|(?:excluding|less|net of) current (?:portion|maturities))$", re.I)
 _OWNER = re.compile(r"^(?:company|registrant|issuer)['’]s ", re.I)
 _CURRENCY = re.compile(r"\b(?:in )?(?:USD|EUR|GBP|CHF|CAD|AUD)\b")
@@ -45,6 +49,8 @@ _NARROWED = {
 # The date of one of these is a document's own, which it gives under a bare "Date", or with no label at all.
 _DOCUMENTS = "document letter memo memorandum invoice receipt report notice telegram meeting minutes order certificate"
 _ISSUED, _HELD = "date issue issued written sent dated", "date held"
+_RECEIVED = re.compile(r"\bdate of receipt\b", re.I)  # Of something else than a receipt.
+_IMPLIED = "date deadline"
 _SELF_NAMING = ("invoice bill receipt", "meeting minutes")  # These say what they are, as a letter does not.
 
 
@@ -58,12 +64,20 @@ class Labels:
         self._phrases = described + named
         self._terms = set().union(*self._phrases)  # Stems, and the standard terms of `synonyms`.
         narrowing = " ".join(words for term, words in _NARROWED.items() if self.is_for(term))
+        narrowing += "" if wording.has_interval else " annual"
         self._known = self._own | self._terms | self._neutral | self._total | self._stems(narrowing)
+        self._is_gross = wording.is_gross
+        implied = _IMPLIED.split() if field.type == "date" else []
+        self._implied = [word for word in implied if self._stems(word) <= self._own]
+        spelt = [self._stems(" ".join(phrase).replace("_", " ")) for phrase in self._phrases if self._implied]
+        optional = self._number | self._stems(" ".join(self._implied))
+        self._least = [phrase - optional for phrase in (*self._phrases, *spelt)]  # What a page must have.
         documents = self._stems(_DOCUMENTS)
         self._dated = self._stems(_HELD if self.is_for("meeting") else _ISSUED)
         own_date = self._dated | documents
         is_named = any(phrase <= own_date and phrase & documents for phrase in named)
-        self.is_own_date = field.type == "date" and (is_named or self._own <= own_date)
+        is_own = (is_named or self._own <= own_date) and not _RECEIVED.search(field.name_and_description)
+        self.is_own_date = field.type == "date" and is_own
         kinds = map(self._stems, _SELF_NAMING if self._language == "en" else ())
         self._kinds = [kind for kind in kinds if kind & self._own]
 
@@ -79,7 +93,8 @@ class Labels:
     def may_be_among(self, stems: set[str]) -> bool:
         """A quick test of a whole page's `label_stems`."""
         is_of_kind = all(kind & stems for kind in self._kinds)
-        return any(phrase - self._number <= stems for phrase in self._phrases) or (self.is_own_date and is_of_kind)
+        is_implied = (self.is_own_date and is_of_kind) or (self._is_gross and self._total <= stems)
+        return is_implied or any(least <= stems for least in self._least)
 
     def is_spoken_of(self, sentence: str) -> bool:
         return bool(self._terms & label_stems(sentence, self._language) - self._number)
@@ -88,10 +103,12 @@ class Labels:
         """How many of the field's words it has. It must have a whole phrase of them, and no word of its own."""
         if len(label) > LONGEST_LABEL:
             return 0
+        if self._is_gross_total(label):
+            return BEST_FIT
         core = self._core(label)
         if _TAX_ON.match(core) and not self.is_only_for(["tax", "income"]):
             return 0
-        for stems in self._forms(core):
+        for stems in (*self._forms(core), self._stems(label)):
             if stems <= self._known and any(phrase <= stems for phrase in self._phrases):
                 return len(stems - self._neutral - self._total) or 1
         return 0
@@ -101,7 +118,8 @@ class Labels:
         own, standard = self._forms(self._core(label))
         places = (n for n, phrase in enumerate(self._phrases) if phrase <= own or phrase <= standard)
         foreign = own - self._own - self._neutral - self._total
-        return -next(places, len(self._phrases)), -len(foreign), bool(own & self._total)
+        place = -1 if self._is_gross_total(label) else next(places, len(self._phrases))
+        return -place, -len(foreign), bool(own & self._total)
 
     def fit_on_form(self, label: str) -> float:
         if len(label.split()) > MOST_FORM_WORDS:
@@ -111,8 +129,14 @@ class Labels:
         if fit := self.fit(label):
             _, foreign, _ = self.preference(label)
             return fit + (not foreign)
+        if any(self.fit(f"{label.strip(' .')} {word}") for word in self._implied) and self._stems(label):
+            return IMPLIED_FIT
         stems = self._stems(label)
         return 0.5 if self.is_own_date and stems & self._dated and stems <= self._dated | self._own else 0
+
+    def _is_gross_total(self, label: str) -> bool:
+        """Whatever a bill is for, its sum with tax is what it says to pay."""
+        return self._is_gross and bool(_WITH_TAX.fullmatch(label))
 
     def _phrases_of(self, alternatives: Sequence[str]) -> list[set[str]]:
         """In the field's own words first, and then in the standard terms."""

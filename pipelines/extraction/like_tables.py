@@ -1,5 +1,6 @@
 """The tables of one document that best match a query, with a heading for each column."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby, takewhile
 
@@ -21,6 +22,15 @@ from pipelines.search.locate import rounded
 # What a word of the query counts for in the table's own title, in its headings, in the section's, and in its rows.
 WEIGHTS = (4, 3, 2, 1)
 MAY_GO_ON = "It may go on in the first table of page {}, which has other columns and is left out."
+
+# The financial statements go by several titles. Each key is a word that stands for all of them.
+_STATEMENTS = {
+    "balancesheet": r"(?<!off.)balance.sheets?|statements? of financial (?:position|condition)",
+    "incomestatement": r"income statements?|statements? of (?:income|operations|earnings)"
+    r"|profit (?:and|&|or) loss(?: accounts?| statements?)?",
+    "cashflowstatement": r"cash.?flows? statements?|statements? of cash.?flows?",
+}
+_REMARK = re.compile(r"\([^\d()]+\)")
 
 
 class FoundRow(Struct, frozen=True, array_like=True):
@@ -67,10 +77,17 @@ def _may_go_on(end: TablePart, start: TablePart) -> bool:
 
 
 def _score(query: str, texts: Sequence[str], language: str | None) -> int:
-    places = [(weight, telling_stems(text, language)) for weight, text in zip(WEIGHTS, texts, strict=True)]
-    wanted = telling_stems(query, language)
+    both_ways = (f"{text} {_with_statements(text)}" for text in texts)
+    places = [(weight, telling_stems(text, language)) for weight, text in zip(WEIGHTS, both_ways, strict=True)]
+    wanted = telling_stems(_with_statements(query), language)
     weights = [max((weight for weight, stems in places if stem in stems), default=0) for stem in wanted]
     return sum(weights) if all(weights) else 0
+
+
+def _with_statements(text: str) -> str:
+    for word, titles in _STATEMENTS.items():
+        text = re.sub(rf"\b(?:{titles})\b", word, text, flags=re.I)
+    return text
 
 
 def _found(parts: Sequence[TablePart], above: str) -> FoundTable:
@@ -81,13 +98,15 @@ def _found(parts: Sequence[TablePart], above: str) -> FoundTable:
         " ".join(cell.text for row in header for cell in row if cell.column <= x < cell.column + cell.colspan).strip()
         for x in range(width)
     ]
+    remarks = list(takewhile(_is_remark, first.rows[len(header) :]))
     rows = [
         FoundRow(part.page.number, _texts(row, width), part.page.note)
         for part in parts
-        for row in part.rows[len(header) if part is first else 0 :]
+        for row in part.rows[len(header) + len(remarks) if part is first else 0 :]
         if any(cell.text and cell.text not in CURRENCY for cell in row)
     ]
-    scale, box = scale_note(f"{' '.join(headings)} {above}"), rounded(first.block.box)
+    said = " ".join([*headings, *(cell.text for row in remarks for cell in row), above])
+    scale, box = scale_note(said), rounded(first.block.box)
     return FoundTable(first.table.caption, scale, first.table.decimal_mark, box, headings, rows)
 
 
@@ -95,6 +114,11 @@ def _header(rows: list[Row]) -> list[Row]:
     """Where no row is marked as one, a first row without figures is."""
     marked = list(takewhile(is_header, rows))
     return marked or [row for row in rows[:1] if not any(is_value(cell.text) for cell in row)]
+
+
+def _is_remark(row: Row) -> bool:
+    """Such as "(Unaudited)" or "(in thousands)", under the headings."""
+    return all(_REMARK.fullmatch(cell.text) for cell in row if cell.text)
 
 
 def _texts(row: Row, width: int) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pipelines.answers.quotes import sentences_in
 from pipelines.exports.page import ExportPage
 from pipelines.extraction.fields import Field
-from pipelines.extraction.labels import Labels, labels_of
+from pipelines.extraction.labels import NAMES_A_CODE, Labels, labels_of
 from pipelines.extraction.pages import evidenced, page_text
 from pipelines.extraction.shapes import LISTING, SYMBOL
 from pipelines.extraction.table_rows import NOT_ACTUAL
@@ -21,14 +21,15 @@ MOST_TITLE_WORDS = 15
 REACH = 300  # Characters.
 
 _CODE = re.compile(r"(?<!\S)[A-Z/.-]*\d[A-Z\d/.-]*(?<![/.-])(?=[.,;)]?(?:\s|$))")
-_NAMES_A_CODE = re.compile(r"(?:\b(?:no|nr|number|ref|reference|id|order)|[#№])$", re.I)
 _ROUGHLY = "(?: (?:approximately|about|around|some))?"
 _VERB = r"of|is|was|were|totall?ed|amounted to|reached|stood at|(?:increased|decreased|rose|fell|grew)(?: \S+%)? to"
 _LINK = re.compile(
     r"(?:, including [\w ]{3,30},)?(?: (?:for|in|during) (?:the|fiscal) [\w -]{4,30}?)?"
     rf"(?: (?:{_VERB}){_ROUGHLY}(?: [a-z -]+ \()?|[.:]) ?$"
 )
-_BEFORE_A_LABEL = re.compile(r"[\d,;:.)•]$|^(?:reported|reports|recorded|posted|generated|declared|announced)$", re.I)
+_BEFORE_A_LABEL = re.compile(
+    r"[\d,;:.)•]$|^(?:reported|reports|recorded|posted|generated|declared|announced|under|quot(?:e|ing))$", re.I
+)
 _NOT_ALONE = re.compile(r" (?:to|and|or) [$€£¥]?\d|%| per ?cent")  # A range, or a change.
 _EXPECTED = re.compile(r"\b(?:expect|anticipat|target|will be)", re.I)
 _HAVING = re.compile(rf"\b(?:ha[ds]|have|(?<!compared )with|supported by|(?P<employ>employ(?:s|ed)?)){_ROUGHLY} $")
@@ -98,7 +99,7 @@ def _counted(labels: Labels, before: str, after: str) -> str | None:
 def _codes(labels: Labels, sentence: str) -> Iterator[Typed]:
     for code in _CODE.finditer(sentence):
         before = text_before(sentence, code.start()).removesuffix(" is ").rstrip(" .:")
-        if _label_ending(labels, before, bool(_NAMES_A_CODE.search(before))):
+        if _label_ending(labels, before, bool(NAMES_A_CODE.search(before))):
             yield Typed(code[0], code[0])
 
 

@@ -13,6 +13,7 @@ from pipelines.extraction.pages import evidenced
 from pipelines.extraction.shapes import LISTING
 from pipelines.extraction.tally import Finding
 from pipelines.extraction.values import Typed
+from pipelines.extraction.wording import wording_of
 from pipelines.model.page import Block
 
 LONGEST_SHORT_LINE = 60  # Characters. Lines up to this long are an address's or a signature's, and do not wrap.
@@ -62,6 +63,7 @@ _CLOSING = regex.compile(
 )
 _SALUTATION = regex.compile(rf"(?m)^Dear (?:(?:Mr|Mrs|Ms|Miss|Dr|Professor|Sir)\.? )?({_GIVEN})[,:]?$")
 _ORGANISATIONS = ("company", "organisation", "organization", "entity", "business", "firm", "charity", "society")
+_IS_ORGANISATION = regex.compile(rf"(?i)(?:(?:the|name of|which) )*(?:{'|'.join(_ORGANISATIONS)})\b(?!['’])")
 _AUDIT = regex.compile(r"(?i)\b(?:we have (?:audited|served as)|statutory auditor|in our opinion)")
 _ADDRESSED = regex.compile(r"(?i)\b(?:attn|attention|accounts payable|to)\b")
 _BILL = regex.compile(r"(?i)\b(?:invoice|bill|receipt)\b")
@@ -88,7 +90,7 @@ def _matches(field: Field, page: ExportPage, first: ExportPage) -> Iterator[Matc
     if labels.is_only_for(["auditor"]) and _AUDIT.search(text):
         yield from (match for match in _ORGANISATION.finditer(text) if match["name"].endswith("LLP"))
     named = labels_of(Field(field.name), "en")  # Its description may speak of "the company that was billed".
-    if not any(map(named.is_for, _ORGANISATIONS)):
+    if not (any(map(named.is_for, _ORGANISATIONS)) or _IS_ORGANISATION.match(wording_of(field).text)):
         yield from _CLOSING.finditer(text) if labels.is_only_for(["signer"]) else ()
         yield from _addressees(text) if labels.is_only_for(["recipient"]) else ()
     if named.is_only_for(_ORGANISATIONS) or (labels.is_only_for(["supplier"]) and _is_bill(page, text)):

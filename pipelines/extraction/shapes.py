@@ -18,14 +18,18 @@ _SHAPES = {
 LISTING = re.compile(rf"\b(?P<stock_exchange>{_EXCHANGES})[A-Za-z ]{{0,20}}: ?(?P<ticker>{_TICKER})")
 SYMBOL = re.compile(rf"\bunder the (?:ticker |trading )?symbol [\"“'‘]?(?P<ticker>{_TICKER})")
 _CODES = ("reference", "invoice_number", "purchase_order", "company_number", "charity_number")
-_PARTIES = ("auditor", "supplier", "customer", "landlord", "tenant", "signer", "recipient", "chair")
+_ROLES = "auditor supplier customer landlord tenant signer recipient chair donor grantee policyholder"
 
 
 def is_possible(labels: Labels, text: str) -> bool:
     """A reference has a digit, and a party's name a letter."""
     if labels.is_only_for(_CODES):
         return any(map(str.isdecimal, text))
-    return any(map(str.isalpha, text)) or not labels.is_only_for(_PARTIES)
+    return any(map(str.isalpha, text)) or not is_party(labels)
+
+
+def is_party(labels: Labels) -> bool:
+    return labels.is_only_for(_ROLES.split()) and not labels.is_for("address")
 
 
 def shape_of(labels: Labels) -> re.Pattern[str] | None:

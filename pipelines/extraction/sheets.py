@@ -30,7 +30,7 @@ Row = Sequence[object]
 
 
 class Figure(NamedTuple):
-    """A number in a column that has words too. Only Excel can hold both."""
+    """A number in a column that has words too. Parquet cannot hold both."""
 
     value: float
     printed: str

@@ -55,6 +55,8 @@ shipping, delivery charge, freight, carriage, postage
 invoice number, invoice reference, invoice ref, invoice ID, bill number, bill reference
 purchase order, purchase order number, purchase order reference, PO, PO number, PO ref, customer PO, your order
 purchase order, order number, order ref, order reference, your order number, customer order, cust PO
+purchase order, official order, official order number
+order date, date of order, PO date, purchase order date, date ordered
 due date, date due, payment due, payment due date, payment is due, pay by, payable by, due by, due
 delivery date, deliver by, required by, date required
 supplier, vendor, seller, issued by
@@ -76,6 +78,11 @@ deadline, reply by, respond by, reply deadline, response deadline, deadline for 
 invoice date, date of invoice, tax point
 start date, commencement date, date of commencement
 end date, expiry date, expiration date, date of expiry, expires, valid until
+date received, received date, date of receipt, received on
+donor, depositor, donated by, deposited by
+grantee, awardee, grant recipient, grant holder
+policyholder, policy holder, named insured
+excess, deductible, policy excess
 date of birth, birth date, born, DOB
 venue, location, place
 """

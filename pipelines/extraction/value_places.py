@@ -1,13 +1,17 @@
 """Where on a page a label's value may stand."""
 
+import re
 from collections.abc import Iterator, Sequence
 
+from pipelines.answers.cells import YEAR
 from pipelines.extraction.entries import Entries, Entry
-from pipelines.extraction.labels import COLON, NUMBERING
+from pipelines.extraction.labels import COLON, NAMES_A_CODE, NUMBERING
 from pipelines.layout.tables.entries import is_figure
 from pipelines.model.page import Block, Word
 
 SMALL_PRINT = 0.75
+
+_ADDRESS = re.compile(r"(?:Unit|Suite|Flat|P\.?O\.? Box) \d|\d+[a-z]?,? (?:[A-Z][\w.]* )+(?:St|Road|Rd|Ave|Lane|Way)")
 
 
 def value_places(entries: Entries, label: Entry, is_text: bool, has_shape: bool) -> Iterator[Sequence[Word]]:
@@ -27,6 +31,8 @@ def value_places(entries: Entries, label: Entry, is_text: bool, has_shape: bool)
     row = entries.row_of(label)
     if colon is not None or _has_value_beside(label, row, is_text):
         yield from (one.words for one in row if one.place == label.place + 1 and not _is_box(entries, one, label))
+    elif not is_text and label.block.type == "table" and len(row) == 2 and row[0] is label:
+        yield row[1].words  # As a bill's total, past the empty columns of its items.
     if label.line == 1 and _is_key_figures(label.block) and (over := entries.neighbour(label, above=True)):
         yield over.words
     under = entries.neighbour(label, above=False)
@@ -41,12 +47,14 @@ def value_places(entries: Entries, label: Entry, is_text: bool, has_shape: bool)
 
 
 def _is_only_value(entries: Entries, entry: Entry, heading: Entry) -> bool:
-    """Under a column's heading stand many values, unless it has only one, or another header comes next."""
+    """Under a column's heading stand many values, unless it has only one, or a header or an address comes next."""
     if any(is_figure(one.text) for one in entries.row_of(heading)):
         return False
     if heading.block.text.strip().count("\n") == 1:
         return True
     after = entries.neighbour(entry, above=False)
+    if after and not _has_digits(entry) and _ADDRESS.match(after.text):
+        return True
     return _has_digits(entry) and not (after and any(map(_has_digits, entries.row_of(after))))
 
 
@@ -65,6 +73,10 @@ def _has_digits(entry: Entry) -> bool:
     return any(map(str.isdecimal, entry.text))
 
 
+def _is_code(entry: Entry) -> bool:
+    return _has_digits(entry) and entry.text == entry.text.upper() and not YEAR.fullmatch(entry.text)
+
+
 def _is_key_figures(block: Block) -> bool:
     """Two rows, with a label under each figure."""
     first, *rest = block.text.split("\n")
@@ -78,7 +90,9 @@ def _has_value_beside(label: Entry, row: Sequence[Entry], is_text: bool) -> bool
         return is_last_pair and label.block.type != "heading"
     width, html = label.block.text.partition("\n")[0].count("\t") + 1, label.block.html
     is_header = label.line == 0 and ("<th" in html if html else width > 2)
+    # A form's first row passes for a header, but no column is headed by a code.
+    has_code = NAMES_A_CODE.search(label.text) and any(_is_code(one) for one in row if one.place == label.place + 1)
     are_in_turn = label.place % 2 == width % 2 == 0 and not any(
         is_figure(one.text) for one in row if one.place % 2 == 0
     )
-    return (are_in_turn or row[-1].place == label.place + 1) and not (is_header and is_text)
+    return (are_in_turn or row[-1].place == label.place + 1) and not (is_header and is_text and not has_code)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pipelines.exports.amounts import amount_of, decimal_mark
+from pipelines.exports.amounts import CURRENCY, amount_of, decimal_mark
 from pipelines.model.page import Box
 
 Scalar = str | float | int | bool  # A date is text, in ISO form.
@@ -24,13 +24,12 @@ SCALES = {
     "crore": 7,
 }
 
-_CURRENCY = r"(?:[A-Z]{1,2}(?=\$))?[$€£¥₹]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN)\b"
 _NUMBER = re.compile(
-    rf"(?<![\w.,/-])(?P<open>\(\s?)?(?P<minus>[-−–](?=\S))?(?:(?P<before>{_CURRENCY})\s?)?(?P<inner>[-−–(])?"
+    rf"(?<![\w.,/-])(?P<open>\(\s?)?(?P<minus>[-−–](?=\S))?(?:(?P<before>{CURRENCY})\s?)?(?P<inner>[-−–(])?"
     r"(?P<digits>\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,'’]\d+)*)(?P<close>\s?\))?"
     r"(?:(?<=[.,]\d\d)(?P<trailing>-)(?!\w)|[.,][-–—](?!\w))?"  # As in 1,250.00- and in 400,–.
     rf"(?:\s?(?P<scale>(?i:{'|'.join(sorted(SCALES, key=len, reverse=True))})s?)\b\.?)?"
-    rf"(?:\s?(?P<after>%|(?i:per ?cent)\b|{_CURRENCY}))?(?P<last>\))?(?![\w/]|[-–.,]\d)"
+    rf"(?:\s?(?P<after>%|(?i:per ?cent)\b|{CURRENCY}))?(?P<last>\))?(?![\w/]|[-–.,]\d)"
 )
 _MONTH = r"[^\W\d_]{3,}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|d|er|ten|º|\.)?"
@@ -49,6 +48,7 @@ _GAIN = re.compile(r"\b(?:income\b(?! tax)|profit|earnings|result|surplus|EPS)",
 _AS_POSITIVE = re.compile(r"\bas (?:a )?positive\b", re.I)
 _YES, _NO = {"yes", "true", "ja", "oui", "sí"}, {"no", "false", "nein", "non"}
 _TYPED_BOX = re.compile(r"\[( ?[xX] ?| *)\]")
+_REMARK = re.compile(r"(?:(?<=^yes)|(?<=^no))(?: [-–—(]|[,;]) ?(?!yes\b|no\b)\w.*", re.I)  # As in "Yes, until 1950".
 _TICKED = re.compile(r"[☒☑✓✔]")
 
 
@@ -192,7 +192,7 @@ def _order(match: re.Match[str], language: str | None, context: str) -> str | No
 
 def _boolean(text: str) -> Typed | None:
     """A plain yes or no, or the one of the two that is ticked."""
-    drawn = _TYPED_BOX.sub(lambda box: "☒" if box[1].strip() else "☐", text)
+    drawn = _TYPED_BOX.sub(lambda box: "☒" if box[1].strip() else "☐", _REMARK.sub("", text))
     tokens = re.findall(r"[☐☒☑✓✔]|\w+", drawn.lower())
     words = [token for token in tokens if token in _YES | _NO]
     boxes = [token for token in tokens if not token.isalnum()]

@@ -29,6 +29,8 @@ _ASKED_SCALE = re.compile(r"\b(thousand|million|billion)s?\b", re.I)
 _UNSCALED = re.compile(r"\b(?:whole|absolute|actual|multipl\w+)\b|\bfull (?:amount|figure|number|unit|dollar)", re.I)
 _A_YEAR = re.compile(r"^(?:(?:the|in|what|which) )*year\b|\byear$", re.I)
 _RATE = re.compile(r"%|\b(?:rate|per ?cent\w*|pct|margin|ratio|growth|yield|change)\b", re.I)
+_GROSS = re.compile(r"\b(?:(?:incl\w*\.?|inc\.?|with)(?: of| all| any)? (?:tax|VAT|GST)|(?:tax|VAT).inclu)", re.I)
+_NET = re.compile(r"(?:\+|\b(?:plus|before|ex\.?|excl\w*\.?(?: of)?)) ?(?:tax|VAT|GST)", re.I)
 _LIST = re.compile(r",(?: (?!and\b)\w+){0,3} or\b")
 _BRACKETS = re.compile(r"\(([^()]*)\)")
 _ASKING = re.compile(r"(?:who|what|when|where|which|how)\b", re.I)
@@ -62,13 +64,24 @@ class Wording(NamedTuple):
     def is_year(self) -> bool:
         return bool(_A_YEAR.search(self.name) or _A_YEAR.match(self.text))
 
+    @property
+    def is_gross(self) -> bool:
+        """It asks for a sum with its tax."""
+        return bool(_GROSS.search(f"{self.name} {self.text}"))
+
+    @property
+    def has_interval(self) -> bool:
+        return bool(_intervals(f"{self.name} {self.text}"))
+
     def suits(self, text: str) -> bool:
         """Unless the text speaks only of periods of another length."""
         lengths = lengths_in(text)
         return self.length is None or not lengths or self.length in lengths
 
     def suits_rate(self, text: str) -> bool:
-        """A rent per month is no annual one."""
+        """A rent per month is no annual one, and a price "plus tax" has none in it."""
+        if self.is_gross and _NET.search(text):
+            return False
         wanted, given = (_intervals(one) for one in (f"{self.name} {self.text}", text))
         return not (wanted and given) or bool(wanted & given)
 

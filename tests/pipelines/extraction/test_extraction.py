@@ -151,6 +151,17 @@ def test_like_tables_are_gathered_under_their_headings(archive, tmp_path):
     ]
 
 
+def test_a_financial_statement_is_found_under_any_of_its_titles_and_its_remarks_are_no_rows(archive):
+    doc_id, head = add_document(archive.writer, "a.pdf", 2), "<tr><th>Item<th>1911"
+    archive.read(doc_id, 1, Block("heading", "Off-Balance Sheet Risk", BOX), table(head + "<tr><td>Bonds<td>9" * 3))
+    title = Block("heading", "Statements of Financial Position", BOX)
+    archive.read(doc_id, 2, title, table(f"{head}<tr><td><td>(in thousands)<tr><td>Cash<td>5"))
+
+    rows = rows_of(archive.corpus, "balance sheet")
+
+    assert [(row["Item"], row["1911"], row["scale"]) for row in rows] == [("Cash", 5, 1000)]
+
+
 def test_a_table_that_may_go_on_with_other_columns_says_so(archive):
     doc_id = add_document(archive.writer, "a.pdf", 2)
     archive.read(doc_id, 1, table("<tr><th>Day<th>Dues<th>Fines<tr><td>1<td>4<td>2", (0.1, 0.5, 0.9, 0.9)))

@@ -41,6 +41,16 @@ def value_in(archive, text, field):
         ("FORM 10-Q\nFORM 10-K", ("kind", "text", "Such as 10-K, 10-Q or 8-K"), None),
         ("Telephone, including area code: (425) 313-8100 (office)", ("phone",), "(425) 313-8100"),
         ("Your order: to follow", ("po_number",), None),
+        ("Cover is placed under policy number FA/20/931.", ("policy_number",), "FA/20/931"),
+        ("The fee is £3,200 plus VAT.", ("fee", "number", "Including VAT"), None),
+        ("Fee: £300\nTotal payable: £360", ("fee", "number", "The fee, including tax"), 360),
+        ("Total payable: £360", ("total_payable", "number"), 360),
+        ("Total annual fee: £360", ("fee", "number"), 360),
+        ("Annual fee: £360", ("fee", "number", "Monthly fee"), None),
+        ("Insured? [ ] Yes [X] No", ("insured", "boolean"), False),
+        ("Restricted: Yes, until 1950", ("restricted", "boolean"), True),
+        ("Restricted: Yes, no, or in part", ("restricted", "boolean"), None),
+        ("Ann Lee\nBell Trust\nDear Ms Lee", ("recipient", "text", "Organisation that gets the grant"), None),
     ],
 )
 def test_a_value_after_its_label(archive, text, field, value):
@@ -106,3 +116,35 @@ def test_the_end_of_a_reports_own_year(archive, pages, value):
 def test_a_label_in_brackets_may_take_two_lines(archive):
     pdf = Pdf().text(72, 100, "77-0019522").text(72, 112, "(I.R.S. Employer\nIdentification No.)", 8)
     assert row_of(archive, [pdf.blocks()], ("ein",))["ein"] == "77-0019522"
+
+
+REPORTS = "Please send a progress report by 3 May 1911. Your final report is due no later than 4 June 1912."
+COVER = "Period of cover: from 1 May 1911 to 30 April 1912, both included"
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "day"),
+    [
+        (REPORTS, ("due", "date", "Deadline for the final report"), "1912-06-04"),
+        (REPORTS, ("due", "date", "Deadline for the accounts"), "None"),
+        ("Please deliver no later than April 14, 1923.", ("delivery_date", "date"), "1923-04-14"),
+        (COVER, ("start_date", "date"), "1911-05-01"),
+        (COVER, ("expiry_date", "date"), "1912-04-30"),
+        ("Letters of 1 May 1911 to 30 April 1912", ("expiry_date", "date"), "None"),
+        ("Date: 3 May 1911", ("x", "date", "Date of receipt"), "None"),
+        ("Sent: 3 May 1911\nReceived: 5 May 1911", ("x", "date", "Date of receipt"), "1911-05-05"),
+        ("Order No: 12\nDate: 3 May 1911", ("order_date", "date"), "1911-05-03"),
+    ],
+)
+def test_the_date_that_a_description_means_among_several(archive, text, field, day):
+    assert str(value_in(archive, text, field)) == day
+
+
+def test_a_forms_first_row_is_no_header_and_a_partys_name_ends_at_its_address(archive):
+    pdf = Pdf().text(72, 80, "Vendor:").text(72, 93, "Bell & Sons\n12 Quay Road\nLeith EH6 6QU")
+    form = grid("Policy No.|CP 4471/03", "Broker|Ashby", "Total incl. VAT||EUR 7.018,00")
+    form = Block("table", form.text.replace("03", "03\t").replace("Ashby", "Ashby\t"), (0.1, 0.5, 0.9, 0.6))
+
+    row = row_of(archive, [[*pdf.blocks(), form]], ("supplier",), ("policy_number",), ("total", "number"))
+
+    assert (row["supplier"], row["policy_number"], row["total"]) == ("Bell & Sons", "CP 4471/03", 7018)
