@@ -26,11 +26,11 @@ def split_sections(pieces: Sequence[Piece], width: float, boxed: bool) -> list[l
     if any(piece.sideways for piece in pieces):
         return [list(pieces)]
     rows, em = rows_of(pieces), body_size(pieces)
-    runs = (
-        [rows] if boxed else [run for part in _between_notes(rows, width) for run in _between_paragraphs(part, width)]
-    )
-    parts = [part for run in runs for part in ([run] if boxed else _at_headers(run, em))]
-    return [[piece for row in kept for piece in row] for part in parts if (kept := _trimmed(part, width, em, boxed))]
+    runs: Sequence[Sequence[Row]] = [rows]
+    if not boxed:
+        runs = [run for part in _between_notes(rows, width) for run in _between_paragraphs(part, width)]
+        runs = [part for run in runs for stack in _at_new_columns(run, em) for part in _at_headers(stack, em)]
+    return [[piece for row in kept for piece in row] for run in runs if (kept := _trimmed(run, width, em, boxed))]
 
 
 def _between_notes(rows: Sequence[Row], width: float) -> list[list[Row]]:
@@ -118,6 +118,32 @@ def _is_caption(piece: Piece) -> bool:
 
 def _goes_with(title: Piece, line: Piece) -> bool:
     return abs(line.left - title.left) < line.size or abs(line.centre - title.centre) < 0.3 * line.size
+
+
+def _at_new_columns(rows: Sequence[Row], em: float) -> list[Sequence[Row]]:
+    """Cut before bold headings that stand apart, over other columns than those above. Forms stack tables so."""
+    parts, start = [], 0
+    for number in range(2, len(rows) - 1):
+        header, over = rows[number], rows[number - 1]
+        cut = number - 1 if len(over) == 1 and over[0].bold else number  # Its title goes with it.
+        records = [row for row in rows[start:cut] if len(row) > 1 and not _is_bold(row)]
+        is_header = len(header) > 1 and _is_bold(header) and not any(is_value(piece.text) for piece in header)
+        if not is_header or len(records) < 2 or _is_bold(rows[number + 1]) or _is_bold(rows[cut - 1]):
+            continue
+        is_apart = rows[cut][0].top - rows[cut - 1][0].bottom > NEW_HEADER_GAP_EM * em
+        above = [piece for row in records[-2:] for piece in row]
+        if is_apart and any(not any(_is_flush(piece, other, em) for other in above) for piece in rows[number + 1][1:]):
+            parts.append(rows[start:cut])
+            start = cut
+    return [*parts, rows[start:]]
+
+
+def _is_bold(row: Row) -> bool:
+    return all(piece.bold for piece in row)
+
+
+def _is_flush(a: Piece, b: Piece, em: float) -> bool:
+    return min(abs(a.left - b.left), abs(a.right - b.right), abs(a.centre - b.centre)) < em
 
 
 def _at_headers(rows: Sequence[Row], em: float) -> list[Sequence[Row]]:

@@ -214,3 +214,20 @@ def test_table_that_fills_the_last_short_column_is_read_after_the_first():
     pdf.table((320, 420, 480, 540), 140, [["Port", "Ships", "Tons"], ["Leith", "14", "23"], ["Hull", "9", "87"]])
     assert [block.type for block in pdf.blocks()] == ["paragraph", "table", "paragraph"]
     assert pdf.blocks()[0].text == prose(200)
+
+
+def test_bold_headings_over_other_columns_begin_a_table_under_a_forms_particulars():
+    form = [
+        ["Vendor", "Bell", "Order date", "23.09.1920"],
+        ["Code", "B-482", "Buyer", "Lee"],
+        ["Terms", "Net", "Ship", "Ada"],
+    ]
+    items = [["10", "Paper", "400", "4.60"], ["20", "Board", "80", "1.20"], ["30", "Glue", "2", "0.75"]]
+    pdf = Pdf()
+    for y, row in zip((200, 214, 228), form, strict=True):
+        for x, text in zip((72, 170, 300, 420), row, strict=True):
+            pdf.text(x, y, text)
+    for y, row in zip((256, 270, 284, 298), [["Pos.", "Material", "Tons", "Value"], *items], strict=True):
+        for x, text in zip((72, 110, 340, 470), row, strict=True):
+            pdf.text(x, y, text, font=BOLD if y == 256 else "helv")
+    assert tables(pdf) == [form, [["Pos.", "Material", "Tons", "Value"], *items]]
