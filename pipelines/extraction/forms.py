@@ -11,7 +11,7 @@ from pipelines.extraction.fields import Field
 from pipelines.extraction.labels import COLON, IMPLIED_FIT, RATE, Labels, label_stems, labels_of
 from pipelines.extraction.pages import evidenced, page_text
 from pipelines.extraction.scales import scale_note
-from pipelines.extraction.shapes import is_party, is_possible, shape_of
+from pipelines.extraction.shapes import is_for_name, is_possible, shape_of
 from pipelines.extraction.tally import Finding
 from pipelines.extraction.value_places import value_places
 from pipelines.extraction.values import Value, signed, typed
@@ -114,6 +114,8 @@ class Form:
         starts = [n for n, word in enumerate(entry.words) if any(map(str.isdecimal, word.text))]
         if not starts or field.type == "date":  # `mentions` has those.
             return None
+        if entry.line and entry.block.type != "table" and entry.text[0].islower():  # The end of a sentence.
+            return None
         rate = RATE.match(text_of(entry.words[starts[0] :]))
         start = starts[0] + (len(rate[0].split()) if rate and len(starts) > 1 else 0)
         words = entry.words[start:]
@@ -127,7 +129,7 @@ class Form:
 
     def _value(self, field: Field, label: Entry, words: Sequence[Word]) -> Value | None:
         """It must be all that stands there: "before 3 May 1850" is not that day."""
-        if field.type == "text" and is_party(labels_of(field, self._language)):
+        if field.type == "text" and is_for_name(field, self._language):
             words = self._entries.before_address(words)
         text = text_of(words)
         found = typed(self._bare(field, text) if field.type == "text" else text, field.type, self._language, self._text)
@@ -152,4 +154,4 @@ class Form:
             return match[0] if (match := shape.search(text)) else ""
         if text.startswith("/s/"):
             return text[3:] if labels.is_for("signer") else ""
-        return _AFTER_A_CODE.sub("", text) if is_possible(labels, text) else ""
+        return _AFTER_A_CODE.sub("", text) if is_possible(field, self._language, text) else ""

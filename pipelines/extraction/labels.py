@@ -21,7 +21,10 @@ NUMBERING = re.compile(r"^\d{1,2}(?:\.\d{1,2})*[.)] ")
 
 _DATED = re.compile(r" (?:on|at|as at|as of) (?:\w+ )?\d.*\d{4}$", re.I)
 _OF_A_BILL = re.compile(r"(?<=^total)(?: amount)?(?: due| payable| to pay| inc(?:l|luding)?\.? \w+)?$", re.I)
-_WITH_TAX = re.compile(r"total(?: amount)? (?:due|payable|to pay|\(?inc(?:l|luding)?\.? \w+\)?)\W*", re.I)
+_WITH_TAX = re.compile(
+    r"(?:gross total|total(?: amount)? (?:due|payable|to pay|gross|\(?inc(?:l|luding)?\.? \w+\)?))\W*", re.I
+)
+_INCLUDING = re.compile(r"\b(?:inc|incl|including|inclusive)\b(.*)", re.I)
 _AS_CARRIED = re.compile(r", (?:net|(?:excluding|less|net of) current (?:portion|maturities))$", re.I)
 _OWNER = re.compile(r"^(?:company|registrant|issuer)['’]s ", re.I)
 _CURRENCY = re.compile(r"\b(?:in )?(?:USD|EUR|GBP|CHF|CAD|AUD)\b")
@@ -67,6 +70,8 @@ class Labels:
         narrowing += "" if wording.has_interval else " annual"
         self._known = self._own | self._terms | self._neutral | self._total | self._stems(narrowing)
         self._is_gross = wording.is_gross
+        without = self._all_stems(f"{wording.name} {_INCLUDING.sub('', wording.text)}")
+        self._included = self._all_stems(" ".join(_INCLUDING.findall(wording.text))) - without
         implied = _IMPLIED.split() if field.type == "date" else []
         self._implied = [word for word in implied if self._stems(word) <= self._own]
         spelt = [self._stems(" ".join(phrase).replace("_", " ")) for phrase in self._phrases if self._implied]
@@ -108,6 +113,8 @@ class Labels:
         core = self._core(label)
         if _TAX_ON.match(core) and not self.is_only_for(["tax", "income"]):
             return 0
+        if self._included and self._included & self._all_stems(_INCLUDING.sub("", core)):
+            return 0  # "Total VAT" is only what a total with VAT includes.
         for stems in (*self._forms(core), self._stems(label)):
             if stems <= self._known and any(phrase <= stems for phrase in self._phrases):
                 return len(stems - self._neutral - self._total) or 1
@@ -170,6 +177,9 @@ class Labels:
     def _forms(self, text: str) -> tuple[set[str], set[str]]:
         words = _words(text)
         return self._stems_of(words), self._stems_of(with_standard_terms(words))
+
+    def _all_stems(self, text: str) -> set[str]:
+        return set().union(*self._forms(text))
 
     def _stems(self, text: str) -> set[str]:
         return self._stems_of(_words(text))

@@ -10,6 +10,7 @@ from pipelines.layout.tables.entries import is_figure
 from pipelines.model.page import Block, Word
 
 SMALL_PRINT = 0.75
+LEAST_NAME_WORDS = 3
 
 _ADDRESS = re.compile(r"(?:Unit|Suite|Flat|P\.?O\.? Box) \d|\d+[a-z]?,? (?:[A-Z][\w.]* )+(?:St|Road|Rd|Ave|Lane|Way)")
 
@@ -41,7 +42,7 @@ def value_places(entries: Entries, label: Entry, is_text: bool, has_shape: bool)
     if label.block.type == "table":
         has_value_under = _is_only_value(entries, under, label) or _is_smaller(entries, label.words, under.words)
     else:  # Under a section's heading stands its first line.
-        has_value_under = colon is not None or not is_text or (len(under.words) == 1 and _has_digits(under))
+        has_value_under = colon is not None or not is_text or (len(under.words) == 1 and _has_digits(under.text))
     if has_value_under or has_shape:
         yield under.words
 
@@ -53,9 +54,9 @@ def _is_only_value(entries: Entries, entry: Entry, heading: Entry) -> bool:
     if heading.block.text.strip().count("\n") == 1:
         return True
     after = entries.neighbour(entry, above=False)
-    if after and not _has_digits(entry) and _ADDRESS.match(after.text):
+    if after and not _has_digits(entry.text) and _ADDRESS.match(after.text):
         return True
-    return _has_digits(entry) and not (after and any(map(_has_digits, entries.row_of(after))))
+    return _has_digits(entry.text) and not (after and any(_has_digits(one.text) for one in entries.row_of(after)))
 
 
 def _is_box(entries: Entries, entry: Entry, label: Entry) -> bool:
@@ -69,12 +70,18 @@ def _is_smaller(entries: Entries, words: Sequence[Word], others: Sequence[Word])
     return entries.height_of(words) < SMALL_PRINT * entries.height_of(others)
 
 
-def _has_digits(entry: Entry) -> bool:
-    return any(map(str.isdecimal, entry.text))
+def _has_digits(text: str) -> bool:
+    return any(map(str.isdecimal, text))
 
 
-def _is_code(entry: Entry) -> bool:
-    return _has_digits(entry) and entry.text == entry.text.upper() and not YEAR.fullmatch(entry.text)
+def _opens_form(label: Entry, row: Sequence[Entry]) -> bool:
+    """A form's first row passes for a header. But no code heads a column, and no name one of unlike values."""
+    beside = next((one.text for one in row if one.place == label.place + 1), "")
+    if NAMES_A_CODE.search(label.text):
+        return _has_digits(beside) and beside == beside.upper() and not YEAR.fullmatch(beside)
+    values = [line.partition("\t")[2] for line in label.block.text.split("\n")[1:]]
+    is_mixed = len(set(map(_has_digits, filter(None, values)))) == 2
+    return len(row) == 2 and is_mixed and sum(word.istitle() for word in beside.split()) >= LEAST_NAME_WORDS
 
 
 def _is_key_figures(block: Block) -> bool:
@@ -90,9 +97,9 @@ def _has_value_beside(label: Entry, row: Sequence[Entry], is_text: bool) -> bool
         return is_last_pair and label.block.type != "heading"
     width, html = label.block.text.partition("\n")[0].count("\t") + 1, label.block.html
     is_header = label.line == 0 and ("<th" in html if html else width > 2)
-    # A form's first row passes for a header, but no column is headed by a code.
-    has_code = NAMES_A_CODE.search(label.text) and any(_is_code(one) for one in row if one.place == label.place + 1)
     are_in_turn = label.place % 2 == width % 2 == 0 and not any(
         is_figure(one.text) for one in row if one.place % 2 == 0
     )
-    return (are_in_turn or row[-1].place == label.place + 1) and not (is_header and is_text and not has_code)
+    return (are_in_turn or row[-1].place == label.place + 1) and not (
+        is_header and is_text and not _opens_form(label, row)
+    )

@@ -44,6 +44,10 @@ def value_in(archive, text, field):
         ("Cover is placed under policy number FA/20/931.", ("policy_number",), "FA/20/931"),
         ("The fee is £3,200 plus VAT.", ("fee", "number", "Including VAT"), None),
         ("Fee: £300\nTotal payable: £360", ("fee", "number", "The fee, including tax"), 360),
+        ("Total VAT: £60", ("total", "number", "Invoice total including tax"), None),
+        ("Total VAT: £60\nTotal gross: £360", ("total", "number", "Invoice total including tax"), 360),
+        ("Staff: 12", ("staff", "integer", "Staff, including part-time staff"), 12),
+        ("Application: P/1916/0218", ("applicant", "text", "Who applied"), None),
         ("Total payable: £360", ("total_payable", "number"), 360),
         ("Total annual fee: £360", ("fee", "number"), 360),
         ("Annual fee: £360", ("fee", "number", "Monthly fee"), None),
@@ -148,3 +152,16 @@ def test_a_forms_first_row_is_no_header_and_a_partys_name_ends_at_its_address(ar
     row = row_of(archive, [[*pdf.blocks(), form]], ("supplier",), ("policy_number",), ("total", "number"))
 
     assert (row["supplier"], row["policy_number"], row["total"]) == ("Bell & Sons", "CP 4471/03", 7018)
+
+
+@pytest.mark.parametrize(
+    ("rows", "value"),
+    [
+        (["Premises|Bell Rock Inn", "Keeper|Ann Lee", "Visited|3 May 1911"], "Bell Rock Inn"),
+        (["Premises|Name Of Keeper", "Inn|Ann Lee", "Mill|Bob Ray"], None),
+        (["Premises|Remarks", "Inn|Clean", "Mill|Closed since 1909"], None),
+    ],
+)
+def test_a_first_row_that_is_marked_as_a_header_may_be_a_forms(archive, rows, value):
+    table = Block("table", grid(*rows).text, BOX, html="<table><tr><th>Premises</th></tr></table>")
+    assert row_of(archive, [[table]], ("premises",))["premises"] == value
