@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from msgspec.structs import replace
+
 from pipelines.job_records.records import latest_job
 from pipelines.job_records.screening import screened_job
 from pipelines.search.results import Status
@@ -15,9 +17,12 @@ FAILURES_SHOWN = 100
 
 
 def corpus_status(view: CatalogueView) -> Status:
-    view.refresh()
+    status = _status(view)
+    return replace(status, job=status.job and screened_job(status.job, view.hidden_names()))
+
+
+def _status(view: CatalogueView) -> Status:
     job = latest_job(view.storage)
-    job = job and screened_job(job, view.hidden_names())
     while True:
         try:
             with view.now() as catalogue:
