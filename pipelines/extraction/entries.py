@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from pipelines.answers.cells import YEAR
 from pipelines.exports.page import ExportPage
 from pipelines.extraction.labels import COLON
 from pipelines.extraction.table_rows import is_contents
@@ -79,7 +80,7 @@ class Entries:
     def before_address(self, words: Sequence[Word]) -> Sequence[Word]:
         """A name, without the lines from the first that has a house's number or a postcode."""
         first, *rest = self.lines_of(words)
-        name = takewhile(lambda line: not any(map(str.isdecimal, text_of(line))), rest)
+        name = takewhile(lambda line: not any(map(str.isdecimal, YEAR.sub("", text_of(line)))), rest)
         return [*first, *(word for line in name for word in line)]
 
     def height_of(self, words: Sequence[Word]) -> float:

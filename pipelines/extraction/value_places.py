@@ -100,6 +100,5 @@ def _has_value_beside(label: Entry, row: Sequence[Entry], is_text: bool) -> bool
     are_in_turn = label.place % 2 == width % 2 == 0 and not any(
         is_figure(one.text) for one in row if one.place % 2 == 0
     )
-    return (are_in_turn or row[-1].place == label.place + 1) and not (
-        is_header and is_text and not _opens_form(label, row)
-    )
+    is_heading = is_header and is_text and not _opens_form(label, row)
+    return (are_in_turn or row[-1].place == label.place + 1) and not is_heading
