@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from cluster.errors import PeciaError
 from cluster.placement.hardware import usable_cpus
 from cluster.settings import Settings
 from jobs.cli.output.summary import FINISHED_WITH_FAILURES
@@ -60,13 +59,11 @@ def export_to(
         terminal.err.status("Exporting") as progress,
     ):
         parts = export.parts(ExportContext(scratch, workers.map, settings.limits.page_timeout_s, passwords))
-        try:
+        with folder.writing():
             while batch := list(islice(parts, DOCUMENTS_QUEUED)):
                 for written, failed in threads.map(deliver, batch):
                     files, problems = files + written, problems + failed
                     progress.update(f"Exporting: {counted(files, noun)}")
-        except OSError as error:
-            raise PeciaError(f"cannot write to {folder.path}: {error.strerror or error}") from error
 
     for status, words in (("unread", "not read yet"), ("failed", "failed")):
         if export.pages[status]:

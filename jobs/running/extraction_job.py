@@ -63,10 +63,8 @@ def extract_to(
                 terminal.err.print(f"Stopped. {RESUME}")
                 return 1
         sheet, output = Sheet(extraction), Output(to.name, scratch / to.name)
-        try:
+        with folder.writing():
             write_sheet(sheet, format, output.path)
-        except OSError as error:
-            raise PeciaError(f"cannot write to {folder.path}: {error.strerror or error}") from error
         if problem := folder.take(output):
             raise PeciaError(problem.cause)
     _print_summary(sheet, request, to, terminal)

@@ -24,7 +24,7 @@ _FISCAL = re.compile(r"\b(?:fiscal(?: year)?|FY) ?\d{2}", re.I)
 _EARLY_DATE = re.compile(r"\b(?:Jan|Feb)\w*\.? \d")
 _CHANGE = re.compile(r"%|\b(?:change|increase|decrease|growth|percent)", re.I)
 _NOT_SCALED = re.compile(r"per (?:\w+ ){0,2}share|%|\bEPS\b|\bratio\b|\brate\b|\bnumber of\b", re.I)
-_BESIDE_FIGURES = re.compile(r"(?:notes?|ref|qty|quantity)\.?", re.I)
+BESIDE_FIGURES = re.compile(r"(?:notes?|ref|qty|quantity)\.?", re.I)
 _TOTAL = re.compile(r"(?:grand )?totals?\b", re.I)
 _SHORT_FORMS = {
     "FY": "fiscal",
@@ -112,7 +112,7 @@ class Table:
 
     def _fit(self, heading: str, cell: str, asked: set[str], question: str) -> float:
         fit = float(len(asked & telling_stems(heading, self._language)))
-        if not fit and _BESIDE_FIGURES.fullmatch(heading):
+        if not fit and BESIDE_FIGURES.fullmatch(heading):
             return -4
         years, own_years = set(YEAR.findall(question)), set(YEAR.findall(heading))
         if years and own_years:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cluster.errors import UsageError
+from cluster.errors import PeciaError, UsageError
 from pipelines.exports.bagit import INFO, are_of_one_document, unlisted_files
 from pipelines.exports.context import Output, Problem
 from pipelines.exports.names import IMAGE_ENDING, SOURCE_ENDING
@@ -24,8 +24,7 @@ OPEN_COPY_REFUSAL = (
 class Folder:
     def __init__(self, path: Path, corpus: str, catalogue: Catalogue, takes_restricted: bool = False) -> None:
         self.path, self._corpus, self._sources = Path(os.path.realpath(path)), corpus, list(catalogue.sources)
-        roots = {state.source.root for state in catalogue.sources.values()}
-        self._roots = {Path(os.path.realpath(root)) for root in roots if os.path.isabs(root)}
+        self._roots = {state.source.root for state in catalogue.sources.values()}
         self._takes_restricted = takes_restricted
         self.adds_sources = False  # Whether it has put a PDF or an image where the next job will find it.
         if self.path.is_relative_to(corpus):
@@ -41,6 +40,14 @@ class Folder:
             raise UsageError(f"cannot write to the folder {self.path}: {error.strerror}") from None
         with scratch as name:
             yield Path(name)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Names the folder in an error of its disk."""
+        try:
+            yield
+        except OSError as error:
+            raise PeciaError(f"cannot write to {self.path}: {error.strerror or error}") from error
 
     def hide_from_jobs(self) -> None:
         """Only an empty folder is marked, since files that are there already may be sources to come."""
@@ -96,11 +103,15 @@ class Folder:
 
     def _root_of(self, folder: Path) -> Path | None:
         """The outermost folder of sources that holds this one."""
-        return next((one for one in reversed([folder, *folder.parents]) if one in self._roots), None)
+        return next((one for one in reversed([folder, *folder.parents]) if one in self._real_roots), None)
 
     def _is_among_sources(self, folder: Path) -> bool:
         root = self._root_of(folder)
         return root is not None and not export_folder_of(str(folder), str(root))
+
+    @cached_property
+    def _real_roots(self) -> set[Path]:
+        return {Path(os.path.realpath(root)) for root in self._roots if os.path.isabs(root)}
 
     @cached_property
     def _identities(self) -> set[tuple[int, int] | None]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipelines.answers.cells import YEAR
+from pipelines.answers.cells import BESIDE_FIGURES, YEAR
 from pipelines.extraction.values import typed
 from pipelines.extraction.wording import Length, Wording, lengths_in
 from pipelines.search.index.terms import telling_stems
@@ -15,7 +15,6 @@ _SHORT_YEAR = re.compile(r"(?:\bFY ?|\b\d\d?[./]\d\d?[./]|\b(?:(?:19|20)|(?:FY|[
 _FULL_YEAR = re.compile(r"(?:(?<=FY)|(?<=\d\.))(?:19|20)\d\d\b")
 _CURRENT = re.compile(r"\b(?:this|current) (?:year|period|quarter)", re.I)
 _CHANGE = re.compile(r"%|\b(?:change|increase|decrease|growth|percent|variance)", re.I)
-_BESIDE_FIGURES = re.compile(r"(?:notes?|ref|qty|quantity)\.?", re.I)
 _TOTAL = re.compile(r"\b(?:total|consolidated|group)\b", re.I)
 # These say what kind of period or figure is meant, and nothing of which column has it.
 _GENERAL = "end ended year period quarter months weeks fiscal financial full latest current total amount net date"
@@ -39,7 +38,7 @@ def wanted_column(
     for place, cell in cells.items():
         heading = headings[place]
         shared = len(asked & telling_stems(heading, language))
-        if _BESIDE_FIGURES.fullmatch(heading) and not shared:
+        if BESIDE_FIGURES.fullmatch(heading) and not shared:
             continue
         year, length = _year(heading), next(iter(lengths_in(heading)), None)
         is_other_year = bool(years and has_years and year not in years)

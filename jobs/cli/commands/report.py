@@ -31,10 +31,8 @@ def report(
     with view.now() as catalogue:
         folder = Folder(to, view.storage.location, catalogue)
     with folder.scratch() as scratch, terminal().err.status("Counting pages"):
-        try:
+        with folder.writing():
             findings = write_report(view if restricted else view.screened(), scratch, by)
-        except OSError as error:
-            raise PeciaError(f"cannot write to {folder.path}: {error.strerror or error}") from error
         for path in sorted(scratch.iterdir()):
             if problem := folder.take(Output(path.name, path)):
                 raise PeciaError(problem.cause)

@@ -41,12 +41,16 @@ def write(document: ExportDocument, context: ExportContext) -> Outputs:
     path, labels, missing = yield from searchable_copy(document, context)
     is_changed = path.stat().st_size != document.found.source.size
     elements = document.description.dublin_core
-    facts = {name: elements[element] for element, name in PROPERTIES.items() if element in elements}
+    facts = properties_of(elements)
     if missing:
         facts[UNREAD_PROPERTY] = page_list(missing)
     if facts or labels or is_changed:
         context.run(_describe, (path, facts, labels, elements))
     yield Output(f"{document.stem}.pdf", path)
+
+
+def properties_of(elements: dict[str, str]) -> dict[str, str]:
+    return {name: elements[element] for element, name in PROPERTIES.items() if element in elements}
 
 
 def page_list(pages: Sequence[int]) -> str:

@@ -11,7 +11,7 @@ from pipelines.documents.pdf.archival.conversion import Conversion, Progress
 from pipelines.documents.pdf.attachments import list_attachments
 from pipelines.exports.context import SOFTWARE, VERSION, ExportContext, Output, Outputs, Problem, StepContext
 from pipelines.exports.document import ExportDocument
-from pipelines.exports.formats.pdf import PROPERTIES, SearchableCopy, page_list, searchable_copy
+from pipelines.exports.formats.pdf import SearchableCopy, page_list, properties_of, searchable_copy
 from pipelines.exports.xmp import pdfa_packet
 
 PRODUCER = f"{SOFTWARE} {VERSION}"
@@ -50,7 +50,7 @@ def _convert(document: ExportDocument, copy: SearchableCopy, files: Conversion, 
     elements = source.elements | document.description.dublin_core
     lists = {"PagesNotRead": copy.missing, "PagesAsImages": rendered}
     pages = {name: page_list(numbers) for name, numbers in lists.items() if numbers}
-    properties = {name: elements[element] for element, name in PROPERTIES.items() if element in elements}
+    properties = properties_of(elements)
     properties |= {f"{SOFTWARE}{name}": text for name, text in pages.items()} | {"Producer": PRODUCER}
     packet = pdfa_packet(elements, document.description.fields, pages, PRODUCER)
     context.run(_describe, (files.target, properties, copy.labels, packet))
