@@ -79,13 +79,15 @@ def _subject(field: Field) -> set[str]:
 
 def _ends_of_terms(page: ExportPage, end: int) -> Iterator[Value]:
     """The first or the second date, as in "Period of cover: 1 May 1911 to 30 April 1912"."""
-    for line in page_text(page).split("\n"):
+    context = page_text(page)
+    for line in context.split("\n"):
         for pair in pairwise(value_spans(line, "date")):
             (start, first_end), (second_start, last) = pair
             term = _TERM.search(text_before(line, start))
             if term and _UNTIL.fullmatch(line, first_end, second_start):
-                found = typed(line[slice(*pair[end])], "date", page.content.language, page_text(page))
-                yield from [evidenced(found, page, line[start - len(term[0]) : last])] if found else ()
+                found = typed(line[slice(*pair[end])], "date", page.content.language, context)
+                if found:
+                    yield evidenced(found, page, line[start - len(term[0]) : last])
 
 
 def _dates_after(cue: re.Pattern[str], page: ExportPage) -> Iterator[tuple[Block, str, Value]]:

@@ -103,11 +103,14 @@ class Form:
 
     def _after_question(self, field: Field, labels: Labels, entry: Entry) -> Finding | None:
         """As in "Insured? [X] Yes [ ] No", whose boxes may stand apart."""
-        words = [word for one in self._entries.row_of(entry) if one.place >= entry.place for word in one.words]
         end = next((n for n, word in enumerate(entry.words, 1) if word.text.endswith("?")), 0)
-        fit = end and words[end:] and labels.fit_on_form(text_of(words[:end]))
-        value = fit and self._value(field, entry, words[end:])
-        return self._finding(value, fit) if fit and value else None
+        if not end:
+            return None
+        words = [word for one in self._entries.row_of(entry) if one.place >= entry.place for word in one.words]
+        if not (words[end:] and (fit := labels.fit_on_form(text_of(words[:end])))):
+            return None
+        value = self._value(field, entry, words[end:])
+        return self._finding(value, fit) if value else None
 
     def _before_figures(self, field: Field, labels: Labels, entry: Entry) -> Finding | None:
         """A label with no colon before its figures, as in "Invoice no. 4711" or "VAT 20% £45.00"."""

@@ -67,7 +67,7 @@ class Labels:
         self._phrases = described + named
         self._terms = set().union(*self._phrases)  # Stems, and the standard terms of `synonyms`.
         narrowing = " ".join(words for term, words in _NARROWED.items() if self.is_for(term))
-        narrowing += "" if wording.has_interval else " annual"
+        narrowing += "" if wording.intervals else " annual"
         self._known = self._own | self._terms | self._neutral | self._total | self._stems(narrowing)
         self._is_gross = wording.is_gross
         without = self._all_stems(f"{wording.name} {_INCLUDING.sub('', wording.text)}")

@@ -59,19 +59,12 @@ class Wording(NamedTuple):
     is_rate: bool  # It may be a percentage.
     length: Length | None  # None if any period will do.
     question: str
+    is_gross: bool  # It asks for a sum with its tax.
+    intervals: set[str]  # As a rent's month.
 
     @property
     def is_year(self) -> bool:
         return bool(_A_YEAR.search(self.name) or _A_YEAR.match(self.text))
-
-    @property
-    def is_gross(self) -> bool:
-        """It asks for a sum with its tax."""
-        return bool(_GROSS.search(f"{self.name} {self.text}"))
-
-    @property
-    def has_interval(self) -> bool:
-        return bool(_intervals(f"{self.name} {self.text}"))
 
     def suits(self, text: str) -> bool:
         """Unless the text speaks only of periods of another length."""
@@ -82,8 +75,8 @@ class Wording(NamedTuple):
         """A rent per month is no annual one, and a price "plus tax" has none in it."""
         if self.is_gross and _NET.search(text):
             return False
-        wanted, given = (_intervals(one) for one in (f"{self.name} {self.text}", text))
-        return not (wanted and given) or bool(wanted & given)
+        given = _intervals(text)
+        return not (self.intervals and given) or bool(self.intervals & given)
 
 
 @lru_cache(maxsize=1024)
@@ -104,6 +97,8 @@ def wording_of(field: Field) -> Wording:
         bool(_RATE.search(field.name_and_description)),
         _length(name, included),
         _question(_tidy(_BRACKETS.sub("", text)) or name, field.type == "integer"),
+        bool(_GROSS.search(f"{name} {text}")),
+        _intervals(f"{name} {text}"),
     )
 
 

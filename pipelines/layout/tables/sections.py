@@ -125,10 +125,11 @@ def _at_new_columns(rows: Sequence[Row], em: float) -> list[Sequence[Row]]:
     parts, start = [], 0
     for number in range(2, len(rows) - 1):
         header, over = rows[number], rows[number - 1]
+        if len(header) < 2 or not _is_bold(header) or any(is_value(piece.text) for piece in header):
+            continue
         cut = number - 1 if len(over) == 1 and over[0].bold else number  # Its title goes with it.
         records = [row for row in rows[start:cut] if len(row) > 1 and not _is_bold(row)]
-        is_header = len(header) > 1 and _is_bold(header) and not any(is_value(piece.text) for piece in header)
-        if not is_header or len(records) < 2 or _is_bold(rows[number + 1]) or _is_bold(rows[cut - 1]):
+        if len(records) < 2 or _is_bold(rows[number + 1]) or _is_bold(rows[cut - 1]):
             continue
         is_apart = rows[cut][0].top - rows[cut - 1][0].bottom > NEW_HEADER_GAP_EM * em
         above = [piece for row in records[-2:] for piece in row]
